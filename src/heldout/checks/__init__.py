@@ -1,0 +1,1 @@
+"""The leakage audit, a check a file."""

@@ -1,0 +1,60 @@
+"""Flags that mean the same in every command, declared once."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated, Literal
+
+from cyclopts import Parameter
+
+from heldout.core.task import Task as TaskName
+from heldout.tables.options import ReadOptions
+
+Data = Annotated[str, Parameter(help="The table to read.", allow_leading_hyphen=True)]
+Target = Annotated[str | None, Parameter(help="The column to predict.")]
+Task = Annotated[TaskName | None, Parameter(help="Overrule the guess of the task.")]
+Positive = Annotated[str | None, Parameter(help="The class that counts as positive.")]
+Group = Annotated[
+    str | None, Parameter(help="A column whose rows belong together, such as a patient.")
+]
+Time = Annotated[str | None, Parameter(help="A column of dates or numbers that orders the rows.")]
+Id = Annotated[str | None, Parameter(help="A column that names each row.")]
+Split = Annotated[
+    Literal["random", "stratified", "group", "time", "hash"] | None,
+    Parameter(help="Overrule the kind of split."),
+]
+SplitColumn = Annotated[
+    str | None, Parameter(help="A column that already says train, validation or test.")
+]
+Ratios = Annotated[str | None, Parameter(help="Train, validation and test shares: 80/10/10.")]
+Gap = Annotated[
+    str | None, Parameter(help="Time left unused before each cut of a time split, such as 7d.")
+]
+Folds = Annotated[int | None, Parameter(help="The number of cross-validation folds.")]
+Seed = Annotated[int | None, Parameter(help="The seed of the split; 0 unless given.")]
+Drop = Annotated[tuple[str, ...], Parameter(help="A column that models may not use. Repeatable.")]
+Accept = Annotated[
+    tuple[str, ...], Parameter(help="A suspect column that is known when you predict. Repeatable.")
+]
+Level = Annotated[float, Parameter(help="The confidence level of the intervals.")]
+Require = Annotated[
+    tuple[str, ...],
+    Parameter(help="Exit with 1 unless the whole interval meets this, such as 'recall>=0.8'."),
+]
+Reading = Annotated[ReadOptions | None, Parameter(name="*", group="Reading files")]
+
+
+@Parameter(name="*", group="Output")
+@dataclass(frozen=True, kw_only=True)
+class Output:
+    """Where a result goes.
+
+    Parameters
+    ----------
+    json
+        Print one JSON document instead of text.
+    html
+        Also write the result to this file, as an offline page.
+    """
+
+    json: bool = False
+    html: Path | None = None

@@ -1,0 +1,58 @@
+"""A measured number with its interval, or the reason why there is none."""
+
+from dataclasses import asdict, dataclass
+from typing import Any, ClassVar
+
+from heldout.core.wording import number
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """A finite value, its interval, the interval's method and the rows behind it.
+
+    `low` and `high` are None where intervals were skipped or none can be had; `method` says which.
+    """
+
+    value: float
+    low: float | None
+    high: float | None
+    method: str
+    n: int
+    approximate: bool = False
+
+    def to_dict(self) -> dict[str, Any]:
+        return asdict(self)
+
+    def __str__(self) -> str:
+        if self.low is None or self.high is None:
+            return number(self.value)
+        return f"{number(self.value)} [{number(self.low)}, {number(self.high)}]"
+
+
+@dataclass(frozen=True)
+class Undefined:
+    """A metric that has no value on these rows. It is never 0, NaN or infinity."""
+
+    reason: str
+    n: int
+
+    value: ClassVar[None] = None
+    low: ClassVar[None] = None
+    high: ClassVar[None] = None
+    method: ClassVar[None] = None
+
+    def to_dict(self) -> dict[str, Any]:
+        return {"value": None, "low": None, "high": None, "method": None, **asdict(self)}
+
+    def __str__(self) -> str:
+        return f"undefined ({self.reason})"
+
+
+Measured = Estimate | Undefined
+
+
+def measured_from_dict(stored: dict[str, Any]) -> Measured:
+    """Undo `to_dict`."""
+    if stored["value"] is None:
+        return Undefined(stored["reason"], stored["n"])
+    return Estimate(**stored)

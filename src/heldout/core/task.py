@@ -1,0 +1,5 @@
+"""The kinds of prediction problem."""
+
+from typing import Literal
+
+Task = Literal["binary", "multiclass", "regression"]

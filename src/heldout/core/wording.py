@@ -1,0 +1,62 @@
+"""Pieces of the sentences that messages and findings are made of."""
+
+import math
+import shlex
+from collections.abc import Iterable
+from contextvars import ContextVar
+
+on_command_line: ContextVar[bool] = ContextVar("on_command_line", default=False)
+
+
+def option(name: str, *values: object) -> str:
+    """An option as the reader would type it: `--drop boat` in a shell, `drop='boat'` in Python.
+
+    With no value it is the option's bare name; with `True`, a switch that is turned on.
+    """
+    if on_command_line.get():
+        flag = "--" + name.replace("_", "-")
+        if not values or values[0] is True:
+            return flag
+        # `--drop -x` would be read as two flags.
+        return " ".join(
+            f"{flag}{'=' if str(value).startswith('-') else ' '}{shlex.quote(str(value))}"
+            for value in values
+        )
+    if not values:
+        return f"{name}="
+    return f"{name}={(values[0] if len(values) == 1 else list(values))!r}"
+
+
+def number(value: float) -> str:
+    """Three decimals for a score, and three or four significant digits at any other size."""
+    size = abs(value)
+    if size == 0 or 0.01 <= size < 10:
+        return f"{value + 0.0:.3f}"
+    if not 1e-4 <= size < 1e12:
+        return f"{value:.2e}"
+    digits = 2 if size < 1 else 3
+    return f"{value:,.{max(0, digits - math.floor(math.log10(size)))}f}"
+
+
+def count(amount: int, noun: str, plural: str | None = None) -> str:
+    """`1 row`, `1,309 rows`."""
+    return f"{amount:,} {noun if amount == 1 else plural or noun + 's'}"
+
+
+def quoted(text: object, longest: int = 60) -> str:
+    """A user's column name, label or cell, set off from the sentence around it."""
+    shown = str(text)
+    return f"`{shown if len(shown) <= longest else shown[: longest - 1] + '…'}`"
+
+
+def joined(words: Iterable[str], last: str = "and", most: int = 8) -> str:
+    """`a, b and c`, cut short after `most` items."""
+    items = list(words)
+    if len(items) > most:
+        items = [*items[: most - 1], f"{len(items) - most + 1:,} more"]
+    return f" {last} ".join(filter(None, [", ".join(items[:-1]), *items[-1:]]))
+
+
+def listed(names: Iterable[object], last: str = "and", most: int = 8) -> str:
+    """Users' names, quoted and joined."""
+    return joined(map(quoted, names), last, most)

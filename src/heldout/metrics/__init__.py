@@ -1,0 +1,1 @@
+"""The metric registry, curves, thresholds and `score`."""

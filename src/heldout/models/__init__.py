@@ -1,0 +1,1 @@
+"""Built-in candidates, polynomials and fitting over folds."""

@@ -1,0 +1,1 @@
+"""The teaching app: scenes, routes and static files."""

@@ -1,0 +1,1 @@
+"""Choosing between models: compare, diagnose and sweep."""

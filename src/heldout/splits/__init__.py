@@ -1,0 +1,1 @@
+"""Plans, split strategies and folds."""

@@ -1,0 +1,1 @@
+"""Intervals, paired tests, resampling and sample sizes: arrays in, numbers out."""

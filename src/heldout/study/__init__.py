@@ -1,0 +1,1 @@
+"""The workflow and its ledger: the only way to sealed test rows."""

@@ -1,0 +1,1 @@
+"""Files and frames in, and what a table shows by itself."""

@@ -1,0 +1,1 @@
+"""Text, charts and HTML for results."""

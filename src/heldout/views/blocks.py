@@ -1,0 +1,76 @@
+"""The pieces that a layout is made of. The terminal and the page each know how to show them.
+
+Every string is plain text, and may hold users' text: the renderers do all the escaping.
+`Backticks` mark a name or a flag.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from heldout.core.estimate import Measured
+from heldout.core.finding import Finding
+
+Tone = Literal["plain", "quiet", "good", "warning", "bad"]
+Cell = str | int | float | Measured | None
+Spec = dict[str, Any]  # a Vega-Lite chart
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """The answer in a sentence. It comes first."""
+
+    text: str
+    tone: Tone = "plain"
+
+
+@dataclass(frozen=True)
+class Heading:
+    text: str
+
+
+@dataclass(frozen=True)
+class Text:
+    text: str
+    tone: Tone = "plain"
+
+
+@dataclass(frozen=True)
+class Facts:
+    """Short labelled values: lines in the terminal, cards on the page."""
+
+    items: Sequence[tuple[str, str]]
+
+
+@dataclass(frozen=True)
+class Table:
+    """Numbers are formatted and aligned by the renderers. `marked` is a row to highlight."""
+
+    columns: Sequence[str]
+    rows: Sequence[Sequence[Cell]]
+    marked: int | None = None
+
+
+@dataclass(frozen=True)
+class Findings:
+    findings: Sequence[Finding]
+
+
+@dataclass(frozen=True)
+class Command:
+    """What to type next, and why."""
+
+    why: str
+    line: str
+
+
+@dataclass(frozen=True)
+class Chart:
+    """Shown on pages only. Neighbouring charts sit side by side where there is room."""
+
+    title: str
+    spec: Spec
+    caption: str = ""
+
+
+Block = Verdict | Heading | Text | Facts | Table | Findings | Command | Chart

@@ -1,0 +1,45 @@
+"""Blocks as HTML that needs no script and no network."""
+
+import re
+from collections.abc import Iterable
+from functools import cache
+from itertools import groupby
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup, escape
+
+from heldout.views.blocks import Block
+from heldout.views.cells import cell_text, numeric_columns
+from heldout.views.theme import svg
+
+
+def page(title: str, blocks: Iterable[Block]) -> str:
+    return _templates().get_template("page.html").render(title=title, runs=_runs(blocks))
+
+
+def fragment(blocks: Iterable[Block]) -> str:
+    return _templates().get_template("blocks.html").render(runs=_runs(blocks))
+
+
+def _runs(blocks: Iterable[Block]) -> list[tuple[str, list[Block]]]:
+    """Neighbours of one kind, so that charts can share a row."""
+    return [(kind, list(run)) for kind, run in groupby(blocks, lambda b: type(b).__name__)]
+
+
+def _prose(text: str) -> Markup:
+    return Markup(re.sub("`([^`]+)`", r"<code>\1</code>", str(escape(text))))
+
+
+@cache
+def _templates() -> Environment:
+    templates = Environment(
+        loader=PackageLoader("heldout.views"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    templates.filters.update(
+        prose=_prose, cell=cell_text, numeric=numeric_columns, svg=lambda spec: Markup(svg(spec))
+    )
+    return templates

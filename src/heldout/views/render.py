@@ -1,0 +1,48 @@
+"""The way from a result to its text, its page and its notebook cell."""
+
+import io
+from collections.abc import Iterable
+from importlib import import_module
+from pathlib import Path
+from types import ModuleType
+
+from rich.console import Console
+
+from heldout.core.files import replacing
+from heldout.core.result import Result
+from heldout.views import terminal
+from heldout.views.blocks import Block
+
+
+def summary(result: Result) -> Iterable[Block]:
+    blocks: Iterable[Block] = _layout(result).summary(result)
+    return blocks
+
+
+def text(result: Result) -> str:
+    out = io.StringIO()
+    plain = Console(file=out, width=terminal.WIDTH, color_system=None, force_jupyter=False)
+    terminal.print_blocks(summary(result), plain)
+    return "\n".join(line.rstrip() for line in out.getvalue().splitlines())
+
+
+def page(result: Result, path: str | Path | None = None) -> str:
+    from heldout.views import html
+
+    layout = _layout(result)
+    document = html.page(layout.title(result), layout.page(result))
+    if path is not None:
+        with replacing(Path(path)) as scratch:
+            scratch.write_text(document, encoding="utf-8")
+    return document
+
+
+def fragment(result: Result) -> str:
+    from heldout.views import html
+
+    return html.fragment(_layout(result).page(result))
+
+
+def _layout(result: Result) -> ModuleType:
+    """A layout module has `title`, `summary` (for the terminal) and `page`, each of a result."""
+    return import_module(f"heldout.views.layouts.{result.layout}")

@@ -1,0 +1,41 @@
+"""The look that all charts share, and the way from a chart to SVG."""
+
+import vl_convert
+
+from heldout.views.blocks import Spec
+
+# Okabe and Ito's colours, which stay apart under the common kinds of colour blindness.
+BLUE, ORANGE, GREEN, RED, PURPLE, SKY = (
+    "#0072b2",
+    "#e69f00",
+    "#009e73",
+    "#d55e00",
+    "#cc79a7",
+    "#56b4e9",
+)
+GREY = "#8a919c"
+INK = "currentColor"  # follows the page, light or dark
+
+_WORDS = {"labelColor": INK, "titleColor": INK, "labelFontSize": 12, "titleFontSize": 12}
+CONFIG: Spec = {
+    "background": "transparent",
+    "font": "Helvetica, Arial, sans-serif",
+    "view": {"stroke": None, "continuousWidth": 320, "continuousHeight": 220},
+    "axis": {
+        **_WORDS,
+        "titleFontWeight": "normal",
+        "domainColor": GREY,
+        "tickColor": GREY,
+        "gridColor": GREY,
+        "gridOpacity": 0.2,
+        "tickCount": 5,
+    },
+    "legend": {**_WORDS, "orient": "top", "title": None},
+    "mark": {"color": BLUE},
+    "text": {"color": INK},
+    "range": {"category": [BLUE, ORANGE, GREEN, RED, PURPLE, SKY]},
+}
+
+
+def svg(spec: Spec) -> str:
+    return vl_convert.vegalite_to_svg(spec, config=CONFIG, allowed_base_urls=[])

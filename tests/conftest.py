@@ -1,0 +1,64 @@
+import json
+import os
+from dataclasses import dataclass
+from pathlib import Path
+
+import pytest
+
+from heldout.cli.app import execute
+
+ROOT = Path(__file__).parent.parent
+
+
+def skip_outside_ci(reason):
+    if os.environ.get("CI"):
+        pytest.fail(f"CI allows no skip: {reason}")
+    pytest.skip(reason)
+
+
+@pytest.fixture(scope="session")
+def shared():
+    """The folder of public reference tables, which is kept beside the checkout."""
+    folder = ROOT.parent / "shared" / "data"
+    if not folder.is_dir():
+        skip_outside_ci("the reference tables are not beside this checkout")
+    return folder
+
+
+@pytest.fixture(scope="session")
+def expected(shared):
+    return json.loads((shared / "expected.json").read_text())
+
+
+@pytest.fixture(scope="session")
+def penguins():
+    return ROOT / "examples" / "penguins.csv"
+
+
+@dataclass
+class Ran:
+    status: int
+    out: str
+    err: str
+
+    @property
+    def json(self):
+        return json.loads(self.out, parse_constant=pytest.fail)
+
+    @property
+    def text(self):
+        """Standard output with the line wrapping taken out."""
+        return " ".join(self.out.split())
+
+
+@pytest.fixture
+def cli(capsys, tmp_path, monkeypatch):
+    """Run `heldout ...` in an empty working folder."""
+    monkeypatch.chdir(tmp_path)
+
+    def run(*arguments):
+        capsys.readouterr()
+        status = execute([str(argument) for argument in arguments])
+        return Ran(status, *capsys.readouterr())
+
+    return run
