@@ -1,0 +1,42 @@
+"""Finding a column by the name that a user gave."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+from unicodedata import normalize
+
+from heldout.core.errors import InputError
+from heldout.core.wording import listed, option, quoted
+
+
+def find_column(names: Iterable[str], wanted: str, role: str | None = None) -> str:
+    """The column that `wanted` means: itself, or the only one that differs by case or spacing.
+
+    Parameters
+    ----------
+    names
+        The table's columns.
+    wanted
+        The name as it was given.
+    role
+        The option that gave it, such as "target", for the error message.
+    """
+    names = list(names)
+    if wanted in names:
+        return wanted
+    key = folded(str(wanted))
+    fits = [name for name in names if folded(name) == key]
+    if len(fits) == 1:
+        return fits[0]
+    asked = quoted(wanted) + (f" for {option(role)}" if role else "")
+    if fits:
+        raise InputError(f"The column {asked} could be {listed(fits, 'or')}. Spell it exactly.")
+    by_key = {folded(name): name for name in names}
+    near = [by_key[close] for close in get_close_matches(key, by_key, cutoff=0.7)]
+    if near:
+        raise InputError(f"There is no column {asked}. Did you mean {listed(near, 'or')}?")
+    raise InputError(f"There is no column {asked}. Choose from {listed(names, 'or', most=20)}.")
+
+
+def folded(text: str) -> str:
+    """Text without the differences that a reader's eye passes over."""
+    return " ".join(normalize("NFC", text).casefold().split())

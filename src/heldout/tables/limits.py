@@ -1,0 +1,7 @@
+"""The largest input that heldout takes. Each limit is well above real use."""
+
+MAX_COLUMNS = 20_000
+MAX_CLASSES = 1_000
+MAX_CELL_LENGTH = 1_000_000  # characters
+MAX_FOLDS = 1_000
+MAX_CANDIDATES = 1_000

@@ -1,0 +1,181 @@
+"""The column to predict: its task, its classes and the positive one."""
+
+from dataclasses import dataclass
+from typing import get_args
+
+import numpy as np
+import polars as pl
+
+from heldout.core.arrays import Array
+from heldout.core.errors import InputError
+from heldout.core.task import Task
+from heldout.core.wording import count, listed, option, quoted
+from heldout.tables.columns import folded
+from heldout.tables.labels import conventional_positive, in_order, label_text
+from heldout.tables.limits import MAX_CLASSES
+
+# Whole numbers are taken for class codes when they are this few and this close together.
+_MOST_CODES = 10
+_WIDEST_CODES = 20
+_GLANCE = 1_000
+
+
+@dataclass(frozen=True)
+class Target:
+    """A target as models and metrics use it.
+
+    Attributes
+    ----------
+    classes
+        Empty for regression. For two classes, (negative, positive).
+    values
+        Each row's place in `classes`, or its float64 value.
+    note
+        The task and the reason for the positive class, to be shown to the user.
+    """
+
+    name: str
+    task: Task
+    classes: tuple[str, ...]
+    values: Array
+    note: str
+
+    @property
+    def positive(self) -> str | None:
+        return self.classes[1] if self.task == "binary" else None
+
+
+def guess_task(series: pl.Series) -> Task:
+    """Classes for text, for two repeated values and for a few small whole numbers."""
+    if not series.dtype.is_numeric():
+        return "binary" if label_text(series.unique()).drop_nulls().n_unique() < 3 else "multiclass"
+    if series.head(_GLANCE).drop_nulls().n_unique() > _MOST_CODES:
+        return "regression"
+    values = series.unique().drop_nulls().cast(pl.Float64).to_numpy()
+    rows = series.count()
+    if len(values) == 0 or (len(values) == 2 and rows >= 4):
+        return "binary"
+    whole = np.isfinite(values).all() and (values == values.round()).all()
+    if not whole or len(values) > _MOST_CODES:
+        return "regression"
+    span = np.ptp(values)
+    if span > (_WIDEST_CODES if rows > len(values) else len(values)):
+        return "regression"
+    return "binary" if len(values) < 3 else "multiclass"
+
+
+def read_target(series: pl.Series, task: Task | None = None, positive: object = None) -> Target:
+    """Check a target column and code it.
+
+    Parameters
+    ----------
+    series
+        The column, without missing values.
+    task
+        Guessed unless given.
+    positive
+        The positive one of two classes. By default the conventional one, else the rarer.
+    """
+    name = quoted(series.name)
+    if task is not None and task not in get_args(Task):
+        raise InputError(f"{option('task')} must be {listed(get_args(Task), 'or')}.")
+    if series.is_empty():
+        raise InputError(f"The target {name} has no values. Choose a column that is filled in.")
+    if series.dtype.is_float() and (infinite := series.is_infinite()).any():
+        raise InputError(
+            f"The target {name} is infinite in {count(int(infinite.sum()), 'row')}. "
+            f"Mend them, or set them aside with {option('missing', series.filter(infinite)[0])}."
+        )
+    if series.dtype.is_temporal() and task in (None, "regression"):
+        raise InputError(
+            f"The target {name} holds dates. To predict a time, make it a number, such as days "
+            f"from a start; to order the rows by it, use {option('time', series.name)}."
+        )
+    if (task or guess_task(series)) == "regression":
+        return _quantity(series, positive)
+    return _classes(series, task, positive)
+
+
+def _quantity(series: pl.Series, positive: object) -> Target:
+    name = quoted(series.name)
+    if positive is not None:
+        raise InputError(
+            f"{option('positive')} needs two classes, but {name} is read as a quantity. "
+            "Leave it out."
+        )
+    numbers = series.cast(pl.Float64, strict=False)
+    if not (finite := numbers.is_finite().fill_null(False)).all():
+        raise InputError(
+            f"Regression needs numbers, but the target {name} holds "
+            f"{quoted(series.filter(~finite)[0])}. Mend it, or leave out {option('task')}."
+        )
+    if numbers.min() == numbers.max():
+        raise _constant(series)
+    note = f"{name} is a quantity, so the task is regression."
+    return Target(series.name, "regression", (), numbers.to_numpy(), note)
+
+
+def _classes(series: pl.Series, task: Task | None, positive: object) -> Target:
+    name = quoted(series.name)
+    distinct = series.unique()
+    if len(distinct) > MAX_CLASSES:
+        fix = (
+            f"If it is a quantity, use {option('task', 'regression')}."
+            if series.dtype.is_numeric()
+            else "It may be an id or free text: choose another column, or merge rare classes."
+        )
+        raise InputError(
+            f"The target {name} has {len(distinct):,} different values, and the limit is "
+            f"{MAX_CLASSES:,} classes. {fix}"
+        )
+    labels = label_text(distinct).to_list()
+    classes = in_order(set(labels))
+    if len(classes) == 1:
+        raise _constant(series)
+    place = {label: at for at, label in enumerate(classes)}
+    codes = series.replace_strict(
+        distinct, [place[label] for label in labels], return_dtype=pl.Int32
+    ).to_numpy()
+    if len(classes) > 2:
+        if task == "binary" or positive is not None:
+            given = option("task", "binary") if task == "binary" else option("positive")
+            raise InputError(
+                f"{given} needs two classes, but {name} has {len(classes):,}: {listed(classes)}. "
+                "Leave it out, or merge the classes into two."
+            )
+        note = f"{name} has {len(classes):,} classes, so the task is multiclass."
+        if task is None and series.dtype.is_numeric():
+            note += f" If they are amounts, use {option('task', 'regression')}."
+        return Target(series.name, "multiclass", classes, codes, note)
+    chosen, why = _positive(classes, codes, positive, name)
+    if chosen == classes[0]:
+        classes, codes = classes[::-1], 1 - codes
+    note = f"{name} has two classes; {quoted(chosen)} is positive, {why}."
+    return Target(series.name, "binary", classes, codes, note)
+
+
+def _positive(classes: tuple[str, ...], codes: Array, given: object, name: str) -> tuple[str, str]:
+    if given is not None:
+        wanted = label_text(pl.Series([str(given).strip()]))[0]
+        fits = [label for label in classes if label == wanted] or [
+            label for label in classes if folded(label) == folded(wanted)
+        ]
+        if len(fits) != 1:
+            raise InputError(
+                f"{quoted(given)} is not a class of {name}. "
+                f"Give {option('positive')} {listed(classes, 'or')}."
+            )
+        return fits[0], "as given"
+    if (usual := conventional_positive(classes)) is not None:
+        return usual, "by convention"
+    later = np.count_nonzero(codes)
+    if 2 * later == len(codes):
+        return classes[1], "as the later in order of two equally common ones"
+    return classes[int(2 * later < len(codes))], "as the rarer"
+
+
+def _constant(series: pl.Series) -> InputError:
+    return InputError(
+        f"The target {quoted(series.name)} is {quoted(series[0])} in every row, so there is "
+        "nothing to predict. Choose a column that varies."
+    )
