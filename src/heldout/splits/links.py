@@ -1,0 +1,59 @@
+"""Rows that must not be parted: a group, a set of copies, and groups that copies join."""
+
+import numpy as np
+
+from heldout.core.arrays import Array
+from heldout.splits.parts import UNUSED
+
+NEW = -1  # the part of a row that has none yet
+
+
+def renumbered(labels: Array) -> Array:
+    """Labels as 0, 1, 2... in order of first appearance, so that their spelling decides nothing."""
+    if len(labels) and not 0 <= labels.min() <= labels.max() < 4 * len(labels):
+        labels = np.unique(labels, return_inverse=True)[1]
+    rows = np.arange(len(labels), dtype=np.int32)
+    first = np.full(int(labels.max(initial=0)) + 1, len(labels), np.int32)
+    np.minimum.at(first, labels, rows)
+    first = first[labels]
+    return np.asarray((np.cumsum(first == rows, dtype=np.int32) - 1)[first])
+
+
+def linked(groups: Array | None, copies: Array | None) -> Array | None:
+    """A unit's number for each row; None where every row stands alone."""
+    if groups is None or copies is None:
+        labels = copies if groups is None else groups
+        return None if labels is None else renumbered(labels)
+    from scipy.sparse import coo_array
+    from scipy.sparse.csgraph import connected_components
+
+    groups, copies = renumbered(groups), renumbered(copies)
+    anchor = np.zeros(len(copies), np.int32)
+    np.maximum.at(anchor, copies, groups)
+    apart = anchor[copies] != groups
+    edges = (np.ones(apart.sum(), bool), (groups[apart], anchor[copies[apart]]))
+    graph = coo_array(edges, shape=(groups.max() + 1,) * 2)
+    return renumbered(connected_components(graph, directed=False)[1][groups])
+
+
+def settled_parts(units: Array, known: Array) -> Array:
+    """For each row, the part that its unit is already in: NEW if none, UNUSED if several."""
+    parts = np.full(int(units.max(initial=0)) + 1, NEW, np.int8)
+    for part in range(UNUSED):
+        here = units[known == part]
+        parts[here] = np.where(parts[here] == NEW, part, UNUSED)
+    return np.asarray(parts[units])
+
+
+def without_crossings(parts: Array, labels: Array | None, known: Array | None = None) -> Array:
+    """Set aside the rows whose label is also in an earlier part, or is known to be in another."""
+    if labels is None:
+        return parts
+    units = renumbered(labels)
+    earliest = np.full(len(units), UNUSED, np.int8)
+    np.minimum.at(earliest, units, parts)
+    home = earliest[units]
+    if known is not None:
+        settled = settled_parts(units, known)
+        home = np.where(known != NEW, known, np.where(settled == NEW, home, settled))
+    return np.where(parts == home, parts, np.int8(UNUSED))

@@ -1,0 +1,122 @@
+"""What a user should be told about a split."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from heldout.core.arrays import Array
+from heldout.core.wording import count, joined, listed, option
+from heldout.splits.links import NEW, linked, renumbered
+from heldout.splits.parts import PART_NAMES, UNUSED
+from heldout.splits.ratios import Ratios
+from heldout.splits.rows import Rows
+
+_FEW_GROUPS = 5
+_OFF_SHARE = 0.2  # of the share asked for
+
+
+def about(
+    rows: Rows, parts: Array, strategy: str, ratios: Ratios, gap: float, known: Array | None
+) -> Iterator[str]:
+    masks = {PART_NAMES[part]: parts == part for part in range(UNUSED) if ratios[part]}
+    unused = int(np.count_nonzero((parts if known is None else parts[known == NEW]) == UNUSED))
+    if unused:
+        yield _unused(unused, rows, strategy, gap, extended=known is not None)
+    yield from _shares(rows, masks, strategy, ratios)
+    if rows.groups is not None:
+        yield from _groups(rows.groups, rows.copies, masks, strategy)
+    if rows.classes and rows.strata is not None:
+        yield from _absent_classes(rows.classes, rows.strata, masks)
+
+
+def unit_name(rows: Rows) -> str:
+    if rows.groups is None:
+        return "different row"
+    return "group" if rows.copies is None else "unconnected group"
+
+
+def why_empty(parts: str, rows: Rows, strategy: str) -> str:
+    if strategy == "hash":
+        return (
+            f"No key falls in {parts}: a hash split needs many different keys. Leave out "
+            f"{option('split')} for exact sizes, or try another {option('seed')}."
+        )
+    if strategy == "time":
+        return (
+            f"Every row of the {parts} period is a copy of an earlier row, so nothing new is left "
+            "to judge by. Remove the copies, or hold out a longer period."
+        )
+    return (
+        f"No {unit_name(rows)} is left for {parts}: each part needs its own, with rows in that "
+        f"part's period. Use {option('split', 'group')} or {option('split', 'time')} alone."
+    )
+
+
+def _unused(amount: int, rows: Rows, strategy: str, gap: float, extended: bool) -> str:
+    causes = ["fall in the gap before a cut"] if gap else []
+    if strategy == "group_time":
+        causes.append("lie outside the period of their group's part")
+    elif extended and rows.groups is not None:
+        causes.append("would tie together groups of different parts")
+    if rows.copies is not None:
+        causes.append("are identical to a row of another part")
+    noun = "new row" if extended else "row"
+    return f"Left unused: {count(amount, noun)}, as they {joined(causes, 'or')}."
+
+
+def _shares(rows: Rows, masks: dict[str, Array], strategy: str, ratios: Ratios) -> Iterator[str]:
+    sizes = np.array([np.count_nonzero(mask) for mask in masks.values()])
+    asked = np.array([share for share in ratios if share])
+    used = max(sizes.sum(), 1)
+    if (np.abs(sizes - asked * used) > np.maximum(_OFF_SHARE * asked * used, 1)).any():
+        cause = {
+            "hash": "each key is placed on its own",
+            "time": "rows of one time stay together and unused rows do not count",
+        }.get(strategy, f"{'copies' if rows.groups is None else 'groups'} stay whole")
+        yield f"The shares are {percents(sizes / used)}, not {percents(asked)}, because {cause}."
+
+
+def percents(shares: Array | Ratios) -> str:
+    return "/".join(f"{100 * share:.3g}" for share in shares)
+
+
+def _groups(
+    groups: Array, copies: Array | None, masks: dict[str, Array], strategy: str
+) -> Iterator[str]:
+    groups = renumbered(groups)
+    units = None if copies is None or strategy == "hash" else linked(groups, copies)
+    if units is not None and units.max() < groups.max():
+        yield (
+            f"Identical rows occur in different groups, which were kept together: "
+            f"{groups.max() + 1:,} groups count as {units.max() + 1:,}."
+        )
+    sizes = {name: np.bincount(groups[mask]) for name, mask in masks.items()}
+    few = [
+        f"{name} has {count(int(np.count_nonzero(held)), 'group')}"
+        for name, held in sizes.items()
+        if np.count_nonzero(held) < _FEW_GROUPS
+    ]
+    if few:
+        yield (
+            f"Few groups: {joined(few)}. A score says little about other groups then; "
+            f"cross-validating with {option('folds')} uses them better."
+        )
+    for name, held in sizes.items():
+        if np.count_nonzero(held) >= _FEW_GROUPS and held.max() > held.sum() / 2:
+            yield f"One group holds {held.max() / held.sum():.0%} of the {name} rows."
+
+
+def _absent_classes(
+    classes: tuple[str, ...], strata: Array, masks: dict[str, Array]
+) -> Iterator[str]:
+    for name, mask in masks.items():
+        # The first rows nearly always show every class, which spares a pass over a large table.
+        if np.bincount(strata[:10_000][mask[:10_000]], minlength=len(classes)).all():
+            continue
+        absent = np.flatnonzero(np.bincount(strata[mask], minlength=len(classes)) == 0)
+        if len(absent):
+            effect = "learn" if name == "train" else "be judged there on"
+            yield (
+                f"The {name} part has no row of class {listed(classes[at] for at in absent)}, "
+                f"so a model cannot {effect} {'it' if len(absent) == 1 else 'them'}."
+            )
