@@ -1,0 +1,1 @@
+"""Vega-Lite charts, as plain dictionaries."""
