@@ -1,0 +1,175 @@
+"""The stand-alone audit, of one table or of parts that were split elsewhere."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, get_args
+
+import polars as pl
+
+from heldout.checks.case import Case
+from heldout.checks.design import survey
+from heldout.checks.gather import gather
+from heldout.checks.registry import run_checks
+from heldout.checks.target_leak import strengths
+from heldout.core.errors import InputError
+from heldout.core.finding import Finding, Status
+from heldout.core.result import Result
+from heldout.core.task import Task
+from heldout.core.wording import listed, option, quoted
+from heldout.splits.draws import checked_seed
+from heldout.splits.parts import part_sizes
+from heldout.tables.columns import find_column
+from heldout.tables.dates import as_times
+from heldout.tables.options import ReadOptions
+
+_STRATEGIES = ("random", "stratified", "group", "time", "hash")
+
+
+@dataclass(frozen=True, repr=False)
+class Audit(Result):
+    """What the leakage checks found.
+
+    Attributes
+    ----------
+    findings
+        At least one for every check, the gravest first. `audit["shift"]` is a check's gravest.
+    strategy, group, time
+        The split that the table calls for.
+    sizes
+        Rows by part, if the rows came split.
+    strengths
+        The share of the target that each of the strongest columns explains alone.
+    """
+
+    layout = "audit"
+
+    name: str
+    target: str
+    task: Task
+    rows: int
+    findings: tuple[Finding, ...]
+    strategy: str
+    group: str | None
+    time: str | None
+    sizes: Mapping[str, int] | None
+    strengths: Mapping[str, float]
+    notes: tuple[str, ...]
+
+    @property
+    def ok(self) -> bool:
+        return all(found.status != "failed" for found in self.findings)
+
+    def __getitem__(self, code: str) -> Finding:
+        return {found.code: found for found in reversed(self.findings)}[code]
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            "target": self.target,
+            "task": self.task,
+            "rows": self.rows,
+            "sizes": self.sizes and dict(self.sizes),
+            "split": {"strategy": self.strategy, "group": self.group, "time": self.time},
+            "findings": [found.to_dict() for found in self.findings],
+            "strengths": dict(self.strengths),
+            "notes": list(self.notes),
+        }
+
+    def to_frame(self) -> pl.DataFrame:
+        types = {"columns": pl.List(pl.String), "price": pl.String, "fix": pl.String}
+        return pl.DataFrame([found.to_dict() for found in self.findings], schema_overrides=types)
+
+
+def audit(
+    data: Any,
+    *more: Any,
+    target: str,
+    task: Task | None = None,
+    positive: object = None,
+    group: str | None = None,
+    time: str | None = None,
+    id: str | None = None,
+    split: str | None = None,
+    split_column: str | None = None,
+    drop: str | Sequence[str] = (),
+    accept: str | Sequence[str] = (),
+    seed: int = 0,
+    reading: ReadOptions | None = None,
+) -> Audit:
+    """Check a table, or parts that were split elsewhere, for leakage.
+
+    Parameters
+    ----------
+    data, *more
+        One table; or train and test; or train, validation and test. Each is a path or a frame.
+        The test rows may lack the target.
+    target, task, positive
+        The column to predict. The task and the positive class are guessed unless given.
+    group, time, id
+        Columns that name an entity, date a row and name a row. They are looked for unless given.
+    split
+        The kind of split that you intend, if it is to overrule the one that the table calls for.
+    split_column
+        A column of `data` that says train, validation or test.
+    drop
+        Columns that models will not see.
+    accept
+        Suspect columns that are ordinary features, known when you predict.
+
+    Examples
+    --------
+    >>> audit("examples/penguins.csv", target="species")["target_leak"].status
+    'passed'
+    """
+    if split is not None and split not in _STRATEGIES:
+        raise InputError(f"{option('split')} must be {listed(_STRATEGIES, 'or')}.")
+    keys = [name for name in (group, id) if name is not None]
+    table = gather([data, *more], reading, target, task, positive, split_column, keys)
+    frame, predicted = table.frame, table.target.name
+
+    def column(name: str, role: str) -> str:
+        found = find_column([*frame.columns, *table.absent, predicted], name, role)
+        if found == predicted:
+            raise InputError(f"{quoted(found)} is the target, so it cannot be {option(role)} too.")
+        if found in table.absent and role not in ("drop", "accept"):
+            raise InputError(f"{quoted(found)} is not in every file, as {option(role)} needs.")
+        return found
+
+    group, time, id = (
+        None if name is None else column(name, role)
+        for role, name in (("group", group), ("time", time), ("id", id))
+    )
+    drop, accept = (
+        tuple(column(name, role) for name in ([names] if isinstance(names, str) else names))
+        for role, names in (("drop", drop), ("accept", accept))
+    )
+    if time is not None:
+        as_times(frame[time])
+    case = Case(
+        frame,
+        table.target,
+        parts=table.parts,
+        strategy=split,
+        group=group,
+        time=time,
+        accept=accept,
+        seed=checked_seed(seed),
+    )
+    case = survey(case, id, drop)
+    if split in ("group", "time") and getattr(case, split) is None:
+        raise InputError(f"No column to split by was found. Name one with {option(split)}.")
+    findings = (*run_checks(case, "design"), *run_checks(case, "inspect"))
+    return Audit(
+        name=table.name,
+        target=predicted,
+        task=table.target.task,
+        rows=frame.height,
+        findings=tuple(sorted(findings, key=lambda found: get_args(Status).index(found.status))),
+        strategy=split
+        or "_".join(role for role in ("group", "time") if getattr(case, role))
+        or ("stratified" if table.target.classes else "random"),
+        group=case.group,
+        time=case.time,
+        sizes=None if table.parts is None else part_sizes(table.parts),
+        strengths=strengths(case),
+        notes=table.notes,
+    )

@@ -1,0 +1,104 @@
+"""What the checks are given: a table, its roles and, if it has been split, its parts."""
+
+import re
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+
+from heldout.core.arrays import Integers, Mask
+from heldout.splits.parts import TEST, TRAIN, VALIDATION
+from heldout.tables.target import Target
+
+
+@dataclass(frozen=True)
+class Lead:
+    """A column that the split may have to respect, and the evidence for that."""
+
+    column: str
+    sure: bool  # enough to split by; otherwise only enough to ask
+    evidence: str
+    price: str | None = None
+    cost: float = 0.0  # the skill that a random split overstates
+
+
+@dataclass(frozen=True)
+class Case:
+    """A table under audit.
+
+    Attributes
+    ----------
+    target
+        A value for every row. Where a row has none, a class is -1 and a quantity is NaN.
+    features
+        The columns that models may use.
+    parts
+        None before the split.
+    acts
+        True if the caller will make the split that the findings describe.
+    group, time
+        The columns that the split respects, whether named or found.
+    entity, dates
+        What the data itself suggests for those two.
+    copies, near_copies
+        A label a row, equal for rows that are identical, or identical or nearly so.
+    likeness
+        How the near copies differ. Empty if all copies are exact.
+    """
+
+    frame: pl.DataFrame
+    target: Target
+    features: tuple[str, ...] = ()
+    parts: Integers | None = None
+    acts: bool = False
+    strategy: str | None = None
+    group: str | None = None
+    time: str | None = None
+    entity: Lead | None = None
+    dates: Lead | None = None
+    ids: tuple[str, ...] = ()
+    copies: Integers | None = None
+    near_copies: Integers | None = None
+    likeness: str = ""
+    accept: tuple[str, ...] = ()
+    seed: int = 0
+
+    @property
+    def labelled(self) -> Mask:
+        values = self.target.values
+        known: Mask = values >= 0 if self.target.classes else ~np.isnan(values)
+        return known
+
+    @property
+    def open_rows(self) -> Integers:
+        """The rows that the quick model may learn from and be scored on: never test rows."""
+        if self.parts is None:
+            return np.flatnonzero(self.labelled)
+        return np.flatnonzero(self.labelled & (self.parts < TEST))
+
+    @property
+    def last_part(self) -> int:
+        """The part that gives the final score."""
+        return VALIDATION if self.parts is not None and TEST not in self.parts else TEST
+
+    def crossing(self, labels: Integers) -> tuple[int, int]:
+        """How many held-out rows share a label with an earlier part, and of how many."""
+        assert self.parts is not None
+        seen = np.zeros(int(labels.max()) + 1, bool)
+        crossed = held = 0
+        for earlier, later in ((TRAIN, VALIDATION), (VALIDATION, TEST)):
+            seen[labels[self.parts == earlier]] = True
+            found = seen[labels[self.parts == later]]
+            crossed, held = crossed + int(found.sum()), held + len(found)
+        return crossed, held
+
+
+def codes(series: pl.Series) -> Integers:
+    """Each value's place in sorted order, from 1. Missing is 0."""
+    sortable = series.cast(pl.UInt8) if series.dtype == pl.Boolean else series
+    return sortable.rank("dense").fill_null(0).to_numpy().astype(np.intp)
+
+
+def words_of(name: str) -> set[str]:
+    """The words in a column's name, however they are joined. Names only ever break ties."""
+    return {word.lower() for word in re.findall("[A-Z]?[a-z]+|[A-Z]+(?![a-z])", name)}

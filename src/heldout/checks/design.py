@@ -1,0 +1,118 @@
+"""Choosing the kind of split from what the table shows."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+import polars as pl
+
+from heldout.checks.case import Case, Lead
+from heldout.checks.entities import find_entity
+from heldout.checks.events import date_columns, find_dates
+from heldout.checks.registry import run_checks
+from heldout.checks.similar import find_near_copies
+from heldout.core.arrays import Integers
+from heldout.core.finding import Finding
+from heldout.splits.parts import TEST
+from heldout.tables.copies import find_copies
+from heldout.tables.roles import id_columns
+from heldout.tables.target import Target
+
+
+@dataclass(frozen=True)
+class Design:
+    """What a split must respect, the columns to keep from models, and the reasons."""
+
+    group: str | None
+    time: str | None
+    ids: tuple[str, ...]
+    copies: Integers | None
+    findings: tuple[Finding, ...]
+
+
+def choose_design(
+    frame: pl.DataFrame,
+    target: Target,
+    *,
+    group: str | None = None,
+    time: str | None = None,
+    id: str | None = None,
+    strategy: str | None = None,
+    ignore: Sequence[str] = (),
+    accept: Sequence[str] = (),
+    seed: int = 0,
+    fixed: bool = False,
+    parts: Integers | None = None,
+) -> Design:
+    """Find the copies, ids, entities and dates that a split must respect.
+
+    Parameters
+    ----------
+    frame, target
+        All the rows, each with a target.
+    group, time, id, strategy
+        What the user named. It comes before anything found.
+    ignore
+        Columns that models will not see. They may still be split by.
+    accept
+        Columns to take as ordinary features.
+    fixed, parts
+        The user's own split. Nothing is chosen then, no test row's target is read, and the
+        findings say what crosses the parts.
+    """
+    parts = parts if fixed else None
+    if parts is not None:
+        hidden = np.where(parts >= TEST, -1 if target.classes else np.nan, target.values)
+        target = replace(target, values=hidden)
+    frame = frame.drop(target.name, strict=False) if target.name in frame else frame
+    case = Case(
+        frame, target, (), parts, True, strategy, group, time, accept=tuple(accept), seed=seed
+    )
+    case = survey(case, id, ignore)
+    if parts is None:
+        group, time = case.group, case.time
+    return Design(group, time, case.ids, case.near_copies, run_checks(case, "design"))
+
+
+def survey(case: Case, id: str | None, ignore: Sequence[str]) -> Case:
+    """Fill in a case's ids, features and copies, and settle its group and time."""
+    frame = case.frame
+    free = [name for name in frame.columns if name not in (case.group, case.time)]
+    dated = date_columns(frame[free])
+    plain = [name for name in free if name not in (*dated, *ignore, id)]
+    ids = [*([id] if id in free else []), *(id_columns(frame[plain]) if plain else [])]
+    compared = [name for name in frame.columns if name not in (*ids, *ignore)]
+    ids = [name for name in ids if name not in (*case.accept, *ignore)]
+    features = tuple(name for name in free if name not in (*ids, *ignore))
+    case = replace(case, ids=tuple(ids), features=features)
+    if compared:
+        copies = find_copies(frame[compared])
+        near, likeness = find_near_copies(frame[compared], copies)
+        case = replace(case, copies=copies, near_copies=near, likeness=likeness)
+    dated = [name for name in dated if name not in case.accept]
+    others = [name for name in free if name not in (*dated, *case.accept)]
+    dates = None if case.time else find_dates(case, dated)
+    entity = None if case.group else find_entity(case, others)
+    case = _settled(case, dates, entity)
+    features = tuple(name for name in features if name not in (case.group, case.time))
+    return replace(case, features=features)
+
+
+def _settled(case: Case, dates: Lead | None, entity: Lead | None) -> Case:
+    """Split by at most one found column, and only where the user has named none."""
+    group, time = case.group, case.time
+    if case.strategy == "group" and entity:
+        group = entity.column
+    elif case.strategy == "time" and dates:
+        time = dates.column
+    elif case.strategy in ("random", "stratified"):
+        dates, entity = (lead if lead and lead.sure else None for lead in (dates, entity))
+    elif group is None and time is None:
+        by_time = dates is not None and dates.sure and case.strategy is None
+        if entity and entity.sure and not (by_time and dates and dates.cost >= entity.cost / 2):
+            group = entity.column
+        elif by_time and dates:
+            time = dates.column
+    if group is not None and time is None and dates and not dates.cost:
+        dates = None
+    return replace(case, group=group, time=time, dates=dates, entity=entity)

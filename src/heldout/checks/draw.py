@@ -1,0 +1,148 @@
+"""A bounded sample of a table as plain arrays, and what each of its columns predicts alone."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import polars as pl
+
+from heldout.checks.case import Case, codes
+from heldout.core.arrays import Floats, Integers
+from heldout.splits.folds import fold_indices
+from heldout.splits.rows import Rows
+
+MOST_ROWS = 3_000
+FEWEST_ROWS = 30
+FOLDS = 3
+_MOST_CLASSES = 30  # rarer ones are pooled
+_ROWS_A_UNIT = 30
+_RARE_SHARE = 0.2  # split among the classes: the least that each gets of a sample
+_CLIPPED = 0.005
+
+Folds = list[tuple[Integers, Integers]]
+
+
+@dataclass(frozen=True)
+class Draw:
+    """Sampled rows.
+
+    Attributes
+    ----------
+    truth
+        Class codes, or quantities with the extreme ones pulled in.
+    y
+        The truth as a matrix: one column, or one for each of three or more classes.
+    units
+        Equal for rows that must stay in one fold.
+    """
+
+    frame: pl.DataFrame
+    rows: Integers
+    classes: tuple[str, ...]
+    truth: Floats
+    y: Floats
+    units: Integers
+    seed: int
+
+    @cached_property
+    def codes(self) -> dict[str, Integers]:
+        return {series.name: codes(series) for series in self.frame}
+
+    @cached_property
+    def spread(self) -> Floats:
+        """Each row's squared error when the mean is predicted."""
+        return self.losses(self.y.mean(axis=0))
+
+    @cached_property
+    def folds(self) -> Folds:
+        together = self.units.max() + 1 < len(self.rows)
+        return self.folds_by(self.units if together else None)
+
+    def folds_by(self, units: Integers | None) -> Folds:
+        strata = self.truth.astype(np.intp) if self.classes else None
+        rows = Rows(len(self.rows), strata=strata, groups=units)
+        return fold_indices(rows, FOLDS, seed=self.seed)
+
+    @cached_property
+    def alone(self) -> dict[str, Floats]:
+        """Each row's out-of-fold squared error when predicted from one column, by column."""
+        return {name: self._alone(name) for name in self.frame.columns}
+
+    def losses(self, prediction: Floats) -> Floats:
+        errors: Floats = ((self.y - prediction) ** 2).sum(axis=1)
+        return errors
+
+    def skill(self, losses: Floats) -> float:
+        """R², which for classes is the Brier skill: 0 for the mean and 1 for no error."""
+        return float(1 - losses.mean() / self.spread.mean())
+
+    def strongest(self, names: Sequence[str]) -> list[str]:
+        return sorted(names, key=lambda name: self.alone[name].sum())
+
+    def is_text(self, name: str) -> bool:
+        return self.frame[name].dtype == pl.String
+
+    def _alone(self, name: str) -> Floats:
+        """Predict the mean over rows with the same value, widened to near values if few."""
+        column = self.codes[name]
+        order = np.argsort(column.astype(np.uint16), kind="stable")
+        prediction = np.empty_like(self.y)
+        for train, held in self.folds:
+            learning = np.ones(len(column), bool)
+            learning[held] = False
+            ranked = order[learning[order]]
+            sums = np.vstack([np.zeros_like(self.y[:1]), self.y[ranked].cumsum(axis=0)])
+            ends = np.append(0, np.bincount(column[train], minlength=column.max() + 1).cumsum())
+            low, high = ends[column[held]], ends[column[held] + 1]
+            prior = 1.0
+            if not self.is_text(name):
+                wider = np.maximum(0, int(len(train) ** 0.45) - (high - low) + 1) // 2
+                wider[column[held] == 0] = 0
+                low = np.maximum(low - wider, np.minimum(low, ends[1]))
+                high, prior = np.minimum(high + wider, len(train)), 0.01
+            total = sums[high] - sums[low] + prior * sums[-1] / len(train)
+            prediction[held] = total / (high - low + prior)[:, None]
+        return self.losses(prediction)
+
+
+def draw(case: Case, columns: Sequence[str], units: Integers | None = None) -> Draw | None:
+    """Sample the open rows, keeping units whole. None if they are too few or all alike."""
+    random = np.random.default_rng(case.seed)
+    rows = random.permutation(case.open_rows)
+    if len(rows) > MOST_ROWS:
+        rows = rows[_sampled(case, rows, units, random)]
+    labels = np.unique(rows if units is None else units[rows], return_inverse=True)[1]
+    if len(rows) < FEWEST_ROWS or labels.max() < FOLDS or not columns:
+        return None
+    truth = case.target.values[rows].astype(np.float64)
+    if truth.min() == truth.max():
+        return None
+    if not case.target.classes:
+        # One wild value would otherwise decide every comparison.
+        low, high = np.quantile(truth, [_CLIPPED, 1 - _CLIPPED])
+        truth = truth.clip(low, high) if low < high else truth
+        y = ((truth - truth.mean()) / truth.std())[:, None]
+    elif case.target.task == "binary":
+        y = truth[:, None]
+    else:
+        common = np.argsort(-np.bincount(truth.astype(np.intp)), kind="stable")[:_MOST_CLASSES]
+        y = (truth[:, None] == common).astype(np.float64)
+    frame = case.frame[list(dict.fromkeys(columns))][rows]
+    return Draw(frame, rows, case.target.classes, truth, y, labels, case.seed)
+
+
+def _sampled(
+    case: Case, rows: Integers, units: Integers | None, random: np.random.Generator
+) -> Integers:
+    """Which of the shuffled rows to keep: a few whole units, and enough of each rare class."""
+    turn = random.random(len(rows))
+    if units is not None:
+        labels = units[rows]
+        kept = np.minimum(1, _ROWS_A_UNIT / np.bincount(labels)[labels])
+        turn = np.where(turn < kept, random.random(labels.max() + 1)[labels], turn + 1)
+    if case.target.classes:
+        classes = case.target.values[rows]
+        shares = np.bincount(classes) / len(rows)
+        turn *= np.minimum(1, shares * len(shares) / _RARE_SHARE)[classes]
+    return np.flatnonzero(turn <= np.partition(turn, MOST_ROWS)[MOST_ROWS])[:MOST_ROWS]

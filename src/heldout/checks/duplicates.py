@@ -1,0 +1,83 @@
+"""Identical rows on both sides of a split."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from heldout.checks.case import Case
+from heldout.checks.draw import draw
+from heldout.checks.quick import fit, ordinary, price
+from heldout.core.arrays import Integers
+from heldout.core.finding import Finding, Status
+from heldout.core.wording import count, listed, option
+
+CODE = "duplicates"
+_NEGLIGIBLE = 0.005  # of the rows: too few to move a score by its margin
+
+
+def check(case: Case) -> Iterator[Finding]:
+    if not case.features:
+        yield Finding(CODE, "skipped", "There is no column to compare rows by.")
+    elif case.copies is None:
+        yield Finding(CODE, "passed", "No two rows are identical, other than by coincidence.")
+    else:
+        apart = f" but for {listed(case.ids, most=3)}" if case.ids else ""
+        yield copies_finding(case, CODE, case.copies, None, f"identical{apart}")
+
+
+def copies_finding(
+    case: Case, code: str, labels: Integers, counted: Integers | None, alike: str
+) -> Finding:
+    """Report the rows that `labels` joins, beyond those that `counted` already did."""
+    counted = np.arange(len(labels)) if counted is None else counted
+    if case.parts is None:
+        rows = len(labels)
+        copies = int(np.count_nonzero(np.bincount(counted)) - np.count_nonzero(np.bincount(labels)))
+        message = f"{copies:,} of {rows:,} rows repeat{'s' * (copies == 1)} another ({alike})"
+    else:
+        crossed, rows = case.crossing(labels)
+        copies = crossed - case.crossing(counted)[0]
+        if not copies:
+            return Finding(code, "passed", f"Some rows are {alike}, but never across parts.")
+        message = f"{copies:,} of {rows:,} held-out rows repeat an earlier part's ({alike})"
+    if conflicts := _conflicts(case, labels) - _conflicts(case, counted):
+        message += f", {count(max(0, conflicts), 'set')} with differing targets"
+    matters = copies > max(1, _NEGLIGIBLE * rows)
+    told = _price(case, labels, copies / rows) if matters else None
+    status: Status
+    if case.parts is not None:
+        status = "failed" if matters else "warning"
+        fix = "Remove them from the held-out rows, or split again with `heldout split`."
+    elif case.acts:
+        status, message = "fixed", f"{message}; each set stays in one part"
+        fix = f"Only your own {option('split_column')} parts them."
+    elif matters:
+        status, fix = "warning", "Keep each set in one part, as `heldout run` does."
+    else:
+        return Finding(code, "passed", f"{message}: too few to move a score.")
+    return Finding(code, status, f"{message}.", (), told, fix)
+
+
+def _conflicts(case: Case, labels: Integers) -> int:
+    """The sets of copies whose targets differ."""
+    labels, values = labels[case.labelled], case.target.values[case.labelled]
+    some = np.empty(labels.max() + 1, values.dtype)
+    some[labels] = values
+    return len(np.unique(labels[values != some[labels]]))
+
+
+def _price(case: Case, labels: Integers, share: float) -> str | None:
+    drawn = draw(case, case.features, labels)
+    if drawn is None:
+        return None
+    if case.parts is None:
+        leaky = drawn.folds_by(None)
+    else:
+        # Test rows are never scored, so the same share of open rows is leaked in their stead.
+        leaky = [
+            (np.append(train, held[: round(share * len(held))]), held)
+            for train, held in drawn.folds
+        ]
+    columns = ordinary(drawn, case.features)
+    mixed, together = fit(drawn, columns, leaky), fit(drawn, columns, drawn.folds)
+    return price(mixed, "with copies across parts", together, "without")

@@ -1,0 +1,136 @@
+"""Finding the column that says when each row happened."""
+
+import numpy as np
+import polars as pl
+from scipy.special import fdtrc
+
+from heldout.checks.case import Case, Lead, codes, words_of
+from heldout.checks.draw import Draw, draw
+from heldout.checks.quick import fit, gain, ordinary, price
+from heldout.core.arrays import Integers
+from heldout.core.wording import count, quoted
+
+FEWEST_TIMES = 8
+_PRICED = 3
+_LATEST = 0.3
+_LONGEST_YEARS = 15  # births spread wider than this; most records of events do not
+_BIRTH_WORDS = frozenset({"birth", "birthdate", "birthday", "born", "dob"})
+_TIME_WORDS = frozenset({"date", "datetime", "timestamp", "time", "ts", "epoch", "created"})
+_YEAR_WORDS = frozenset({"year", "yr"})
+
+
+def date_columns(frame: pl.DataFrame) -> list[str]:
+    """Dates, and numbers that plainly are dates: 20240131, Unix times and years."""
+    return [series.name for series in frame if _years(series) is not None]
+
+
+def find_dates(case: Case, columns: list[str]) -> Lead | None:
+    """The column that dates the rows as events, if there is one."""
+    rows = case.open_rows
+    varied = [
+        name
+        for name in columns
+        if case.frame[name].gather(rows).count() >= max(1, 0.8 * len(rows))
+        and case.frame[name].n_unique() > 2
+        and not words_of(name) & _BIRTH_WORDS
+    ]
+    order = {name: _orderliness(case, name) for name in varied}
+    likeliest = sorted(varied, key=lambda name: (order[name] < 0.95, _is_year(case.frame[name])))
+    leads = [lead for name in likeliest[:_PRICED] if (lead := _priced(case, name, order[name]))]
+    return max(leads, key=lambda lead: lead.sure, default=None)
+
+
+def _years(series: pl.Series) -> float | None:
+    """The years that a column of dates spans. None for any other column."""
+    if series.dtype in (pl.Date, pl.Datetime):
+        days = series.dt.epoch("d").drop_nulls().to_numpy()
+        return float(np.ptp(days) / 365.25) if len(days) else None
+    words = words_of(series.name)
+    if not series.dtype.is_numeric() or not series.count():
+        return None
+    low, high = (float(end) for end in (series.min(), series.max()))  # type: ignore[arg-type]
+    if words & _YEAR_WORDS and len(words) == 1 and low >= 1800 and high <= 2200:
+        return high - low
+    if series.dtype.is_integer() and low >= 1900_01_01 and high <= 2100_12_31:
+        real = series.unique().drop_nulls().cast(pl.String).str.to_date("%Y%m%d", strict=False)
+        return None if real.has_nulls() else (high - low) / 10_000
+    for tick in (1, 1e3, 1e6, 1e9) if words & _TIME_WORDS else ():
+        if low >= 5e8 * tick and high <= 4e9 * tick:
+            return (high - low) / tick / (365.25 * 86_400)
+    return None
+
+
+def _is_year(series: pl.Series) -> bool:
+    return series.dtype.is_numeric() and bool((series <= 2200).all())
+
+
+def _orderliness(case: Case, name: str) -> float:
+    """The rank correlation of a column with the order of the rows in their file."""
+    rows = case.open_rows
+    if case.parts is not None:
+        rows = rows[case.parts[rows] == case.parts[rows].min()]
+    times = case.frame[name].gather(rows).drop_nulls()
+    if times.n_unique() < 2:
+        return 0.0
+    return abs(float(np.corrcoef(times.rank().to_numpy(), np.arange(len(times)))[0, 1]))
+
+
+def _priced(case: Case, name: str, order: float) -> Lead | None:
+    series = case.frame[name]
+    drawn = draw(case, [*case.features, name], case.near_copies)
+    if drawn is None:
+        return None
+    times = drawn.codes[name]
+    cut = max(np.quantile(times, 1 - _LATEST, method="lower"), np.unique(times)[:2].max())
+    earlier, latest = np.flatnonzero(times < cut), np.flatnonzero(times >= cut)
+    if min(len(earlier), len(latest)) < FEWEST_TIMES:
+        return None
+    others = [column for column in case.features if column != name]
+    columns = ordinary(drawn, others) + [name] * (name in case.features)
+    mixed, forward = fit(drawn, columns, drawn.folds), fit(drawn, columns, [(earlier, latest)])
+    cost, error = gain(mixed, forward, latest)
+    costly = cost >= max(0.03, 2 * error)
+    ordered, recent = order >= 0.95, (_years(series) or 0) <= _LONGEST_YEARS
+    events = ordered or _has_spells(case, name) or (costly and recent)
+    if _is_year(series) and not (costly and (ordered or recent)):
+        return None
+    if not events and not costly:
+        return None
+    evidence = f"{quoted(name)} gives {count(series.drop_nulls().n_unique(), 'date')} to "
+    evidence += count(series.count(), "row") + (", in order" if ordered else "")
+    if series.has_nulls():
+        evidence += f", and none to {series.null_count():,}"
+    usable = series.n_unique() >= FEWEST_TIMES and not series.has_nulls() and not _is_year(series)
+    sure = events and usable and _classes_recur(drawn, earlier, latest)
+    told = price(mixed, "split at random", forward, "split by time", latest)
+    return Lead(name, sure, evidence, told, cost if costly else 0.0)
+
+
+def _classes_recur(drawn: Draw, earlier: Integers, latest: Integers) -> bool:
+    """False if the classes were collected one after another, so that time cannot split them."""
+    if not drawn.classes:
+        return True
+    before, after = drawn.truth[earlier], drawn.truth[latest]
+    return bool(np.isin(after, before).mean() > 0.8 and np.ptp(before) > 0 and np.ptp(after) > 0)
+
+
+def _has_spells(case: Case, name: str) -> bool:
+    """Whether stretches of time differ by more than a smooth trend, as they do not with age."""
+    rows = case.open_rows
+    if case.near_copies is not None:
+        rows = rows[np.unique(case.near_copies[rows], return_index=True)[1]]
+    times = case.frame[name].gather(rows)
+    places = times.rank("min").fill_null(0).to_numpy().astype(np.int64)
+    blocks = codes(pl.Series(places * min(200, len(rows) // 10) // (len(rows) + 1))) - 1
+    y = pl.Series(case.target.values[rows]).rank().to_numpy()
+    sizes = np.bincount(blocks)
+    if len(sizes) < 12:
+        return False
+    means = np.bincount(blocks, y) / sizes
+    trend = np.polynomial.Legendre.fit(np.arange(len(sizes)), means, 6, w=np.sqrt(sizes))
+    between, within = len(sizes) - 7, len(y) - len(sizes)
+    spells = sizes @ (means - trend(np.arange(len(sizes)))) ** 2
+    noise = ((y - means[blocks]) ** 2).sum()
+    if spells - noise * between / within < 0.01 * len(y) * y.var():
+        return False
+    return bool(noise == 0 or fdtrc(between, within, spells / between / (noise / within)) < 1e-4)

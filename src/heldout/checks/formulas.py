@@ -1,0 +1,76 @@
+"""Columns from which the target can be worked out exactly, as a sum or a product."""
+
+import numpy as np
+
+from heldout.checks.case import Case
+from heldout.checks.draw import Draw
+from heldout.checks.giveaways import Giveaway
+from heldout.core.arrays import Floats, Mask
+from heldout.core.wording import listed, quoted
+
+_EXACT = 1e-4  # of the target's variance
+_MOST_COLUMNS = 200
+_MOST_TERMS = 30
+_KEPT = 0.8  # a formula may be broken in some rows
+
+
+def formula(case: Case, drawn: Draw, columns: list[str]) -> Giveaway | None:
+    """The columns of an exact formula for the target, if there is one."""
+    numeric = [name for name in drawn.strongest(columns) if drawn.frame[name].dtype.is_numeric()]
+    names = numeric[: min(_MOST_COLUMNS, len(drawn.rows) // 4)]
+    if len(names) < 2 or len(drawn.classes) > 2:
+        return None
+    x = np.column_stack([drawn.frame[name].to_numpy().astype(np.float64) for name in names])
+    x = np.nan_to_num(x, posinf=0, neginf=0).clip(-1e100, 1e100)
+    y = case.target.values[drawn.rows].astype(np.float64)
+    forms = [("sum", x, y)]
+    if (positive := y > 0).mean() > _KEPT and not drawn.classes:
+        forms.append(("product", np.log(np.where(x > 0, x, 1))[positive], np.log(y[positive])))
+    for kind, terms, total in forms:
+        weights, exact = _exact_fit(terms, total)
+        used = np.flatnonzero(weights)
+        if len(used) >= 2:
+            found = tuple(name for name in columns if name in {names[at] for at in used})
+            plain = bool(np.allclose(np.abs(weights[used]), 1, atol=0.01))
+            evidence = (
+                f"{quoted(case.target.name)} is an exact {'' if plain else 'weighted '}{kind} of "
+                f"{listed(found, most=5)} in {exact.sum():,} of {len(exact):,} rows checked"
+            )
+            return Giveaway(
+                found, evidence, blatant=plain or len(found) <= min(3, len(columns) - 1)
+            )
+    return None
+
+
+def _exact_fit(x: Floats, y: Floats) -> tuple[Floats, Mask]:
+    """The weights of the fewest columns that give `y`, and the rows where they do; or zeros."""
+    weights, rows = np.zeros(x.shape[1]), np.ones(len(y), bool)
+    for _ in range(5):
+        fitted, errors = _least_squares(x, y, rows)
+        if errors[rows].mean() < _EXACT * y[rows].var():
+            break
+        rows = errors <= np.quantile(errors, _KEPT)
+    else:
+        return weights, rows
+    if len(np.unique(y[rows])) < min(10, len(np.unique(y))):
+        return weights, rows
+    limit = _EXACT * y[rows].var()
+    sizes = np.abs(fitted) * x[rows].std(axis=0)
+    used = [at for at in np.argsort(sizes) if sizes[at] ** 2 > limit / 100]
+    for at in list(used) if len(used) <= _MOST_TERMS else ():
+        fewer = [other for other in used if other != at]
+        if _least_squares(x[:, fewer], y, rows)[1][rows].mean() < limit:
+            used = fewer
+    weights[used], errors = _least_squares(x[:, used], y, rows)
+    return weights, errors < 25 * limit
+
+
+def _least_squares(x: Floats, y: Floats, rows: Mask) -> tuple[Floats, Floats]:
+    """Weights fitted on some rows, and the squared error in every row."""
+    scale = x[rows].std(axis=0)
+    scale[scale == 0] = 1
+    x, y = (x - x[rows].mean(axis=0)) / scale, y - y[rows].mean()
+    known = x[rows]
+    ridge = 1e-10 * len(known) * np.eye(x.shape[1])
+    weights = np.linalg.solve(known.T @ known + ridge, known.T @ y[rows])
+    return weights / scale, (y - x @ weights) ** 2

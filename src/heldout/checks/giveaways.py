@@ -1,0 +1,138 @@
+"""The ways in which one column can hand over the target."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from heldout.checks.case import Case
+from heldout.checks.draw import Draw
+from heldout.core.arrays import Mask
+from heldout.core.wording import count, quoted
+
+_FEWEST_ROWS = 20
+_SURPRISE = np.log(1e-9)
+
+
+@dataclass(frozen=True)
+class Giveaway:
+    """Suspect columns and the evidence against them.
+
+    Attributes
+    ----------
+    rows
+        If set, the evidence counts only if the other columns predict these rows much worse.
+    blatant
+        False where an honest column could do the same.
+    """
+
+    columns: tuple[str, ...]
+    evidence: str
+    rows: Mask | None = None
+    blatant: bool = True
+
+
+def giveaway(case: Case, drawn: Draw, name: str) -> Giveaway | None:
+    """The plainest way in which a column gives the target away, if it does."""
+    rules = (_equal, _filled, _by_values, _pure_values)
+    return next((found for rule in rules for found in rule(case, drawn, name)), None)
+
+
+def _equal(case: Case, drawn: Draw, name: str) -> Iterator[Giveaway]:
+    if drawn.classes or not drawn.frame[name].dtype.is_numeric():
+        return
+    values, truth = drawn.frame[name].to_numpy(), case.target.values[drawn.rows]
+    # Two columns that are often both zero, or both at their cap, are not copies.
+    levels, places, sizes = np.unique(truth, return_inverse=True, return_counts=True)
+    telling = sizes[places] <= 0.1 * len(truth)
+    equal = np.count_nonzero(telling & (values == truth))
+    near = sum(
+        np.count_nonzero(telling & (values == levels[(places + step) % len(levels)]))
+        for step in (-1, 1)
+    )
+    if equal >= max(_FEWEST_ROWS, 0.05 * len(truth), 5 * near):
+        rows = case.open_rows
+        same = np.count_nonzero(case.frame[name].to_numpy()[rows] == case.target.values[rows])
+        target = quoted(case.target.name)
+        yield Giveaway((name,), f"{quoted(name)} equals {target} in {same:,} of {len(rows):,} rows")
+
+
+def _filled(case: Case, drawn: Draw, name: str) -> Iterator[Giveaway]:
+    filled = drawn.codes[name] > 0
+    if min(filled.sum(), (~filled).sum()) < _FEWEST_ROWS // 2:
+        return
+    y = drawn.y if drawn.classes else drawn.y.argsort(axis=0, kind="stable").argsort(axis=0)
+    left = sum(side.sum() * y[side].var(axis=0).sum() for side in (filled, ~filled))
+    explains = left <= (0.3 if drawn.classes else 0.5) * len(y) * y.var(axis=0).sum()
+    for side, state in ((filled, "filled in"), (~filled, "empty")):
+        if explains or _is_pure(drawn, side, 0.05):
+            whole = case.frame[name].is_null().to_numpy() == (state == "empty")
+            evidence = f"{quoted(name)} is {state} for {_outcomes(case, whole)}"
+            yield Giveaway((name,), evidence, None if explains else side)
+
+
+def _by_values(case: Case, drawn: Draw, name: str) -> Iterator[Giveaway]:
+    filled = drawn.codes[name] > 0
+    if filled.sum() < max(_FEWEST_ROWS, 0.05 * len(filled)):
+        return
+    spread = drawn.y[filled].var(axis=0).sum()
+    left = drawn.alone[name][filled].mean() / spread if spread > 0 else 1
+    if left <= (0.1 if drawn.classes else 0.05):
+        rows = case.frame[name].gather(case.open_rows).count()
+        evidence = f"{quoted(name)} alone explains {1 - left:.1%} of {quoted(case.target.name)}"
+        where = "in" if filled.all() else "where it is filled in,"
+        yield Giveaway((name,), f"{evidence} {where} {count(rows, 'row')}", filled)
+
+
+def _pure_values(case: Case, drawn: Draw, name: str) -> Iterator[Giveaway]:
+    """Some values settle the class, as `refunded` does among statuses that are mostly `open`."""
+    if not drawn.classes:
+        return
+    column, series = drawn.codes[name], case.frame[name]
+    sizes = np.bincount(column)
+    common = np.flatnonzero(sizes >= _FEWEST_ROWS)
+    pure = [code for code in common if _is_pure(drawn, column == code, 0.02, np.log(1e-4))]
+    rows = np.isin(column, pure)
+    if pure and rows.mean() >= 0.1 and np.ptp(drawn.y[rows].round(), axis=0).any():
+        classes = {np.median(drawn.truth[column == code]) for code in pure}
+        if len(classes) > 1:
+            values = drawn.frame[name].filter(rows).unique().implode()
+            settled = series.gather(case.open_rows).is_in(values, nulls_equal=True).sum()
+            evidence = f"{count(len(pure), 'value')} of {quoted(name)} settle the class"
+            yield Giveaway((name,), f"{evidence} in {count(int(settled), 'row')}", rows)
+    sides = [(column != sizes.argmax(), sizes.argmax(), "is not")]
+    for side, code, verb in sides + [(column == code, code, "is") for code in pure]:
+        if _is_pure(drawn, side, 0.02):
+            share = side.sum() / np.count_nonzero(drawn.truth == np.median(drawn.truth[side]))
+            value = drawn.frame[name][int(np.argmax(column == code))]
+            if share >= 0.15 and value is not None:
+                whole = series.eq_missing(value).to_numpy() == (verb == "is")
+                evidence = f"{quoted(name)} {verb} {quoted(value, 20)} for {_outcomes(case, whole)}"
+                yield Giveaway((name,), evidence, side, blatant=share >= 0.9)
+
+
+def _is_pure(drawn: Draw, rows: Mask, impurity: float, surprise: float = _SURPRISE) -> bool:
+    """Whether these rows nearly all have one target, and far more often than luck allows."""
+    size = np.count_nonzero(rows)
+    if size < _FEWEST_ROWS:
+        return False
+    usual = drawn.truth == np.median(drawn.truth[rows])
+    chance, share = usual.mean(), usual[rows].mean()
+    if 1 - share > impurity * (1 - chance):
+        return False
+    return bool(len(np.unique(drawn.units[rows])) * share * np.log(chance) < surprise)
+
+
+def _outcomes(case: Case, where: Mask) -> str:
+    rows = case.open_rows
+    values = case.target.values[rows[where[rows]]]
+    if not case.target.classes:
+        rest = case.target.values[rows[~where[rows]]]
+        return (
+            f"{count(len(values), 'row')}, whose median {quoted(case.target.name)} is "
+            f"{np.median(values):g} against {np.median(rest):g}"
+        )
+    sizes = np.bincount(values)
+    most = "all" if sizes.max() == len(values) else f"{sizes.max():,}"
+    usual = quoted(case.target.classes[sizes.argmax()], 20)
+    return f"{count(len(values), 'row')}, {most} of class {usual}"

@@ -1,0 +1,62 @@
+"""Columns that only name rows, and whether they track the target."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+import polars as pl
+
+from heldout.checks.case import Case
+from heldout.checks.draw import draw
+from heldout.checks.quick import fit, ordinary, price
+from heldout.core.finding import Finding, Status
+from heldout.core.wording import listed, option, quoted
+from heldout.stats.means import mean_error
+
+CODE = "id_column"
+
+
+def check(case: Case) -> Iterator[Finding]:
+    if not case.ids:
+        yield Finding(CODE, "passed", "No column merely names the rows.")
+        return
+    tracking, told = _tracking(case)
+    one = len(case.ids) == 1
+    message = f"{listed(case.ids, most=4)} only name{'s' * one} the {case.frame.height:,} rows"
+    if tracking:
+        message += f", yet {'' if one else listed(tracking) + ' '}"
+        message += f"track{'s' * (len(tracking) == 1)} {quoted(case.target.name)}"
+    status: Status = "warning" if tracking else "passed"
+    fix = f"Keep it from models: {option('drop', *tracking)}." if tracking else None
+    if case.acts:
+        status, message = "fixed", f"{message}; models will not see {'it' if one else 'them'}"
+        fix = f"Overrule with {option('accept', *case.ids[:3])}."
+    yield Finding(CODE, status, f"{message}.", case.ids, told, fix)
+
+
+def _tracking(case: Case) -> tuple[list[str], str | None]:
+    """The ids whose order predicts the target, and the score with and without them."""
+    # A text id has an order too: that of its prefix, then of its number.
+    ordered = [_in_order(case.frame[name]) for name in case.ids]
+    case = replace(case, frame=case.frame.with_columns(ordered))
+    alone = draw(case, case.ids, case.near_copies)
+    if alone is None:
+        return [], None
+    tracking = []
+    for name in case.ids:
+        mean, error, _ = mean_error(alone.spread - alone.alone[name], alone.units)
+        if mean > max(2 * error, 0.02 * alone.spread.mean()):
+            tracking.append(name)
+    drawn = draw(case, [*case.features, *tracking], case.near_copies) if tracking else None
+    if drawn is None:
+        return [], None
+    others = ordinary(drawn, case.features)
+    using, without = (fit(drawn, names, drawn.folds) for names in (others + tracking, others))
+    return tracking, price(using, "with it", without, "without")
+
+
+def _in_order(series: pl.Series) -> pl.Series:
+    if series.dtype != pl.String:
+        return series
+    keys = pl.DataFrame({"stem": series.str.replace(r"\d+$", ""), "size": series.str.len_bytes()})
+    order = keys.with_columns(whole=series).select(pl.arg_sort_by("stem", "size", "whole"))
+    return order.to_series().arg_sort().alias(series.name)

@@ -1,0 +1,48 @@
+"""Classes with too few rows to be learnt or scored."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from heldout.checks.case import Case
+from heldout.checks.small_sample import judging_share
+from heldout.core.finding import Finding
+from heldout.core.wording import count, joined, quoted
+from heldout.splits.parts import TRAIN
+
+CODE = "rare_class"
+FEWEST_ROWS = 5
+
+
+def check(case: Case) -> Iterator[Finding]:
+    classes, values = case.target.classes, case.target.values
+    if not classes:
+        yield Finding(CODE, "skipped", "The target is a quantity, so it has no classes.")
+        return
+    sizes = np.bincount(values[case.labelled], minlength=len(classes))
+    judged = sizes * judging_share(case) * len(values) / sizes.sum()
+    unseen = np.zeros(len(classes), bool)
+    if case.parts is not None:
+        learnt = values[case.labelled & (case.parts == TRAIN)]
+        unseen = (np.bincount(learnt, minlength=len(classes)) == 0) & (sizes > 0)
+        last = case.parts == case.last_part
+        if case.labelled[last].all():
+            judged = np.bincount(values[last], minlength=len(classes)).astype(np.float64)
+    # Where every class is short of rows, the sample is small and no class is rare.
+    rare = unseen | ((judged < FEWEST_ROWS) & (judged < judged.mean() / 2))
+    if not rare.any():
+        yield Finding(CODE, "passed", "No class is much too rare to be scored.")
+        return
+    named = joined(
+        (
+            f"{quoted(classes[at], 20)} ({count(int(sizes[at]), 'row')}"
+            f"{', none in training' * bool(unseen[at])})"
+            for at in sorted(np.flatnonzero(rare), key=lambda at: (not unseen[at], sizes[at]))
+        ),
+        most=3,
+    )
+    one = rare.sum() == 1
+    message = f"Class{'' if one else 'es'} {named} of {quoted(case.target.name)} "
+    message += f"{'is' if one else 'are'} too rare to learn and score reliably."
+    fix = "Collect more such rows" + (", or merge classes." if len(classes) > 2 else ".")
+    yield Finding(CODE, "warning", message, (case.target.name,), None, fix)

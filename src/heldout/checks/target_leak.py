@@ -1,0 +1,108 @@
+"""Columns that give the target away, or carry suspiciously much of the score."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from heldout.checks.case import Case
+from heldout.checks.dominance import dominant
+from heldout.checks.draw import FEWEST_ROWS, FOLDS, Draw, draw
+from heldout.checks.entities import entity_labels
+from heldout.checks.formulas import formula
+from heldout.checks.giveaways import Giveaway, giveaway
+from heldout.checks.quick import Fit, fit, price
+from heldout.core.arrays import Integers
+from heldout.core.finding import Finding, Status
+from heldout.core.wording import listed, option
+from heldout.tables.dates import as_times
+
+CODE = "target_leak"
+_TIME_BLOCKS = 12
+_SCREENED = 100
+
+
+def check(case: Case) -> Iterator[Finding]:
+    drawn = draw(case, case.features, _units(case))
+    if drawn is None:
+        needs = f"a feature and {FEWEST_ROWS} rows, in {FOLDS + 1} groups or more, that differ"
+        yield Finding(CODE, "skipped", f"Looking for target leaks needs {needs}.")
+        return
+    columns = list(case.features)
+    whole = fit(drawn, columns, drawn.folds)
+    found = _giveaways(case, drawn)
+    findings = []
+    for status, blatant in (("failed", True), ("warning", False)):
+        level = [made for made in found if made.blatant == blatant]
+        suspects = [n for made in level for n in made.columns if n not in case.accept]
+        evidence = [made.evidence for made in level if set(made.columns) & set(suspects)]
+        rest = None
+        if not blatant and not suspects and (lead := dominant(whole, columns, case.accept)):
+            suspects, rest = list(lead[0]), lead[1]
+            verb = "carries" if len(suspects) == 1 else "carry"
+            evidence = [f"{listed(suspects, most=3)} {verb} much of the score"]
+        if suspects:
+            columns = [name for name in columns if name not in suspects]
+            rest = rest or fit(drawn, columns, drawn.folds)
+            findings.append(_question(status, suspects, evidence, whole, rest))
+            whole = rest
+    if findings:
+        yield from findings
+    elif len(case.features) == 1:
+        yield Finding(CODE, "skipped", "With one feature, a leak looks the same as a good fit.")
+    else:
+        but = f", apart from any of {listed(case.accept)} (accepted)" if case.accept else ""
+        yield Finding(CODE, "passed", f"No column gives the target away{but}.")
+
+
+def strengths(case: Case, most: int = 12) -> dict[str, float]:
+    """The skill of the strongest columns, each alone."""
+    drawn = draw(case, case.features, _units(case))
+    if drawn is None:
+        return {}
+    return {n: drawn.skill(drawn.alone[n]) for n in drawn.strongest(case.features)[:most]}
+
+
+def _units(case: Case) -> Integers | None:
+    """What must stay in one fold: a split at random would hide some leaks and invent others."""
+    if case.group is not None:
+        return entity_labels(case.frame[case.group])
+    if case.time is not None and not case.frame[case.time].has_nulls():
+        times = as_times(case.frame[case.time])
+        cuts = np.quantile(times[case.open_rows], np.arange(1, _TIME_BLOCKS) / _TIME_BLOCKS)
+        if len(np.unique(cuts)) > FOLDS:
+            return np.searchsorted(cuts, times)
+    return case.near_copies
+
+
+def _giveaways(case: Case, drawn: Draw) -> list[Giveaway]:
+    """The giveaways that the remaining columns cannot match."""
+    columns = list(case.features)
+    screened = set(drawn.strongest(columns)[:_SCREENED])
+    found = [made for n in columns if n in screened and (made := giveaway(case, drawn, n))]
+    copied = {made.columns[0] for made in found if made.rows is None}
+    if exact := formula(case, drawn, [name for name in columns if name not in copied]):
+        found = [exact, *(made for made in found if made.columns[0] not in exact.columns)]
+    if len(columns) < 3:
+        return [made for made in found if made.columns[0] in copied]
+    if all(made.rows is None for made in found):
+        return found
+    suspects = {name for made in found for name in made.columns}
+    rest = fit(drawn, [name for name in columns if name not in suspects], drawn.folds)
+    return [made for made in found if made.rows is None or _unmatched(made, rest)]
+
+
+def _unmatched(made: Giveaway, rest: Fit) -> bool:
+    drawn, rows = rest.drawn, made.rows
+    others, own = rest.losses[rows].mean(), drawn.alone[made.columns[0]][rows].mean()
+    return bool(others >= max(4 * own, 0.1 * drawn.spread[rows].mean()))
+
+
+def _question(
+    status: Status, suspects: Sequence[str], evidence: list[str], using: Fit, without: Fit
+) -> Finding:
+    one = len(suspects) == 1
+    shown = evidence[:2] + [f"{len(evidence) - 2} more do likewise"] * (len(evidence) > 2)
+    message = f"{'; '.join(shown)}. {'Is it' if one else 'Are they'} known when you predict?"
+    told = price(using, f"with {'it' if one else 'them'}", without, "without")
+    fix = f"If not, {option('drop', *suspects)}; if so, {option('accept', *suspects)}."
+    return Finding(CODE, status, message, tuple(suspects), told, fix)

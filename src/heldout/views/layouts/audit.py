@@ -1,0 +1,77 @@
+"""How an audit is shown."""
+
+from collections.abc import Iterator
+
+from heldout.checks.audit import Audit
+from heldout.core.wording import count, joined, listed, quoted
+from heldout.views.blocks import Block, Chart, Facts, Findings, Heading, Text, Verdict
+from heldout.views.charts.audit import strength_bars
+
+_LIMIT = "The audit sees only this data, not when each column becomes known or how it was made."
+
+
+def title(result: Audit) -> str:
+    return f"Leakage audit of {result.name}"
+
+
+def summary(result: Audit) -> Iterator[Block]:
+    yield _verdict(result)
+    if shown := [found for found in result.findings if found.status in ("failed", "warning")]:
+        yield Findings(shown)
+    yield Facts([*_facts(result), *_quiet_checks(result)])
+    for note in result.notes:
+        yield Text(note, "quiet")
+
+
+def page(result: Audit) -> Iterator[Block]:
+    yield _verdict(result)
+    yield Facts(_facts(result))
+    yield Heading("Findings")
+    yield Findings(result.findings)
+    if result.strengths:
+        suspects = {
+            name
+            for found in result.findings
+            if found.code == "target_leak"
+            for name in found.columns
+        }
+        yield Chart(
+            "What each column explains alone.",
+            strength_bars(result.strengths, suspects),
+            "Out-of-fold R² (Brier skill for classes): 0 is the mean, 1 is no error.",
+        )
+    for note in (*result.notes, _LIMIT):
+        yield Text(note, "quiet")
+
+
+def _verdict(result: Audit) -> Verdict:
+    failed = [found for found in result.findings if found.status == "failed"]
+    warnings = sum(found.status == "warning" for found in result.findings)
+    if failed:
+        names = [name for found in failed for name in found.columns]
+        ways = [listed(names, most=4)] * bool(names)
+        ways += ["copied rows"] * any(not found.columns for found in failed)
+        through = " and through ".join(ways)
+        return Verdict(f"Scores will be too good: the data leaks through {through}.", "bad")
+    if warnings:
+        return Verdict(f"No check failed, but see {count(warnings, 'warning')}.", "warning")
+    if result["target_leak"].status == "skipped":
+        return Verdict("No check failed, but target leaks could not be looked for.")
+    return Verdict("No leak was found.", "good")
+
+
+def _facts(result: Audit) -> list[tuple[str, str]]:
+    rows = f"{result.rows:,}"
+    if result.sizes:
+        rows += ": " + ", ".join(f"{n:,} {part}" for part, n in result.sizes.items() if n)
+    by = [f"by {quoted(name)}" for name in (result.group, result.time) if name is not None]
+    split = joined(by) if result.strategy in ("group", "time", "group_time") else result.strategy
+    return [("Rows", rows), ("Target", quoted(result.target)), ("Split to use", split)]
+
+
+def _quiet_checks(result: Audit) -> Iterator[tuple[str, str]]:
+    if passed := [found.code for found in result.findings if found.status == "passed"]:
+        yield "Passed", ", ".join(passed)
+    for found in result.findings:
+        if found.status == "skipped":
+            yield "Skipped", f"{found.code}: {found.message}"
