@@ -100,7 +100,7 @@ class _Table:
         self._move(pool, contents, bins)
 
     def _room(self) -> Array:
-        return np.maximum(self.quotas - self.held, 0)
+        return np.asarray(np.maximum(self.quotas - self.held, 0))
 
     def _members(self) -> Array:
         return np.bincount(self.bins[self.bins >= 0], minlength=self.quotas.shape[1])

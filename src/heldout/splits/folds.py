@@ -1,99 +1,147 @@
-"""Cross-validation folds."""
+"""Cross-validation folds that scikit-learn takes as `cv=`."""
 
 from collections.abc import Iterator
+from dataclasses import KW_ONLY, dataclass, fields
 from numbers import Integral
+from typing import Any, Literal
 
 import numpy as np
 
 from heldout.core.arrays import Array
 from heldout.core.errors import InputError
-from heldout.core.wording import count, option
-from heldout.splits.deal import deal
-from heldout.splits.draws import Draws
-from heldout.splits.links import linked, without_crossings
-from heldout.splits.notes import unit_name
-from heldout.splits.parts import TRAIN, UNUSED, VALIDATION
-from heldout.splits.quotas import fold_quotas
-from heldout.splits.rows import Rows
-from heldout.splits.timeline import Span, Timeline, one_period_each, parse_span, periods
-from heldout.tables.limits import MAX_FOLDS
-
-Fold = tuple[Array, Array]
+from heldout.core.wording import option
+from heldout.splits.draws import checked_seed
+from heldout.splits.links import linked
+from heldout.splits.rounds import Fold, checked_folds, each_fold, fold_numbers, forward_folds
+from heldout.splits.rounds import fold_indices as fold_indices
+from heldout.splits.rows import Rows, describe_rows
+from heldout.splits.source import Source
+from heldout.splits.timeline import Span, parse_span
+from heldout.tables.series import as_series
+from heldout.tables.target import Target, read_target
 
 
-def fold_indices(rows: Rows, k: int, *, seed: int = 0, gap: Span | None = None) -> list[Fold]:
-    """Training and validation indices of `k` folds that respect all that `rows` has."""
-    if rows.times is not None:
-        return list(forward_folds(rows, k, seed=seed, gap=gap))
-    return list(each_fold(fold_numbers(rows, k, seed=seed)))
+@dataclass(frozen=True, eq=False, repr=False)
+class Folds:
+    """Folds that are stratified by `y`, keep `groups` and copies whole, or go forward in time.
 
+    Parameters
+    ----------
+    k
+        The number of folds, or "loo" to leave out one row (or group, or set of copies) at a time.
+    repeats
+        Deal the folds this many times, differently each time.
+    stratify
+        Spread `y`'s classes, or its quantiles, evenly over the folds.
+    time
+        Validate on later rows than those trained on: a column of `X`, a value for each row, or
+        True where the rows are already in order.
+    gap
+        Time left unused before each validation block, such as "7d".
+    window
+        Train on only this much of the past, such as "90d". By default, on all of it.
+    seed
+        The same seed gives the same folds on every machine.
+    ignore_copies
+        Do not look for copies among the rows of `X`.
 
-def checked_folds(k: object) -> int:
-    if not isinstance(k, Integral) or not 2 <= int(k) <= MAX_FOLDS:
-        raise InputError(f"The number of folds must be from 2 to {MAX_FOLDS:,}, not {k!r}.")
-    return int(k)
+    Examples
+    --------
+    >>> [len(validation) for _, validation in Folds(3).split(range(10))]
+    [4, 3, 3]
+    """
 
+    k: int | Literal["loo"] = 5
+    _: KW_ONLY
+    repeats: int = 1
+    stratify: bool = True
+    time: Any = None
+    gap: Span | None = None
+    window: Span | None = None
+    seed: int = 0
+    ignore_copies: bool = False
 
-def fold_numbers(rows: Rows, k: int, *, seed: int = 0, repeat: int = 0) -> Array:
-    """The fold, from 0, in which each row is validated."""
-    units = linked(rows.groups, rows.copies)
-    most = rows.count if units is None else int(units.max(initial=-1)) + 1
-    if checked_folds(k) > most:
-        noun = "row" if units is None else unit_name(rows)
-        raise too_many_folds(k, most, f"there {'is' if most == 1 else 'are'} {count(most, noun)}")
-    return deal(rows.strata, units, fold_quotas(rows.stratum_counts(), k), Draws(seed, 0, repeat))
+    def __post_init__(self) -> None:
+        checked_seed(self.seed)
+        if self.k != "loo":
+            checked_folds(self.k)
+        if not isinstance(self.repeats, Integral) or self.repeats < 1:
+            raise InputError(f"{option('repeats', self.repeats)} must be a whole number from 1.")
+        if self.repeats > 1 and (self.k == "loo" or self.time is not None):
+            raise InputError(f"These folds would repeat exactly. Leave out {option('repeats')}.")
+        if self.k == "loo" and self.time is not None:
+            raise InputError("Leaving one out would train on later rows. Give a number of folds.")
+        for name in ("gap", "window"):
+            parse_span(getattr(self, name), dated=True, name=name)
+            if getattr(self, name) is not None and self.time is None:
+                raise InputError(f"{option(name)} needs folds by time: give {option('time')}.")
 
-
-def each_fold(numbers: Array) -> Iterator[Fold]:
-    for fold in range(int(numbers.max()) + 1):
-        yield np.flatnonzero(numbers != fold), np.flatnonzero(numbers == fold)
-
-
-def forward_folds(
-    rows: Rows, k: int, *, seed: int = 0, gap: Span | None = None, window: Span | None = None
-) -> Iterator[Fold]:
-    """Cut time into k + 1 blocks, and validate on each but the first after training on its past."""
-    assert rows.times is not None
-    times, span = rows.times, parse_span(gap, rows.dated)
-    reach = parse_span(window, rows.dated, "window")
-    starts = _block_starts(Timeline(times), checked_folds(k), span)
-    units = None if rows.groups is None else linked(rows.groups, rows.copies)
-    for fold, start in enumerate(starts):
-        parts = periods(times, {VALIDATION: start}, span)
-        if fold + 1 < k:
-            parts[times >= starts[fold + 1]] = UNUSED
-        if window is not None:
-            parts[times < start - span - reach] = UNUSED
-        if units is None:
-            parts = without_crossings(parts, rows.copies)
+    def split(self, X: Any, y: Any = None, groups: Any = None) -> Iterator[Fold]:
+        """Yield each fold's training and validation indices."""
+        rows = self._rows(X, y if self.stratify and self.time is None else None, groups)
+        if self.k == "loo":
+            yield from each_fold(rows, _units(rows))
+        elif self.time is not None:
+            yield from forward_folds(rows, self.k, seed=self.seed, gap=self.gap, window=self.window)
         else:
-            parts = one_period_each(units, parts, (max(k - 1, 2), 1, 0), Draws(seed, 1, fold))
-        train, validation = np.flatnonzero(parts == TRAIN), np.flatnonzero(parts == VALIDATION)
-        if not len(train) and window is not None:
-            raise InputError(f"Fold {fold + 1} has no training rows. Widen {option('window')}.")
-        if not len(train) or not len(validation):
-            raise InputError(
-                f"Fold {fold + 1} of {k} has no {unit_name(rows)} to validate on that its training "
-                "rows lack. Use fewer folds, or do not order the rows by time."
-            )
-        yield train, validation
+            for repeat in range(self.repeats):
+                yield from each_fold(
+                    rows, fold_numbers(rows, self.k, seed=self.seed, repeat=repeat)
+                )
+
+    def get_n_splits(self, X: Any = None, y: Any = None, groups: Any = None) -> int:
+        """The number of folds that `split` yields."""
+        if self.k != "loo":
+            return self.k * self.repeats
+        if X is None:
+            raise InputError("The number of leave-one-out folds depends on the rows: give X.")
+        return int(_units(self._rows(X, None, groups)).max()) + 1
+
+    def get_metadata_routing(self) -> Any:
+        """Ask scikit-learn's metadata routing for `groups`."""
+        from sklearn.utils.metadata_routing import MetadataRequest
+
+        request = MetadataRequest(owner=type(self).__name__)
+        request.split.add_request(param="groups", alias=True)
+        return request
+
+    def __repr__(self) -> str:
+        shown = [repr(self.k)]
+        for field in fields(self)[1:]:
+            value = getattr(self, field.name)
+            if hasattr(value, "__len__") and not isinstance(value, str):
+                shown.append(f"{field.name}=<{len(value):,} values>")
+            elif value != field.default:
+                shown.append(f"{field.name}={value!r}")
+        return f"Folds({', '.join(shown)})"
+
+    def _rows(self, X: Any, y: Any, groups: Any) -> Rows:
+        source = Source(X)
+        time = np.arange(source.count) if self.time is True else self.time
+        frame, names = source.columns(group=groups, time=time)
+        copies = None if self.ignore_copies else source.copies(names)
+        target = _target(y, source.count)
+        return describe_rows(frame, target=target, copies=copies, **names)
 
 
-def _block_starts(line: Timeline, k: int, gap: float) -> list[float]:
-    low, distinct = line.first_after(0, gap), len(line.times)
-    if k > distinct - low:
-        reason = f"{count(distinct, 'different time')} give {distinct - low}"
-        raise too_many_folds(k, distinct - low, reason + (" after the gap" if gap else ""))
-    starts, end = [], line.before[-1]
-    # What is left is shared evenly each time, so one crowded timestamp does not starve the rest.
-    done = line.before[low] - line.before[1]
-    for left in range(k, 0, -1):
-        at = line.nearest(done + (end - done) / (left + 1), low, distinct - left)
-        starts.append(line.times[at].item())
-        low, done = at + 1, line.before[at]
-    return starts
+def _target(y: Any, rows: int) -> Target | None:
+    """`y` as strata, where it is one column that varies. Any other `y` is the model's business."""
+    shape = getattr(y, "shape", ())
+    if y is None or shape[1:] not in ((), (1,)):
+        return None
+    try:
+        values = as_series(np.asarray(y).ravel() if shape[1:] else y, "y")
+        target = None if values.null_count() else read_target(values)
+    except InputError:
+        return None
+    if len(values) != rows:
+        raise InputError(f"X has {rows:,} rows but y has {len(values):,}. Give one value a row.")
+    return target
 
 
-def too_many_folds(k: int, most: int, reason: str) -> InputError:
-    fix = f"Use at most {most:,}." if most >= 2 else "Cross-validation needs more data."
-    return InputError(f"{k:,} folds would leave one empty: {reason}. {fix}")
+def _units(rows: Rows) -> Array:
+    units = linked(rows.groups, rows.copies if rows.groups is None else None)
+    units = np.arange(rows.count) if units is None else units
+    if not units.any():
+        raise InputError("Leaving one out needs at least two groups or different rows.")
+    return units

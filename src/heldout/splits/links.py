@@ -6,6 +6,7 @@ from heldout.core.arrays import Array
 from heldout.splits.parts import UNUSED
 
 NEW = -1  # the part of a row that has none yet
+_LARGEST_UNIT = 0.05  # of the rows
 
 
 def renumbered(labels: Array) -> Array:
@@ -34,6 +35,25 @@ def linked(groups: Array | None, copies: Array | None) -> Array | None:
     edges = (np.ones(apart.sum(), bool), (groups[apart], anchor[copies[apart]]))
     graph = coo_array(edges, shape=(groups.max() + 1,) * 2)
     return renumbered(connected_components(graph, directed=False)[1][groups])
+
+
+def whole_units(groups: Array | None, copies: Array | None, bins: int) -> Array | None:
+    """What to deal into this many bins: as `linked`, unless that would fuse the groups.
+
+    A few stray copies can chain large groups into one. Then the groups are dealt alone, and the
+    caller sets aside the copies that cross.
+    """
+    units = linked(groups, copies)
+    if units is None or groups is None or copies is None:
+        return units
+    groups, sizes = renumbered(groups), np.bincount(units)
+    bearable = max(2 * np.bincount(groups).max(), _LARGEST_UNIT * len(groups))
+    return units if len(sizes) >= bins and sizes.max() <= bearable else groups
+
+
+def following(units: Array | None, known: Array) -> Array:
+    """`known`, with each new row in the part that its unit is already in."""
+    return known if units is None else np.where(known == NEW, settled_parts(units, known), known)
 
 
 def settled_parts(units: Array, known: Array) -> Array:

@@ -1,12 +1,13 @@
 """What a user should be told about a split."""
 
 from collections.abc import Iterator
+from itertools import pairwise
 
 import numpy as np
 
 from heldout.core.arrays import Array
 from heldout.core.wording import count, joined, listed, option
-from heldout.splits.links import NEW, linked, renumbered
+from heldout.splits.links import NEW, renumbered, whole_units, without_crossings
 from heldout.splits.parts import PART_NAMES, UNUSED
 from heldout.splits.ratios import Ratios
 from heldout.splits.rows import Rows
@@ -29,39 +30,50 @@ def about(
         yield from _absent_classes(rows.classes, rows.strata, masks)
 
 
-def unit_name(rows: Rows) -> str:
-    if rows.groups is None:
-        return "different row"
-    return "group" if rows.copies is None else "unconnected group"
+def about_given(rows: Rows, parts: Array) -> Iterator[str]:
+    """What leaks across a split that the user made."""
+    masks = {PART_NAMES[part]: parts == part for part in range(UNUSED) if part in parts}
+    for labels, shared in ((rows.groups, "group"), (rows.copies, "cells")):
+        if crossing := int(np.count_nonzero(without_crossings(parts, labels) != parts)):
+            yield (
+                f"This split leaks: an earlier part has the same {shared} as "
+                f"{count(crossing, 'held-out row')}."
+            )
+    if rows.times is not None:
+        spans = [rows.times[mask] for mask in masks.values()]
+        if any(earlier.max() >= later.min() for earlier, later in pairwise(spans)):
+            yield "This split leaks: its parts overlap in time."
+    if rows.classes and rows.strata is not None:
+        yield from _absent_classes(rows.classes, rows.strata, masks)
 
 
-def why_empty(parts: str, rows: Rows, strategy: str) -> str:
+def why_empty(parts: str, strategy: str) -> str:
     if strategy == "hash":
         return (
             f"No key falls in {parts}: a hash split needs many different keys. Leave out "
             f"{option('split')} for exact sizes, or try another {option('seed')}."
         )
-    if strategy == "time":
+    if strategy != "group_time":
         return (
-            f"Every row of the {parts} period is a copy of an earlier row, so nothing new is left "
-            "to judge by. Remove the copies, or hold out a longer period."
+            f"Every row meant for {parts} is a copy of a row in an earlier part, so nothing new "
+            f"is left to judge by. Hold out more with {option('ratios')}, or add new rows."
         )
     return (
-        f"No {unit_name(rows)} is left for {parts}: each part needs its own, with rows in that "
+        f"No group is left for {parts}: each part needs its own, with rows in that "
         f"part's period. Use {option('split', 'group')} or {option('split', 'time')} alone."
     )
 
 
 def _unused(amount: int, rows: Rows, strategy: str, gap: float, extended: bool) -> str:
-    causes = ["fall in the gap before a cut"] if gap else []
+    causes = ["in the gap before a cut"] if gap else []
     if strategy == "group_time":
-        causes.append("lie outside the period of their group's part")
+        causes.append("outside the period of the group's part")
     elif extended and rows.groups is not None:
-        causes.append("would tie together groups of different parts")
+        causes.append("that would tie together groups of different parts")
     if rows.copies is not None:
-        causes.append("are identical to a row of another part")
+        causes.append("identical to a row of another part")
     noun = "new row" if extended else "row"
-    return f"Left unused: {count(amount, noun)}, as they {joined(causes, 'or')}."
+    return f"Left unused: {count(amount, noun)} {joined(causes, 'or')}."
 
 
 def _shares(rows: Rows, masks: dict[str, Array], strategy: str, ratios: Ratios) -> Iterator[str]:
@@ -84,10 +96,10 @@ def _groups(
     groups: Array, copies: Array | None, masks: dict[str, Array], strategy: str
 ) -> Iterator[str]:
     groups = renumbered(groups)
-    units = None if copies is None or strategy == "hash" else linked(groups, copies)
+    units = whole_units(groups, copies, len(masks)) if strategy == "group" else None
     if units is not None and units.max() < groups.max():
         yield (
-            f"Identical rows occur in different groups, which were kept together: "
+            "Identical rows occur in different groups, which were kept together: "
             f"{groups.max() + 1:,} groups count as {units.max() + 1:,}."
         )
     sizes = {name: np.bincount(groups[mask]) for name, mask in masks.items()}
@@ -115,8 +127,8 @@ def _absent_classes(
             continue
         absent = np.flatnonzero(np.bincount(strata[mask], minlength=len(classes)) == 0)
         if len(absent):
-            effect = "learn" if name == "train" else "be judged there on"
+            effect = "a model cannot learn" if name == "train" else "it cannot judge"
             yield (
                 f"The {name} part has no row of class {listed(classes[at] for at in absent)}, "
-                f"so a model cannot {effect} {'it' if len(absent) == 1 else 'them'}."
+                f"so {effect} {'that class' if len(absent) == 1 else 'those classes'}."
             )

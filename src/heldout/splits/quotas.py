@@ -11,7 +11,7 @@ from heldout.core.arrays import Array
 def fold_quotas(counts: Array, folds: int) -> Array:
     """What dealing one stratum after another round the folds, like cards, gives each."""
     dealt = np.cumulative_sum(counts, include_initial=True)[:, None]
-    return np.diff((dealt + folds - 1 - np.arange(folds)) // folds, axis=0)
+    return np.asarray(np.diff((dealt + folds - 1 - np.arange(folds)) // folds, axis=0))
 
 
 def part_quotas(counts: Array, sizes: Sequence[int]) -> Array:
@@ -27,7 +27,9 @@ def part_quotas(counts: Array, sizes: Sequence[int]) -> Array:
         return np.flatnonzero(rounded_up[:, source] & ~rounded_up[:, sink] & (claims[:, sink] > 0))
 
     while (excess := (quotas + rounded_up).sum(axis=0) - sizes).any():
-        pairs = list(product(np.flatnonzero(excess > 0), np.flatnonzero(excess < 0)))
+        pairs = list(
+            product(np.flatnonzero(excess > 0).tolist(), np.flatnonzero(excess < 0).tolist())
+        )
         steps = [pair for pair in pairs if len(movable(*pair))][:1]
         if not steps:  # then there is a way through the third part
             source, sink = pairs[0]

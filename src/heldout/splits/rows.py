@@ -44,6 +44,13 @@ class Rows:
             return replace(self, groups=None)
         return self if strategy in (None, "group_time") else replace(self, times=None)
 
+    @property
+    def unit_name(self) -> str:
+        """What is dealt whole, for messages."""
+        if self.groups is not None:
+            return "group"
+        return "row" if self.copies is None else "different row"
+
     def stratum_counts(self) -> Array:
         if self.strata is None:
             return np.array([self.count])

@@ -39,7 +39,7 @@ def find_copies(features: Features) -> Array | None:
 
 
 def identical_rows(features: Features, seed: int = 0) -> tuple[int, Array, Array]:
-    """The number of rows, the rows that equal an earlier one, and the first row that each equals."""
+    """The number of rows, the rows that equal an earlier one, and the first that each equals."""
     total, repeats, firsts = _same_hash(features, seed)
     if not len(repeats):
         return total, repeats, firsts

@@ -1,0 +1,61 @@
+"""`heldout split`"""
+
+from pathlib import Path
+
+from heldout.cli import flags
+from heldout.cli.output import show
+
+
+def split(
+    data: flags.Data,
+    /,
+    *,
+    out: Path,
+    target: flags.Target = None,
+    task: flags.Task = None,
+    group: flags.Group = None,
+    time: flags.Time = None,
+    id: flags.Id = None,
+    split: flags.Split = None,
+    split_column: flags.SplitColumn = None,
+    ratios: flags.Ratios = None,
+    gap: flags.Gap = None,
+    folds: flags.Folds = None,
+    seed: flags.Seed = None,
+    drop: flags.Drop = (),
+    ignore_copies: bool = False,
+    force: bool = False,
+    reading: flags.Reading = None,
+    output: flags.Output | None = None,
+) -> int:
+    """Write train, validation and test files.
+
+    Parameters
+    ----------
+    out
+        The folder to write to.
+    ignore_copies
+        Do not keep copies of a row together.
+    force
+        Replace an earlier split in that folder.
+    """
+    import heldout
+
+    result = heldout.split(
+        data,
+        target=target,
+        task=task,
+        group=group,
+        time=time,
+        id=id,
+        split=split,
+        split_column=split_column,
+        ratios=ratios,
+        gap=gap,
+        folds=folds,
+        seed=seed or 0,
+        drop=drop,
+        ignore_copies=ignore_copies,
+        reading=reading,
+    )
+    return show(result.write(out, force=force), output)

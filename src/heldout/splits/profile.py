@@ -1,0 +1,54 @@
+"""What each part of a split holds."""
+
+from dataclasses import asdict, dataclass
+from typing import Any
+
+import numpy as np
+
+from heldout.core.arrays import Array
+from heldout.splits.links import renumbered
+from heldout.splits.parts import PART_NAMES, UNUSED
+from heldout.splits.rows import Rows
+from heldout.tables.target import Target
+
+
+@dataclass(frozen=True)
+class Profile:
+    """A part's groups, its first and last time, and its rows by class or its target's mean."""
+
+    groups: int | None
+    first: str | float | None
+    last: str | float | None
+    classes: dict[str, int] | None
+    mean: float | None
+
+    def to_dict(self) -> dict[str, Any]:
+        return asdict(self)
+
+
+def profiles(rows: Rows, parts: Array, target: Target | None) -> dict[str, Profile]:
+    """The profile of each part that is used and has rows."""
+    groups = None if rows.groups is None else renumbered(rows.groups)
+    found = {}
+    for part in range(UNUSED):
+        mask = parts == part
+        if not mask.any():
+            continue
+        first = last = classes = mean = None
+        if rows.times is not None:
+            first, last = (_moment(end(rows.times[mask]), rows.dated) for end in (np.min, np.max))
+        if target and target.classes:
+            counts = np.bincount(target.values[mask], minlength=len(target.classes))
+            classes = dict(zip(target.classes, counts.tolist(), strict=True))
+        elif target:
+            mean = float(target.values.mean(where=mask))
+        held = None if groups is None else int(np.count_nonzero(np.bincount(groups[mask])))
+        found[PART_NAMES[part]] = Profile(held, first, last, classes, mean)
+    return found
+
+
+def _moment(time: Any, dated: bool) -> str | float:
+    if dated:
+        return str(np.datetime_as_string(np.datetime64(int(time), "us"), unit="auto"))
+    number: float = time.item()
+    return number

@@ -1,0 +1,142 @@
+"""What a caller hands over to be split: the columns that matter out of it, and its rows back."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from functools import cached_property
+from os import PathLike
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from heldout.core.arrays import Array
+from heldout.core.errors import InputError
+from heldout.core.wording import option, quoted
+from heldout.tables.columns import find_column
+from heldout.tables.copies import Features, find_copies
+from heldout.tables.load import load, load_verbatim
+from heldout.tables.options import ReadOptions
+from heldout.tables.roles import JUDGED_ROWS, id_columns
+from heldout.tables.series import as_series
+
+_HELD_CELLS = 20_000_000  # a larger file is streamed
+
+
+class Source:
+    """A file, a frame, or any other sequence of rows, such as texts, images or a sparse matrix."""
+
+    def __init__(self, data: Any, reading: ReadOptions | None = None) -> None:
+        self.data, self.reading = data, reading
+        self.is_file = isinstance(data, str | PathLike)
+        self.notes: list[str] = []
+
+    @cached_property
+    def _stored(self) -> pl.LazyFrame | None:
+        """The rows as a table; None for rows that have no columns."""
+        data = self.data
+        if isinstance(data, Sequence) and not self.is_file:
+            if len(data) and not np.isscalar(data[0]):
+                try:
+                    return pl.DataFrame(list(data), orient="row", infer_schema_length=None).lazy()
+                except (TypeError, ValueError, pl.exceptions.PolarsError):
+                    return None
+        elif hasattr(data, "tocsr") or len(getattr(data, "shape", ())) > 2:
+            return None
+        elif len(getattr(data, "shape", ())) != 1:
+            return load_verbatim(data, self.reading).frame
+        return as_series(data, "column_1").to_frame().lazy()
+
+    @cached_property
+    def count(self) -> int:
+        if self._stored is None:
+            return int(self.data.shape[0] if hasattr(self.data, "shape") else len(self.data))
+        return int(self._stored.select(pl.len()).collect().item())
+
+    @cached_property
+    def names(self) -> list[str]:
+        return [] if self._stored is None else self._stored.collect_schema().names()
+
+    def columns(
+        self, *, everything: bool = False, **roles: Any
+    ) -> tuple[pl.DataFrame, dict[str, str]]:
+        """Each role's column, given by name or by its values, and the name that each role has."""
+        names = {
+            role: find_column(self.names, given, role)
+            for role, given in roles.items()
+            if isinstance(given, str)
+        }
+        for role, name in names.items():
+            if role != "target" and name == names.get("target"):
+                raise InputError(
+                    f"{quoted(name)} is the target. Give {option(role)} another column."
+                )
+        frame = pl.DataFrame(height=self.count)
+        if wanted := self.names if everything else list(dict.fromkeys(names.values())):
+            labels = [name for role, name in names.items() if role != "time"]
+            source = self.data if self.is_file else self._stored
+            table = load(source, self.reading, columns=wanted, labels=labels)
+            frame = table.frame
+            self.notes += table.notes
+        for role, given in roles.items():
+            if given is not None and role not in names:
+                names[role] = self.unused_name(role)
+                frame = frame.with_columns(self._values(given, role).alias(names[role]))
+        return frame, names
+
+    def unused_name(self, name: str) -> str:
+        return self.unused_name(f"heldout_{name}") if name in self.names else name
+
+    def _values(self, given: Any, role: str) -> pl.Series:
+        values = as_series(given, role) if hasattr(given, "__len__") else pl.Series()
+        if len(values) != self.count:
+            raise InputError(
+                f"{option(role)} has {len(values):,} values for {self.count:,} rows. "
+                "Give one column's name, or one value a row."
+            )
+        return values
+
+    def copies(self, names: Mapping[str, str], drop: Iterable[str] = ()) -> Array | None:
+        """Copies among the rows, ids and roles apart. Equal cells at another time are no copy."""
+        dropped = [find_column(self.names, name, "drop") for name in drop]
+        if self._stored is None:
+            return None
+        features: Features = self._stored
+        if self.count * len(self.names) <= _HELD_CELLS and self.is_file:
+            features = load(self.data, self.reading).frame
+        elif not self.is_file and not isinstance(self.data, pl.LazyFrame):
+            features = self._stored.collect()
+        roles = [name for role, name in names.items() if role != "time"]
+        features = features.drop(*roles, *dropped, pl.selectors.object(), strict=False)
+        ids = id_columns(_with_numbers(features.lazy().head(JUDGED_ROWS).collect()))
+        return find_copies(features.drop(name for name in ids if name != names.get("time")))
+
+    def take(self, indices: Array) -> Any:
+        """These rows, in the type that they came in. A file's come as a Polars frame."""
+        return _take(self._whole, indices)
+
+    @cached_property
+    def _whole(self) -> Any:
+        return load(self.data, self.reading).frame if self.is_file else self.data
+
+
+def _with_numbers(head: pl.DataFrame) -> pl.DataFrame:
+    """A streamed CSV file is all text, in which measurements would pass for codes."""
+    for column in head.select(pl.col(pl.String)).iter_columns():
+        numbers = column.str.strip_chars().cast(pl.Float64, strict=False)
+        if (numbers % 1 != 0).sum() > len(column) / 2:
+            head = head.with_columns(numbers)
+    return head
+
+
+def _take(data: Any, indices: Array) -> Any:
+    if isinstance(data, Mapping):
+        return {name: _take(values, indices) for name, values in data.items()}
+    if isinstance(data, Sequence):
+        picked = [data[at] for at in indices.tolist()]
+        return tuple(picked) if isinstance(data, tuple) else picked
+    if isinstance(data, pl.LazyFrame):
+        return data.select(pl.all().gather(indices))
+    if hasattr(data, "tocsr"):
+        return data.tocsr()[indices].asformat(data.format)
+    if isinstance(data, np.ndarray | pl.DataFrame | pl.Series) or not hasattr(data, "take"):
+        return data[indices]
+    return data.take(indices)
