@@ -1,6 +1,7 @@
 """The one way in for tables."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -8,15 +9,28 @@ from typing import Any
 import polars as pl
 
 from heldout.core.errors import InputError
-from heldout.tables.columns import find_column
+from heldout.tables.columns import find_column, folded
+from heldout.tables.convert import Wish, convert
+from heldout.tables.formats import open_source, path_of
+from heldout.tables.header import no_rows
 from heldout.tables.options import ReadOptions
-from heldout.tables.series import as_series
-from heldout.tables.verbatim import Dialect, Verbatim
+from heldout.tables.source import Source, readable
+from heldout.tables.verbatim import Verbatim
 
 
 @dataclass(frozen=True)
 class Table:
-    """A typed table, and what the reader did that the user must be told."""
+    """A typed table.
+
+    Attributes
+    ----------
+    frame
+        Columns of integers, floats (NaN is null), truth values, dates, datetimes or text.
+    notes
+        What the reader did that the user must be told.
+    name
+        The file's name without its extensions, or "table".
+    """
 
     frame: pl.DataFrame
     notes: tuple[str, ...]
@@ -28,45 +42,89 @@ def load(
     reading: ReadOptions | None = None,
     *,
     columns: Iterable[str] | None = None,
-    labels: Iterable[str] = (),
+    labels: Iterable[str | None] = (),
     like: Mapping[str, pl.DataType] | None = None,
 ) -> Table:
-    """Read a table."""
-    saved = load_verbatim(source, reading)
-    frame = saved.frame.collect()
-    if columns is not None:
-        frame = frame.select(*dict.fromkeys(find_column(frame.columns, c) for c in columns))
-    if saved.format == "csv":
-        missing = ["", "NA", "?", "n/a", *(reading.missing if reading else ())]
-        frame = frame.select(pl.all().str.strip_chars())
-        text = frame.write_csv().encode()
-        frame = pl.read_csv(
-            text, null_values=missing, infer_schema_length=None, try_parse_dates=True
-        )
-    frame = frame.cast({name: kind for name, kind in (like or {}).items() if name in frame})
-    return Table(frame, (), Path(source).stem if isinstance(source, str | Path) else "table")
+    """Read a table and give each column its type.
+
+    Parameters
+    ----------
+    source
+        A path, "-" for standard input, a pandas, Polars or Arrow frame, a dict of columns or a
+        2-D array.
+    reading
+        What the file alone cannot say.
+    columns
+        Read only these, in this order. They come back under the table's own spelling.
+    labels
+        The columns that hold classes or keys, where `NA` may be a real value.
+    like
+        The schema of an earlier load. Columns of the same names come back in those types, except
+        that fractions in a column that was whole stay floats.
+    """
+    reading = reading or ReadOptions()
+    with _opened(source, reading) as opened:
+        wishes = _wishes(opened, columns, reading, labels, like or {})
+        body = opened.body()
+        frame, notes = convert(opened, body.rows, wishes, reading)
+        if frame.is_empty():
+            raise no_rows()
+    return Table(frame, opened.notes + body.notes + notes, _name(source))
 
 
 def column_names(source: Any, reading: ReadOptions | None = None) -> list[str]:
-    """The table's columns."""
-    return load_verbatim(source, reading).frame.collect_schema().names()
+    """The names of a table's columns."""
+    with _opened(source, reading or ReadOptions()) as opened:
+        return list(opened.names)
 
 
 def load_verbatim(source: Any, reading: ReadOptions | None = None) -> Verbatim:
-    """The rows of `load`, untyped."""
-    if not isinstance(source, str | Path):
-        if isinstance(source, Mapping) or hasattr(source, "iloc"):
-            source = [as_series(values, str(name)) for name, values in source.items()]
-        return Verbatim(frame=pl.DataFrame(source).lazy(), format="parquet", suffix=".parquet")
-    path = Path(source)
-    if not path.is_file():
-        raise InputError(f"There is no file `{path}`.")
-    if path.suffix == ".parquet":
-        return Verbatim(frame=pl.scan_parquet(path), format="parquet", suffix=".parquet")
-    with path.open() as file:
-        separator = max(",;\t", key=file.readline().count)
-    frame = pl.scan_csv(path, separator=separator, infer_schema=False)
-    frame = frame.filter(pl.any_horizontal(pl.all().is_not_null()))
-    return Verbatim(
-        frame=frame, format="csv", suffix=path.suffix, dialect=Dialect(separator=separator)
-    )
+    """The rows and columns that `load` gives, with every cell as it was saved."""
+    with _opened(source, reading or ReadOptions()) as opened:
+        return opened.saved(opened.body().rows)
+
+
+@contextmanager
+def _opened(source: Any, reading: ReadOptions) -> Iterator[Source]:
+    """Open a table. A command may read several, so errors name the file."""
+    path = path_of(source)
+    try:
+        with readable():
+            yield open_source(source, reading)
+    except InputError as error:
+        if path is None or str(path) in str(error):
+            raise
+        raise InputError(f"{path.name}: {error}") from error.__cause__
+
+
+def _wishes(
+    opened: Source,
+    columns: Iterable[str] | None,
+    reading: ReadOptions,
+    labels: Iterable[str | None],
+    like: Mapping[str, pl.DataType],
+) -> dict[str, Wish]:
+    picked = [find_column(opened.names, name) for name in columns or ()]
+    asked = list(opened.names) if columns is None else picked or list(opened.names)[:1]
+    as_text = {find_column(opened.names, name, "as_text") for name in reading.as_text}
+    as_number = {find_column(opened.names, name, "as_number") for name in reading.as_number}
+    label_keys = {folded(str(name)) for name in labels if name is not None}
+    earlier = {folded(name): kind for name, kind in like.items() if name not in opened.names}
+    return {
+        name: Wish(
+            kind=pl.String() if name in as_text else like.get(name, earlier.get(folded(name))),
+            label=folded(name) in label_keys,
+            as_number=name in as_number,
+            needed=bool(picked) or folded(name) in label_keys,
+        )
+        for name in asked
+    }
+
+
+def _name(source: Any) -> str:
+    path = path_of(source)
+    if path is None:
+        return "table"
+    while not path.exists():  # a pattern is named after its folder
+        path = path.parent
+    return Path(path.resolve().name.removesuffix(".gz")).stem or "table"

@@ -1,6 +1,10 @@
 """How to read a file where the file alone cannot say."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
+from typing import Literal, get_args, get_origin
+
+from heldout.core.errors import InputError
+from heldout.core.wording import listed, option
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -10,7 +14,56 @@ class ReadOptions:
     Parameters
     ----------
     missing
-        Text that means "no value" in this file, such as -200. Repeat for several.
+        Text that means "no value" in this file, such as -200. Repeatable.
+    not_missing
+        Text that is a real value here, such as a class named NA. Repeatable.
+    as_text
+        A column to keep as text, however it looks. Repeatable.
+    as_number
+        A column of numbers, in which any word counts as missing. Repeatable.
+    date_order
+        How to read a date such as 01/02/2024.
+    decimal
+        The decimal mark, which settles a number such as 1,234.
+    sheet
+        The workbook's sheet, by name or by number from 1.
+    no_header
+        The first row is data. Columns are named column_1, column_2 and so on.
+    header_line
+        The line that holds the column names, from 1.
+    rename_repeats
+        Tell columns of one name apart as x, x_2, x_3.
+    ragged
+        Lines with too few or too many cells: fill short ones with missing values, or skip them.
+    extra_rows
+        Skip, or keep as data, a second header or a row of totals.
+    separator
+        The character between cells, or "tab".
+    encoding
+        The text encoding, such as cp1251 or shift_jis.
     """
 
     missing: tuple[str, ...] = ()
+    not_missing: tuple[str, ...] = ()
+    as_text: tuple[str, ...] = ()
+    as_number: tuple[str, ...] = ()
+    date_order: Literal["day-first", "month-first"] | None = None
+    decimal: Literal["point", "comma"] | None = None
+    sheet: str | None = None
+    no_header: bool = False
+    header_line: int | None = None
+    rename_repeats: bool = False
+    ragged: Literal["fill", "skip"] | None = None
+    extra_rows: Literal["skip", "keep"] | None = None
+    separator: str | None = None
+    encoding: str | None = None
+
+    def __post_init__(self) -> None:
+        for field in fields(self):
+            value = getattr(self, field.name)
+            if get_origin(field.type) is tuple:
+                several = value if isinstance(value, list | tuple | set) else [value]
+                object.__setattr__(self, field.name, tuple(map(str, several)))
+            elif choices := get_args(next(iter(get_args(field.type)), None)):
+                if value not in (None, *choices):
+                    raise InputError(f"{option(field.name)} must be {listed(choices, 'or')}.")

@@ -25,7 +25,7 @@ class Verbatim:
     Attributes
     ----------
     frame
-        Text for CSV (an empty cell is null), and the stored types for the other formats.
+        Text for CSV and JSON Lines (an empty cell is null); else the stored types.
     format
         "parquet" for a frame that came from memory.
     suffix

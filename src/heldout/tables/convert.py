@@ -1,0 +1,167 @@
+"""From a table's stored cells to typed columns, holding only those that were asked for."""
+
+from dataclasses import dataclass
+
+import polars as pl
+
+from heldout.core.errors import InputError
+from heldout.core.wording import quoted
+from heldout.tables import dates, numbers
+from heldout.tables.cells import Habits, TextColumn
+from heldout.tables.labels import label_text
+from heldout.tables.options import ReadOptions
+from heldout.tables.series import plain
+from heldout.tables.source import LINE, Source
+from heldout.tables.text import tidy
+
+_SAMPLE_CELLS = 100_000
+_SAMPLE_ROWS = 1_000
+_PLAINLY_MISSING = ["", "NA", "NaN", "nan", "?"]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Wish:
+    """What the caller or the user says about one column."""
+
+    kind: pl.DataType | None
+    label: bool
+    as_number: bool
+    needed: bool  # the command cannot do without any of its cells
+
+
+def convert(
+    source: Source, rows: pl.LazyFrame, wishes: dict[str, Wish], reading: ReadOptions
+) -> tuple[pl.DataFrame, tuple[str, ...]]:
+    """The wished-for columns, and notes on how they were read."""
+    keys = {source.names[name]: wish for name, wish in wishes.items()}
+    if source.typed:
+        habits = _habits(source, rows, pl.DataFrame(), reading)
+        stored = rows.select(keys.keys()).collect().to_dict()
+    else:
+        sample = rows.head(min(_SAMPLE_ROWS, _SAMPLE_CELLS // len(source.names))).collect()
+        habits = _habits(source, rows, sample.drop(LINE), reading)
+        stored = _collect_text(rows, keys, sample, habits)
+    columns, notes = {}, []
+    for name, wish in wishes.items():
+        values = plain(stored.pop(source.names[name]))
+        if wish.kind == pl.String and values.dtype != pl.String:
+            values = label_text(values)
+        if values.dtype == pl.String:
+            wanted = wish.kind or (pl.Float64() if wish.as_number else None)
+            column = TextColumn(
+                name, values, habits, wish.label, wanted, wish.as_number, wish.needed
+            )
+            values = column.typed()
+            notes += column.notes
+        columns[name] = _as_kind(_without_sentinels(values, reading), wish.kind, name)
+    return pl.DataFrame(columns), tuple(notes)
+
+
+def _habits(
+    source: Source, rows: pl.LazyFrame, sample: pl.DataFrame, reading: ReadOptions
+) -> Habits:
+    cells = tidy(pl.concat([pl.Series(dtype=pl.String), *sample]).drop_nulls())
+    separator = source.dialect.separator if source.dialect else None
+    shown = numbers.table_mark(cells)
+    marks: dict[str, numbers.Mark] = {".": "point"}
+    if mark := reading.decimal or (shown if separator not in (",", None) else None):
+        marks = {".": mark, ",": mark}
+    elif separator == ";":  # the separator of the countries that write 1.234 for a thousand
+        marks = {}
+    elif separator is None and shown == "comma":
+        marks = {",": "comma"}
+    elif mark := shown or ("point" if separator == "," else None):
+        marks[","] = mark
+
+    def place(index: int) -> str:
+        line = index + 1 if source.typed else rows.select(LINE).slice(index, 1).collect().item()
+        return f"{'line' if source.format in ('csv', 'jsonl') else 'row'} {line:,}"
+
+    order = dates.table_order(cells)
+    return Habits(reading=reading, typed=source.typed, marks=marks, order=order, place=place)
+
+
+def _collect_text(
+    rows: pl.LazyFrame, wishes: dict[str, Wish], sample: pl.DataFrame, habits: Habits
+) -> dict[str, pl.Series]:
+    """Columns that begin as plain numbers are converted as they stream, so their text is never held.
+
+    One that turns out to hold anything else is read again, as text.
+    """
+    absent = [text for text in _PLAINLY_MISSING if text not in habits.reading.not_missing]
+    doubts = sample.select(_is_doubtful(pl.col(wishes.keys()), absent).any()).row(0, named=True)
+    streamed = {
+        key
+        for key, wish in wishes.items()
+        if not doubts[key]
+        and (wish.kind is None or wish.kind.is_numeric())
+        and (habits.marks.get(".") == "point" or _is_one_way(sample[key]))
+    }
+    outputs = [pl.col(key) for key in wishes if key not in streamed]
+    for key in streamed:
+        # A label's `NA` is worth a note.
+        doubtful = _is_doubtful(pl.col(key), [""] if wishes[key].label else absent)
+        outputs += [_number(pl.col(key)), doubtful.alias(f"{key}?")]
+    found = rows.select(outputs).collect().to_dict()
+    again = [
+        key
+        for key in streamed
+        if found.pop(f"{key}?").any()
+        or not found[key].is_not_nan().any()
+        or (habits.marks.get(".") == "comma" and (found[key] % 1 != 0).any())
+    ]
+    for key in streamed:
+        found[key] = pl.Series() if key in again else numbers.narrowed(plain(found[key]))
+    return found | (rows.select(again).collect().to_dict() if again else {})
+
+
+def _number(cell: pl.Expr) -> pl.Expr:
+    return cell.cast(pl.Float64, strict=False)
+
+
+def _is_doubtful(cell: pl.Expr, absent: list[str]) -> pl.Expr:
+    """Whether a cell needs more thought than a cast gives it."""
+    exact = (_number(cell).abs() < numbers.EXACT_BELOW).fill_null(False)
+    return ~(cell.is_in(absent) | (exact & ~cell.str.contains(numbers.LEADING_ZERO)))
+
+
+def _is_one_way(sample: pl.Series) -> bool:
+    return bool((~sample.str.contains(numbers.TWO_WAYS) & sample.str.contains(r"\.")).any()) or (
+        not sample.str.contains(r"\.").any()
+    )
+
+
+def _without_sentinels(values: pl.Series, reading: ReadOptions) -> pl.Series:
+    """`-200` also stands for `-200.0`, and a date for itself however it is spelt."""
+    if not reading.missing:
+        return values
+    given = pl.Series(reading.missing).str.strip_chars()
+    if values.dtype.is_temporal():
+        given = dates.read_dates(given, reading.date_order)[0].cast(values.dtype)
+    elif values.dtype.is_numeric():
+        spelt = label_text(given.str.replace(",", ".", literal=True))
+        given = spelt.cast(values.dtype, strict=False)
+    else:
+        return values
+    return values.set(values.is_in(given.drop_nulls().implode()), None)
+
+
+def _as_kind(values: pl.Series, kind: pl.DataType | None, name: str) -> pl.Series:
+    if kind is None or values.dtype == kind:
+        return values
+    if values.count() == 0:
+        return pl.Series(dtype=kind).extend_constant(None, len(values))
+    if values.dtype.is_temporal() == kind.is_temporal():
+        cast = values.cast(kind, strict=False)
+        if kind.is_float() or kind.is_temporal() or cast.cast(values.dtype).equals(values):
+            return cast
+        if kind.is_integer():
+            return values
+    raise InputError(
+        f"{quoted(name)} should hold {_kind_name(kind)}, as it did before, but it has "
+        f"{_kind_name(values.dtype)} such as {quoted(values.drop_nulls()[0])}. Mend the column."
+    )
+
+
+def _kind_name(kind: pl.DataType) -> str:
+    return "dates" if kind.is_temporal() else "true or false" if kind == pl.Boolean else "numbers"

@@ -1,0 +1,213 @@
+"""CSV and its relatives.
+
+Polars scans a file in place, but it pads short lines and, when asked for some columns only, cuts
+long ones without a word. So every line is checked first, and a file that fails the check is
+taken apart here, cell by cell, which also finds the line at fault.
+"""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+from functools import cache
+from itertools import islice
+
+import polars as pl
+
+from heldout.core.errors import InputError
+from heldout.core.wording import count, option
+from heldout.tables.content import Content, beginning
+from heldout.tables.grid import data_rows, grid_names, lines_text, unnamed
+from heldout.tables.header import HEAD_ROWS, Layout, Row, find_header, is_value
+from heldout.tables.options import ReadOptions
+from heldout.tables.source import LINE, Body, Source, check_width, named
+from heldout.tables.verbatim import Dialect, Verbatim
+
+_SEPARATORS = "\t;,|"  # the first wins a tie, since commas also come inside numbers
+_HEAD_BYTES = (1 << 18, 1 << 22, 1 << 26)
+_CELLS_A_BATCH = 500_000
+_LINE_END = re.compile(r"\r*\n|\r")
+
+
+def open_delimited(content: Content, encoding: str, reading: ReadOptions) -> Source:
+    """Open UTF-8 text whose file was in `encoding`."""
+    separator, head, line_end = _sniff(content, reading)
+    layout = find_header(head, reading, "line")
+    width = _width(layout)
+    dialect = Dialect(
+        separator=separator, line_end=line_end, encoding=encoding, header=not reading.no_header
+    )
+
+    @cache
+    def cells() -> Body:
+        start = layout.body[0].line
+        if line_end != "\r" and _is_regular(content, separator, start, width):
+            return Body(_scan(content, separator, start, width))
+        return _take_apart(content, separator, start, width, reading)
+
+    def body() -> Body:
+        data = data_rows(cells().rows, layout, list(names.values()), reading, "line")
+        return Body(data.rows, cells().notes + data.notes)
+
+    names, notes = grid_names(
+        layout, width, cells().rows if unnamed(layout, width) else None, reading, "line"
+    )
+    suffix = ".tsv" if separator == "\t" else ".csv"
+    return Source(
+        format="csv",
+        names=names,
+        body=body,
+        saved=lambda rows: Verbatim(
+            frame=named(rows, names), format="csv", suffix=suffix, dialect=dialect
+        ),
+        dialect=dialect,
+        notes=notes,
+    )
+
+
+def _sniff(content: Content, reading: ReadOptions) -> tuple[str, list[Row], str]:
+    """The separator, the first rows and the line end."""
+    wanted = HEAD_ROWS + max(reading.header_line or 0, 0)
+    for size in _HEAD_BYTES:
+        raw = beginning(content, size)
+        text = raw.decode("utf-8-sig", "ignore")
+        declared = re.match(r'"?sep=(.)"?[,;\t]*(?=[\r\n])', text, re.IGNORECASE)
+        text = text[declared.end() :] if declared else text
+        given = _given(reading.separator) or (declared and declared[1])
+        options = [given] if given else [mark for mark in _SEPARATORS if mark in text] or [","]
+        heads = {mark: _first_rows(text, mark, wanted) for mark in options}
+        separator = max(heads, key=lambda mark: _fit(heads[mark]))
+        head = heads[separator]
+        if len(head) == wanted or len(raw) < size:
+            break
+        head = head[:-1] or head  # it was cut short
+    if not given and not _fit(head):
+        spaced = _first_rows(text, " ", wanted)[: len(head)]
+        if spaced and _fit(spaced) == 2 * len(spaced) and _has_numbers(spaced[-1]):
+            separator, head = " ", spaced
+    check_width(max((len(row.cells) for row in head), default=0))
+    line_end = _LINE_END.search(text)
+    return separator, head, line_end[0][-2:] if line_end else "\n"
+
+
+def _given(separator: str | None) -> str | None:
+    separator = "\t" if separator in ("tab", r"\t") else separator
+    if separator is not None and (len(separator.encode()) != 1 or separator in '"\r\n'):
+        raise InputError(f"{option('separator')} must be one character, such as `;`, or `tab`.")
+    return separator
+
+
+def _first_rows(text: str, separator: str, wanted: int) -> list[Row]:
+    return list(islice((row for row in _rows(text, separator) if row.filled), wanted))
+
+
+def _fit(rows: list[Row]) -> int:
+    """A point for each row that a separator divides, and one more if into the usual number."""
+    widths = Counter(len(row.cells) for row in rows if len(row.cells) > 1)
+    fit = widths.total() + max(widths.values(), default=0)
+    return fit if 2 * widths.total() >= len(rows) else 0
+
+
+def _has_numbers(row: Row) -> bool:
+    return any(map(is_value, row.filled.values()))
+
+
+def _width(layout: Layout) -> int:
+    """The cells that every line should have. Separators may trail the header, or the rows."""
+    [(usual, _)] = Counter(len(row.cells) for row in layout.body).most_common(1)
+    if layout.header is None:
+        return usual
+    written = len(layout.header.cells)
+    trailing = all(max(row.filled) < written for row in layout.body if len(row.cells) == usual)
+    return usual if usual > max(layout.header.filled) and trailing else written
+
+
+def _is_regular(content: Content, separator: str, start: int, width: int) -> bool:
+    """Whether each line from `start` is empty or one well-quoted row of `width` cells."""
+    mark = rf"\x{ord(separator):02x}"
+    cell = rf'(?:"(?:[^"]|"")*"|[^"{mark}\r]*)'
+    line = pl.col("line")
+    bare = line.str.replace_all('"[^"]*"', "")
+    regular = (line == "") | (
+        line.str.contains(f"^{cell}(?:{mark}{cell})*$")
+        & (bare.str.count_matches(separator, literal=True) == width - 1)
+    )
+    above = (pl.col("index") < start - 1) & ~line.str.contains("\r", literal=True)
+    lines = pl.scan_lines(content, row_index_name="index", glob=False)
+    return separator != " " and bool(lines.select((regular | above).all()).collect().item())
+
+
+def _scan(content: Content, separator: str, start: int, width: int) -> pl.LazyFrame:
+    return pl.scan_csv(
+        content,
+        has_header=False,
+        separator=separator,
+        skip_lines=start - 1,
+        schema={str(at): pl.String for at in range(width)},
+        row_index_name=LINE,
+        row_index_offset=start,
+        glob=False,
+    )
+
+
+def _take_apart(
+    content: Content, separator: str, start: int, width: int, reading: ReadOptions
+) -> Body:
+    ragged: list[int] = []
+
+    def even() -> Iterator[list[object]]:
+        for row in _rows(beginning(content).decode("utf-8-sig").rstrip("\x1a"), separator):
+            extra = len(row.cells) - width
+            if row.line < start or (extra and not row.filled):
+                continue
+            if extra:
+                ragged.append(row.line)
+                if reading.ragged == "skip":
+                    continue
+                if reading.ragged is None or max(row.filled) >= width:
+                    raise _ragged(row, width)
+            yield [row.line, *row.cells[:width], *[None] * -extra]
+
+    schema = {LINE: pl.Int64, **{str(at): pl.String for at in range(width)}}
+    batches, rows = [pl.DataFrame(schema=schema)], even()
+    while batch := list(islice(rows, _CELLS_A_BATCH // width)):
+        batches.append(pl.DataFrame(batch, schema=schema, orient="row"))
+    done = "Left out" if reading.ragged == "skip" else "Filled out with missing values"
+    notes = (f"{done}, as ragged: {lines_text(ragged)}.",) if ragged else ()
+    return Body(pl.concat(batches).lazy(), notes)
+
+
+def _ragged(row: Row, width: int) -> InputError:
+    fix = f"Put quotes round any cell that holds the separator, or use {option('ragged', 'skip')}"
+    if max(row.filled) < width:
+        fix = f"Use {option('ragged', 'fill')} if only empty cells at the end differ, or "
+        fix += option("ragged", "skip")
+    return InputError(
+        f"Line {row.line:,} has {count(len(row.cells), 'cell')}, but the table has "
+        f"{count(width, 'column')}. {fix} to leave out such lines."
+    )
+
+
+def _rows(text: str, separator: str) -> Iterator[Row]:
+    """Cut text into rows. Quotes count only when they enclose a whole cell.
+
+    The `csv` module would drop other quotes, or swallow the lines after one that is never closed.
+    """
+    mark = re.escape(separator)
+    pad, gap = ("", " +(?![ \r\n]|$)") if separator == " " else (" *", mark)
+    lead, end = " *", r"\r*\n|\r|\Z" if pad else r" *(?:\r*\n|\r|\Z)"
+    cell = re.compile(
+        rf'(?:{lead}"([^"]*+(?:""[^"]*+)*+)"{pad}|{"" if pad else lead}([^{mark}\r\n]*+))'
+        rf"(?:({gap})|{end})"
+    )
+    line, breaks = 1, 0
+    cells: list[str | None] = []
+    for found in cell.finditer(text):
+        quoted, plain, more = found.groups()
+        if quoted is None:
+            cells.append(plain or None)
+        else:
+            cells.append(quoted.replace('""', '"'))
+            breaks += len(_LINE_END.findall(quoted))
+        if more is None:
+            yield Row(line, cells)
+            line, breaks, cells = line + breaks + 1, 0, []

@@ -1,0 +1,84 @@
+"""Numbers as people type them."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import polars as pl
+
+Mark = Literal["point", "comma"]
+
+LEADING_ZERO = "^0[0-9]"
+# 1.234 or 1,234: a fraction in one country and a thousand in the next.
+TWO_WAYS = r"^[+-]?[1-9][0-9]{0,2}[.,][0-9]{3}$"
+EXACT_BELOW = 2.0**53
+
+_LOOK_ALIKES = dict(zip("０１２３４５６７８９．，＋－−–’", "0123456789.,+---'", strict=True))
+_CURRENCY = r"(?:US|R|A|C)?\p{Sc}|(?:USD|EUR|GBP|CHF|JPY|INR) "
+_UNIT = rf"(?:{_CURRENCY})|%|°[CF]?|[mkµ]?g|[mck]m|m[ls]|lbs?| [\p{{L}}°][\p{{L}}/²³]*"
+_WITH_UNIT = rf"^(?<sign>[-+(]?)(?<before>{_CURRENCY})? ?(?<digits>[-+.,0-9][-+.,' 0-9]*?)"
+_WITH_UNIT += rf" ??(?<after>{_UNIT})?(?<close>\)?)$"
+
+
+def _pattern(decimal: str, thousands: str) -> str:
+    grouped = rf"[1-9][0-9]{{0,2}}(?:{thousands}[0-9]{{2}})*(?:[{thousands} '][0-9]{{3}})+"
+    return rf"^[+-]?(?:{grouped}|[0-9]*)(?:{decimal}[0-9]*)?(?:[eE][+-]?[0-9]+)?$|^[+-]?(?i:inf)"
+
+
+_PATTERNS: dict[Mark, str] = {"point": _pattern(r"\.", ","), "comma": _pattern(",", r"\.")}
+
+
+@dataclass(frozen=True)
+class Numerals:
+    """Cells with their signs made plain and their units set apart."""
+
+    digits: pl.Series
+    units: pl.Series
+
+    def read(self, mark: Mark) -> pl.Series:
+        """Each cell spelt as Polars reads numbers, or null where it is no number."""
+        digits = self.digits
+        bare = digits.str.replace_all("[, ']" if mark == "point" else "[. ']", "")
+        bare = bare.str.replace(",", ".", literal=True)
+        valid = digits.str.contains(_PATTERNS[mark]) & to_floats(bare).is_not_null()
+        return bare.set(~valid, None)
+
+
+def numerals(text: pl.Series) -> Numerals:
+    """Prepare cells such as `(1,200.50)`, `12 kg` or `−3` to be read."""
+    text = text.str.replace_many(_LOOK_ALIKES)
+    parts = text.str.extract_groups(_WITH_UNIT).struct.unnest()
+    unit = pl.concat_str("before", "after", ignore_nulls=True).str.strip_chars().replace("", None)
+    bare, units = parts.select(pl.concat_str("sign", "digits", "close"), unit)
+    digits = bare.fill_null(text).str.replace(r"^([0-9.,' ]+)-$", "-$1")
+    if not digits.str.starts_with("(").all():
+        digits = digits.str.replace(r"^\(([0-9.,' ]+)\)$", "-$1")
+    return Numerals(digits, units)
+
+
+def to_floats(text: pl.Series) -> pl.Series:
+    return text.cast(pl.Float64, strict=False)
+
+
+def to_numbers(text: pl.Series) -> pl.Series | None:
+    """Integers if all are whole, else floats; None for whole numbers that neither holds exactly."""
+    floats = to_floats(text)
+    if (floats.abs() >= EXACT_BELOW).any() and text.str.contains(r"^[+-]?[0-9]+(\.0*)?$").all():
+        whole = text.str.replace(r"\.0*$", "").cast(pl.Int64, strict=False)
+        return whole if whole.null_count() == text.null_count() else None
+    return narrowed(floats)
+
+
+def narrowed(floats: pl.Series) -> pl.Series:
+    """Integers if all are whole: 12.0 is how pandas and spreadsheets save 12."""
+    for part in (floats.head(100), floats):
+        if not ((part == part.floor()) & (part.abs() < EXACT_BELOW)).all():
+            return floats
+    return floats.cast(pl.Int64)
+
+
+def table_mark(cells: pl.Series) -> Mark | None:
+    """The decimal mark that a sample of a table's cells shows beyond doubt, if only one."""
+    sure = cells.filter(~cells.str.contains(TWO_WAYS))
+    point = sure.str.contains(r"^[+-]?[0-9,]*\.[0-9]+$").any()
+    comma = sure.str.contains(r"^[+-]?[0-9. ]*,[0-9]+$").any()
+    return None if point == comma else "point" if point else "comma"

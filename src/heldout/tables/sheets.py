@@ -1,0 +1,104 @@
+"""Spreadsheet workbooks."""
+
+import fastexcel
+import polars as pl
+
+from heldout.core.errors import InputError
+from heldout.core.wording import listed, option, quoted
+from heldout.tables.columns import folded
+from heldout.tables.content import Content
+from heldout.tables.grid import data_rows, grid_names
+from heldout.tables.header import HEAD_ROWS, Row, find_header
+from heldout.tables.options import ReadOptions
+from heldout.tables.source import LINE, Source, check_width, named, readable
+from heldout.tables.verbatim import Verbatim
+
+
+def open_workbook(content: Content, reading: ReadOptions) -> Source:
+    """Open one sheet as text, so that its cells are read as a CSV file's are."""
+    with readable(fastexcel.FastExcelError):
+        book = fastexcel.read_excel(content)
+        sheet, chosen = _choose(book, reading.sheet)
+        cells = _text(book, sheet)
+    grid = cells.with_row_index(LINE, offset=1)
+    first = max((reading.header_line or 1) - 1, 0)
+    filled = grid[first:].filter(pl.any_horizontal(pl.exclude(LINE).is_not_null()))
+    head = [Row(line, rest) for line, *rest in filled.head(HEAD_ROWS).rows()] if cells.width else []
+    layout = find_header(head, reading, "row")
+    start = layout.body[0].line
+    rows = grid[start - 1 :].lazy()
+    names, notes = grid_names(layout, cells.width, rows, reading, "row")
+
+    def saved(data: pl.LazyFrame) -> Verbatim:
+        frame = named(_stored(book, sheet, data.collect()).lazy(), names)
+        return Verbatim(frame=frame, format="xlsx", suffix=".xlsx", sheet=sheet)
+
+    return Source(
+        format="xlsx",
+        names=names,
+        body=lambda: data_rows(rows, layout, list(names.values()), reading, "row"),
+        saved=saved,
+        notes=chosen + notes,
+    )
+
+
+def _choose(book: fastexcel.ExcelReader, wanted: str | None) -> tuple[str, tuple[str, ...]]:
+    """The sheet asked for, or else the first visible one that is not small beside the others."""
+    sheets = book.sheet_names
+    if wanted is not None:
+        numbered = {str(number): name for number, name in enumerate(sheets, 1)}
+        known = numbered | {folded(name): name for name in sheets}
+        if folded(str(wanted)) not in known:
+            raise InputError(
+                f"There is no sheet {quoted(wanted)}. Give {option('sheet')} {listed(sheets, 'or')}."
+            )
+        return known[folded(str(wanted))], ()
+    if len(sheets) == 1:
+        return sheets[0], ()
+    sizes = {}
+    for name in sheets:
+        try:
+            sheet = book.load_sheet(name, header_row=None, dtypes="string")
+        except fastexcel.CalamineError:  # a chart on a sheet of its own
+            continue
+        if sheet.visible == "visible" and sheet.height > 1:
+            sizes[name] = sheet.height * sheet.width
+    tables = [name for name, size in sizes.items() if 4 * size > max(sizes.values())]
+    chosen = next(iter(tables), sheets[0])
+    if len(sizes) < 2:
+        return chosen, ()
+    others = listed((name for name in sizes if name != chosen), "or")
+    return chosen, (f"Read the sheet {quoted(chosen)}. For {others}, use {option('sheet')}.",)
+
+
+def _text(book: fastexcel.ExcelReader, sheet: str) -> pl.DataFrame:
+    """Every cell as text. The library's own text has nine decimals, so numbers are read twice."""
+    loaded = book.load_sheet(sheet, header_row=None, skip_rows=0, dtypes="string")
+    check_width(loaded.width)
+    numbers = book.load_sheet(sheet, header_row=None, skip_rows=0, dtypes="float").to_polars()
+    columns = {}
+    for at, (text, exact) in enumerate(zip(loaded.to_polars(), numbers, strict=True)):
+        rounded = (text.cast(pl.Float64, strict=False) != exact) & exact.is_finite()
+        columns[str(at)] = exact.cast(pl.String).zip_with(rounded.fill_null(False), text)
+    return pl.DataFrame(columns)
+
+
+def _stored(book: fastexcel.ExcelReader, sheet: str, text: pl.DataFrame) -> pl.DataFrame:
+    """The same rows with their stored types, in each column that has only one."""
+    lines = text[LINE]
+    filled = [int(column.name) for column in text.drop(LINE) if column.count()]
+    loaded = book.load_sheet(
+        sheet,
+        header_row=None,
+        skip_rows=lines[0] - 1,
+        n_rows=lines[-1] - lines[0] + 1,
+        schema_sample_rows=None,
+        use_columns=lambda column: column.index in filled,
+    )
+    typed = loaded.to_polars()[lines - lines[0]]
+    return text.with_columns(
+        column.alias(str(at))
+        for at, column in zip(filled, typed, strict=True)
+        if column.dtype not in (pl.String, pl.Null)
+        and column.null_count() == text[str(at)].null_count()
+    )
