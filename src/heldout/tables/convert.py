@@ -1,13 +1,12 @@
 """From a table's stored cells to typed columns, holding only those that were asked for."""
 
-from dataclasses import dataclass
-
 import polars as pl
 
 from heldout.core.errors import InputError
 from heldout.core.wording import quoted
 from heldout.tables import dates, numbers
-from heldout.tables.cells import Habits, TextColumn
+from heldout.tables.cells import Habits, TextColumn, Wish
+from heldout.tables.infer import infer
 from heldout.tables.labels import label_text
 from heldout.tables.options import ReadOptions
 from heldout.tables.series import plain
@@ -17,16 +16,6 @@ from heldout.tables.text import tidy
 _SAMPLE_CELLS = 100_000
 _SAMPLE_ROWS = 1_000
 _PLAINLY_MISSING = ["", "NA", "NaN", "nan", "?"]
-
-
-@dataclass(frozen=True, kw_only=True)
-class Wish:
-    """What the caller or the user says about one column."""
-
-    kind: pl.DataType | None
-    label: bool
-    as_number: bool
-    needed: bool  # the command cannot do without any of its cells
 
 
 def convert(
@@ -47,11 +36,8 @@ def convert(
         if wish.kind == pl.String and values.dtype != pl.String:
             values = label_text(values)
         if values.dtype == pl.String:
-            wanted = wish.kind or (pl.Float64() if wish.as_number else None)
-            column = TextColumn(
-                name, values, habits, wish.label, wanted, wish.as_number, wish.needed
-            )
-            values = column.typed()
+            column = TextColumn(name, values, wish, habits)
+            values = infer(column)
             notes += column.notes
         columns[name] = _as_kind(_without_sentinels(values, reading), wish.kind, name)
     return pl.DataFrame(columns), tuple(notes)
@@ -84,9 +70,10 @@ def _habits(
 def _collect_text(
     rows: pl.LazyFrame, wishes: dict[str, Wish], sample: pl.DataFrame, habits: Habits
 ) -> dict[str, pl.Series]:
-    """Columns that begin as plain numbers are converted as they stream, so their text is never held.
+    """Collect the columns: as numbers if all their cells are plain numbers, and else as text.
 
-    One that turns out to hold anything else is read again, as text.
+    Those that begin plainly are converted as they stream, so that their text is never held. One
+    that turns out to hold anything else is read again.
     """
     absent = [text for text in _PLAINLY_MISSING if text not in habits.reading.not_missing]
     doubts = sample.select(_is_doubtful(pl.col(wishes.keys()), absent).any()).row(0, named=True)
@@ -126,9 +113,9 @@ def _is_doubtful(cell: pl.Expr, absent: list[str]) -> pl.Expr:
 
 
 def _is_one_way(sample: pl.Series) -> bool:
-    return bool((~sample.str.contains(numbers.TWO_WAYS) & sample.str.contains(r"\.")).any()) or (
-        not sample.str.contains(r"\.").any()
-    )
+    """Whether a sample's points, if it has any, can only be decimal points."""
+    pointed = sample.filter(sample.str.contains(".", literal=True))
+    return pointed.is_empty() or not pointed.str.contains(numbers.TWO_WAYS).all()
 
 
 def _without_sentinels(values: pl.Series, reading: ReadOptions) -> pl.Series:

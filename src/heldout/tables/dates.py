@@ -38,8 +38,6 @@ _GLANCE = 200
 def look_like_dates(text: pl.Series) -> bool:
     """Whether most of the first cells have the shape of a date."""
     sample = _without_ornaments(text.head(_GLANCE))
-    if not sample.str.contains(r"[0-9][-/.T ]|[a-zA-Z][- ]?[0-9]{2}").any():
-        return False
     return 2 * sum(_format(cell, "day-first") is not None for cell in sample) >= len(sample)
 
 

@@ -75,7 +75,8 @@ def _source(
         raise InputError("The table has no columns. Check how it was made.")
     check_width(len(written))
     # A program chose these names, and will ask for them as they are.
-    names, notes = {name: str(at) for at, name in enumerate(written)}, ()
+    names = {name: str(at) for at, name in enumerate(written)}
+    notes: tuple[str, ...] = ()
     if len(names) < len(written) or "" in names:
         names, notes = name_columns(dict(enumerate(written)), reading)
     return Source(

@@ -122,7 +122,7 @@ def find_header(rows: Sequence[Row], reading: ReadOptions, unit: str) -> Layout:
         raise InputError("The table is empty. Check that it was saved or exported in full.")
     at = _first_wide(head) if reading.no_header else _best_heading(head, _first_wide(head))
     line = head.rows[at].line
-    notes = ()
+    notes: tuple[str, ...] = ()
     if at:
         notes = (
             f"The table starts on {unit} {line}; the text above it is left out. "

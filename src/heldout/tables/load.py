@@ -9,8 +9,9 @@ from typing import Any
 import polars as pl
 
 from heldout.core.errors import InputError
+from heldout.tables.cells import Wish
 from heldout.tables.columns import find_column, folded
-from heldout.tables.convert import Wish, convert
+from heldout.tables.convert import convert
 from heldout.tables.formats import open_source, path_of
 from heldout.tables.header import no_rows
 from heldout.tables.options import ReadOptions

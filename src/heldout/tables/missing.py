@@ -6,15 +6,14 @@ import polars as pl
 
 from heldout.tables.labels import conventional_positive
 
-_SPREADSHEET_ERRORS = ["#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!", "#NULL!", "#SPILL!", "#CALC!", "#ERROR!", "#NV", "#WERT!"]
+_SPREADSHEET_ERRORS = "#N/A #DIV/0! #VALUE! #REF! #NAME? #NUM! #NULL! #SPILL! #CALC! #ERROR! #NV"
+_ANYWHERE = r"NA N/A n/a ? NaN nan NULL null <NA> NaT \N"
+_AMONG_VALUES = "none nil missing (null) n.a. -nan - -- – — . .."
+
 # In any column, spelt exactly so: `Na` is sodium and `Nan` is a name.
-NO_VALUE = frozenset(
-    ["", *[r"NA", r"N/A", r"n/a", r"?", r"NaN", r"nan", r"NULL", r"null", r"<NA>", r"NaT", r"\N"], *_SPREADSHEET_ERRORS]
-)
+NO_VALUE = frozenset(["", *_ANYWHERE.split(), *_SPREADSHEET_ERRORS.split()])
 # Among numbers, dates or truth values, in any letter case.
-NO_NUMBER = frozenset(
-    [*map(str.lower, NO_VALUE), *["none", "nil", "missing", "(null)", "n.a.", "-nan", "-", "--", "–", "—", ".", ".."]]
-)
+NO_NUMBER = frozenset([*map(str.lower, NO_VALUE), *_AMONG_VALUES.split()])
 
 
 def na_is_a_class(labels: pl.Series) -> bool:

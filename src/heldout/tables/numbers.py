@@ -19,40 +19,34 @@ _WITH_UNIT = rf"^(?<sign>[-+(]?)(?<before>{_CURRENCY})? ?(?<digits>[-+.,0-9][-+.
 _WITH_UNIT += rf" ??(?<after>{_UNIT})?(?<close>\)?)$"
 
 
-def _pattern(decimal: str, thousands: str) -> str:
-    grouped = rf"[1-9][0-9]{{0,2}}(?:{thousands}[0-9]{{2}})*(?:[{thousands} '][0-9]{{3}})+"
-    return rf"^[+-]?(?:{grouped}|[0-9]*)(?:{decimal}[0-9]*)?(?:[eE][+-]?[0-9]+)?$|^[+-]?(?i:inf)"
-
-
-_PATTERNS: dict[Mark, str] = {"point": _pattern(r"\.", ","), "comma": _pattern(",", r"\.")}
-
-
 @dataclass(frozen=True)
 class Numerals:
-    """Cells with their signs made plain and their units set apart."""
+    """Cells spelt as Polars reads numbers, under each decimal mark; null where they are none."""
 
-    digits: pl.Series
+    point: pl.Series
+    comma: pl.Series
     units: pl.Series
-
-    def read(self, mark: Mark) -> pl.Series:
-        """Each cell spelt as Polars reads numbers, or null where it is no number."""
-        digits = self.digits
-        bare = digits.str.replace_all("[, ']" if mark == "point" else "[. ']", "")
-        bare = bare.str.replace(",", ".", literal=True)
-        valid = digits.str.contains(_PATTERNS[mark]) & to_floats(bare).is_not_null()
-        return bare.set(~valid, None)
 
 
 def numerals(text: pl.Series) -> Numerals:
-    """Prepare cells such as `(1,200.50)`, `12 kg` or `−3` to be read."""
-    text = text.str.replace_many(_LOOK_ALIKES)
-    parts = text.str.extract_groups(_WITH_UNIT).struct.unnest()
-    unit = pl.concat_str("before", "after", ignore_nulls=True).str.strip_chars().replace("", None)
-    bare, units = parts.select(pl.concat_str("sign", "digits", "close"), unit)
-    digits = bare.fill_null(text).str.replace(r"^([0-9.,' ]+)-$", "-$1")
-    if not digits.str.starts_with("(").all():
-        digits = digits.str.replace(r"^\(([0-9.,' ]+)\)$", "-$1")
-    return Numerals(digits, units)
+    """Read cells such as `(1,200.50)`, `12 kg` or `−3`."""
+    units = pl.Series(dtype=pl.String).extend_constant(None, len(text))
+    if text.str.contains("[^-+.,0-9eE]|-$").any():
+        parts = text.str.replace_many(_LOOK_ALIKES).str.extract_groups(_WITH_UNIT).struct.unnest()
+        unit = pl.concat_str("before", "after", ignore_nulls=True).str.strip_chars()
+        bare, units = parts.select(pl.concat_str("sign", "digits", "close"), unit.replace("", None))
+        text = bare.fill_null(text).str.replace(r"^([0-9.,' ]+)-$", "-$1")
+        if not text.str.starts_with("(").all():
+            text = text.str.replace(r"^\(([0-9.,' ]+)\)$", "-$1")
+    return Numerals(_spelt(text, ".", ","), _spelt(text, ",", "."), units)
+
+
+def _spelt(text: pl.Series, decimal: str, thousands: str) -> pl.Series:
+    grouped = f"[1-9][0-9]{{0,2}}(?:[{thousands}][0-9]{{2}})*(?:[{thousands} '][0-9]{{3}})+"
+    number = f"(?:{grouped}|[0-9]*)(?:[{decimal}][0-9]*)?(?:[eE][+-]?[0-9]+)?"
+    bare = text.set(~text.str.contains(f"^[+-]?(?:{number}|(?i:inf|infinity))$"), None)
+    bare = bare.str.replace_many({thousands: "", " ": "", "'": "", decimal: "."})
+    return bare.set(to_floats(bare).is_null(), None)
 
 
 def to_floats(text: pl.Series) -> pl.Series:

@@ -61,9 +61,9 @@ class ReadOptions:
     def __post_init__(self) -> None:
         for field in fields(self):
             value = getattr(self, field.name)
+            choices = get_args(next(iter(get_args(field.type)), None))
             if get_origin(field.type) is tuple:
                 several = value if isinstance(value, list | tuple | set) else [value]
                 object.__setattr__(self, field.name, tuple(map(str, several)))
-            elif choices := get_args(next(iter(get_args(field.type)), None)):
-                if value not in (None, *choices):
-                    raise InputError(f"{option(field.name)} must be {listed(choices, 'or')}.")
+            elif choices and value not in (None, *choices):
+                raise InputError(f"{option(field.name)} must be {listed(choices, 'or')}.")

@@ -20,7 +20,9 @@ def as_series(values: Any, name: str) -> pl.Series:
     """
     if isinstance(values, str | bytes | Mapping | Set) or not isinstance(values, Iterable):
         raise _not_a_column(name, f"a {type(values).__name__}")
-    shape = getattr(values, "shape", (0,))
+    if isinstance(values, list | tuple) and values and isinstance(values[0], list | tuple):
+        values = np.array(values, dtype=object)
+    shape: tuple[int, ...] = getattr(values, "shape", (0,))
     if len(shape) == 2 and shape[1] == 1:
         values = np.asarray(values).reshape(-1)
     elif len(shape) != 1:
@@ -52,16 +54,11 @@ def _from_pandas(values: Any) -> pl.Series:
     if values.dtype == "category":
         codes = pl.Series(values.cat.codes.to_numpy()).cast(pl.Int64).replace(-1, None)
         return _series(values.cat.categories).gather(codes)
-    if "pyarrow" in sys.modules and hasattr(values.array, "__arrow_array__"):
-        series = pl.Series(values.array.__arrow_array__()) if _is_flat(values) else None
-        if series is not None:
-            return series
+    # Periods and intervals would come through Arrow as bare numbers.
+    flat = not str(values.dtype).startswith(("period", "interval"))
+    if flat and "pyarrow" in sys.modules and hasattr(values.array, "__arrow_array__"):
+        return pl.Series(values.array.__arrow_array__())
     return _from_objects(values.astype(object).where(values.notna(), None).tolist())
-
-
-def _is_flat(values: Any) -> bool:
-    """Periods and intervals would come through Arrow as bare numbers."""
-    return not str(values.dtype).startswith(("period", "interval"))
 
 
 def _from_numpy(values: Array) -> pl.Series:
@@ -105,7 +102,8 @@ def _bare(value: Any) -> Any:
 
 def _as_text(values: Iterable[Any]) -> pl.Series:
     text = (None if value is None else str(value) for value in values)
-    return pl.Series([cell and cell.encode(errors="replace").decode() for cell in text], dtype=str)
+    whole = [cell and cell.encode(errors="replace").decode() for cell in text]
+    return pl.Series(whole, dtype=pl.String)
 
 
 def plain(series: pl.Series) -> pl.Series:

@@ -49,9 +49,7 @@ def _choose(book: fastexcel.ExcelReader, wanted: str | None) -> tuple[str, tuple
         numbered = {str(number): name for number, name in enumerate(sheets, 1)}
         known = numbered | {folded(name): name for name in sheets}
         if folded(str(wanted)) not in known:
-            raise InputError(
-                f"There is no sheet {quoted(wanted)}. Give {option('sheet')} {listed(sheets, 'or')}."
-            )
+            raise InputError(f"There is no sheet {quoted(wanted)}. Choose {listed(sheets, 'or')}.")
         return known[folded(str(wanted))], ()
     if len(sheets) == 1:
         return sheets[0], ()

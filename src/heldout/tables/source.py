@@ -65,10 +65,11 @@ def check_width(columns: int) -> None:
 
 
 @contextmanager
-def readable(*errors: type[Exception]) -> Iterator[None]:
+def readable(*errors: type[BaseException]) -> Iterator[None]:
     """Turn a library's complaint about a file into heldout's."""
+    errors += (pl.exceptions.PolarsError, pl.exceptions.PanicException)
     try:
         yield
-    except (pl.exceptions.PolarsError, pl.exceptions.PanicException, *errors) as error:
+    except errors as error:
         cause = str(error).strip().partition("\n")[0][:200]
         raise InputError(f"The table cannot be read ({cause}). Save it again.") from error

@@ -18,6 +18,7 @@ from heldout.tables.limits import MAX_CLASSES
 _MOST_CODES = 10
 _WIDEST_CODES = 20
 _GLANCE = 1_000
+_ID_SHARE = 0.9
 
 
 @dataclass(frozen=True)
@@ -127,6 +128,11 @@ def _classes(series: pl.Series, task: Task | None, positive: object) -> Target:
         raise InputError(
             f"The target {name} has {len(distinct):,} different values, and the limit is "
             f"{MAX_CLASSES:,} classes. {fix}"
+        )
+    if task is None and len(distinct) > max(_WIDEST_CODES, _ID_SHARE * len(series)):
+        raise InputError(
+            f"The target {name} has {len(distinct):,} different values in {len(series):,} rows, "
+            "so it names rows and not classes. Choose another column."
         )
     labels = label_text(distinct).to_list()
     classes = in_order(set(labels))

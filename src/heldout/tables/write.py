@@ -16,7 +16,7 @@ _SHEET_ROWS = 1_048_575
 
 
 def check_destination(path: str | Path) -> str:
-    """The format that `write_table` would give `path`. Call it before work that cannot be redone."""
+    """The format that `write_table` would give `path`. Ask before work that cannot be redone."""
     path = Path(path)
     suffix = next((end for end in _SUFFIXES if path.name.lower().endswith(end)), None)
     if suffix is None:
@@ -63,7 +63,7 @@ def _inert(column: pl.Series) -> pl.Series:
 
 def write_sheet(frame: pl.DataFrame, path: Path, sheet: str | None = None) -> None:
     """Write a workbook of one sheet, in which text is stored as text and never as a formula."""
-    from xlsxwriter import Workbook
+    from xlsxwriter import Workbook  # type: ignore[import-untyped]
 
     if frame.height > _SHEET_ROWS:
         raise InputError(f"A sheet holds {_SHEET_ROWS:,} rows at most. Use CSV or Parquet.")
