@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import polars as pl
@@ -63,18 +64,26 @@ class Case:
     accept: tuple[str, ...] = ()
     seed: int = 0
 
-    @property
+    @cached_property
     def labelled(self) -> Mask:
         values = self.target.values
         known: Mask = values >= 0 if self.target.classes else ~np.isnan(values)
         return known
 
-    @property
+    @cached_property
     def open_rows(self) -> Integers:
         """The rows that the quick model may learn from and be scored on: never test rows."""
         if self.parts is None:
             return np.flatnonzero(self.labelled)
         return np.flatnonzero(self.labelled & (self.parts < TEST))
+
+    @cached_property
+    def distinct_rows(self) -> Integers:
+        """The open rows in order, with one of each set of copies."""
+        rows = self.open_rows
+        if self.near_copies is None:
+            return rows
+        return rows[pl.Series(self.near_copies[rows]).is_first_distinct().to_numpy()]
 
     @property
     def last_part(self) -> int:

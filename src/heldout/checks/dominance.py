@@ -1,37 +1,109 @@
 """A column that carries so much of the score that it is worth one question."""
 
+from collections.abc import Sequence
+from dataclasses import dataclass
+
 import numpy as np
 
 from heldout.checks.draw import Draw
 from heldout.checks.quick import Fit, fit, gain
 from heldout.core.arrays import Floats
+from heldout.core.wording import listed
 
 _TWINS = 0.99
+_CANDIDATES, _RIVALS = 6, 30
+_BANDS = 20
+_CHANCE = 4  # standard errors
 
 
-def dominant(
-    whole: Fit, columns: list[str], accept: tuple[str, ...]
-) -> tuple[tuple[str, ...], Fit] | None:
-    """The dominant column with any twins of it, and the fit without them."""
+@dataclass(frozen=True)
+class Dominant:
+    """A column with any twins of it, and the fit without them."""
+
+    columns: tuple[str, ...]
+    evidence: str
+    rest: Fit
+
+
+def dominant(whole: Fit, columns: Sequence[str], settled: Sequence[str]) -> Dominant | None:
+    """The column, other than the settled ones, that the score leans on suspiciously."""
     drawn = whole.drawn
-    asked = [name for name in columns if name not in accept]
+    asked = [name for name in drawn.strongest(columns) if name not in settled]
     if not asked:
         return None
-    best = max(asked, key=lambda name: whole.importance.get(name, 0))
-    twins = tuple(name for name in asked if name == best or _are_twins(drawn, best, name))
-    if len(columns) - len(twins) < 1:
-        return None
-    rest = fit(drawn, [name for name in columns if name not in twins], drawn.folds)
-    lead, error = gain(whole, rest)
-    if lead >= max(0.1, 2 * error) and (lead >= whole.skill / 3 or lead >= 1 - whole.skill):
-        return twins, rest
+    echoes = _echoes(drawn, asked[:_CANDIDATES], drawn.strongest(columns)[:_RIVALS])
+    heaviest = max(asked, key=lambda name: whole.importance.get(name, 0))
+    for name in dict.fromkeys([*echoes[:1], heaviest]):
+        twins = tuple(other for other in columns if other in asked and _twins(drawn, name, other))
+        others = [other for other in columns if other not in twins]
+        if not others or (name not in echoes and whole.skill < 0.15):
+            continue
+        rest = fit(drawn, others, drawn.folds)
+        lead, error = gain(whole, rest)
+        lonely = len(others) == 1 and rest.skill < 0.05
+        if lead >= max(_lead_needed(whole, name, name in echoes), 2 * error) and not lonely:
+            alone = max(0, drawn.skill(drawn.alone[name]))
+            verb = "carries" if len(twins) == 1 else "carry"
+            size = "much" if lead >= min(whole.skill / 3, 1 - whole.skill) else "part"
+            evidence = f"{listed(twins, most=3)} {verb} {size} of the score"
+            return Dominant(twins, f"{evidence}, explaining {alone:.0%} of the target alone", rest)
     return None
 
 
-def _are_twins(drawn: Draw, one: str, other: str) -> bool:
-    return _correlation(drawn.alone[one], drawn.alone[other]) >= _TWINS
+def _lead_needed(whole: Fit, name: str, echo: bool) -> float:
+    drawn, error = whole.drawn, 1 - whole.skill
+    if echo:
+        return min(0.04, 0.2 * error) if drawn.skill(drawn.alone[name]) >= 0.6 else 0.04
+    # Honest two-valued columns, such as sex or treatment, often carry half of a modest score.
+    large = 0.35 if drawn.codes[name].max() <= 2 else max(0.15, whole.skill / 2)
+    return min(large, max(0.1, error))
 
 
-def _correlation(one: Floats, other: Floats) -> float:
-    one, other = one - one.mean(), other - other.mean()
-    return float(one @ other / (np.sqrt((one @ one) * (other @ other)) or 1))
+def _echoes(drawn: Draw, candidates: Sequence[str], rivals: Sequence[str]) -> list[str]:
+    """Columns that follow the target and nothing else.
+
+    Among rows with the same target, an honest feature is still tied to the others: it shares
+    causes with them, or makes up for them. What is recorded after the outcome need not be.
+    """
+    names = list(dict.fromkeys([*candidates, *rivals]))
+    x = _given_target(drawn, np.column_stack([_as_number(drawn, name) for name in names]))
+    rows, others = len(x), len(names) - 1
+    if not others or rows < 10 * others:
+        return []
+    # The inverse correlations give each column's R² on all the others at once.
+    precision = np.linalg.inv(x.T @ x / rows + 1e-6 * np.eye(len(names)))
+    explained = (1 - 1 / np.diag(precision)).clip(0)
+    free = (explained * rows - others) / np.sqrt(2 * others) < _CHANCE
+    telling = [at for at, n in enumerate(candidates) if drawn.skill(drawn.alone[n]) >= 0.03]
+    found = [names[at] for at in telling if free[at]]
+    # Where every telling column stands alone, as in simulated data, that singles out none.
+    return found if len(found) <= 2 else []
+
+
+def _given_target(drawn: Draw, x: Floats) -> Floats:
+    """What is left of each column once the target is allowed for, scaled to unit variance."""
+    if drawn.classes:
+        known = drawn.y
+    else:
+        cuts = np.unique(np.quantile(drawn.line, np.arange(1, _BANDS) / _BANDS))
+        bands = np.searchsorted(cuts, drawn.line)[:, None] == np.arange(len(cuts) + 1)
+        known = np.hstack([bands, bands * drawn.y])
+    known = np.column_stack([known, np.ones(len(x))])
+    left = x - known @ (np.linalg.pinv(known.T @ known, hermitian=True) @ (known.T @ x))
+    scaled: Floats = left / np.maximum(left.std(axis=0), 1e-3 * x.std(axis=0) + 1e-12)
+    return scaled
+
+
+def _as_number(drawn: Draw, name: str) -> Floats:
+    column = drawn.codes[name]
+    if not drawn.is_text(name) or column.max() > _RIVALS:
+        return drawn.ranks(name)
+    return (np.bincount(column, drawn.line) / np.maximum(1, np.bincount(column)))[column]
+
+
+def _twins(drawn: Draw, one: str, other: str) -> bool:
+    """Whether two columns make the same errors, as one amount in two units does."""
+    first, second = (drawn.spread - drawn.alone[name] for name in (one, other))
+    return one == other or bool(
+        ((first - second) ** 2).mean() <= (1 - _TWINS) * drawn.alone[one].var()
+    )

@@ -55,6 +55,11 @@ class Draw:
         return self.losses(self.y.mean(axis=0))
 
     @cached_property
+    def line(self) -> Floats:
+        """The truth as one number a row, to order a text column's values by."""
+        return self.y @ np.linspace(1, 2, self.y.shape[1])
+
+    @cached_property
     def folds(self) -> Folds:
         together = self.units.max() + 1 < len(self.rows)
         return self.folds_by(self.units if together else None)
@@ -77,8 +82,21 @@ class Draw:
         """R², which for classes is the Brier skill: 0 for the mean and 1 for no error."""
         return float(1 - losses.mean() / self.spread.mean())
 
+    def shared_within_units(self) -> float:
+        """The most skill that knowing a row's unit could give: its share of the variance."""
+        sizes = np.bincount(self.units)
+        means = np.column_stack([np.bincount(self.units, y) / sizes for y in self.y.T])
+        within = self.losses(means[self.units]).sum() / max(1, len(self.y) - len(sizes))
+        return float(1 - within / self.spread.mean())
+
     def strongest(self, names: Sequence[str]) -> list[str]:
         return sorted(names, key=lambda name: self.alone[name].sum())
+
+    def ranks(self, name: str) -> Floats:
+        """Mid-ranks from 0 to 1, with missing values well below them."""
+        column = self.codes[name]
+        sizes = np.bincount(column)
+        return np.where(column == 0, -0.5, ((sizes.cumsum() - sizes / 2) / len(column))[column])
 
     def is_text(self, name: str) -> bool:
         return self.frame[name].dtype == pl.String

@@ -3,16 +3,19 @@
 from collections.abc import Iterator
 
 import numpy as np
+import polars as pl
 
 from heldout.checks.case import Case
 from heldout.checks.draw import draw
-from heldout.checks.quick import fit, ordinary, price
+from heldout.checks.quick import fit, gain, price
 from heldout.core.arrays import Integers
 from heldout.core.finding import Finding, Status
 from heldout.core.wording import count, listed, option
 
 CODE = "duplicates"
-_NEGLIGIBLE = 0.005  # of the rows: too few to move a score by its margin
+# Shares of the rows. Where columns are coarse, a few honest rows are alike all the same.
+_FEW, _FEW_IF_COARSE = 0.01, 0.04
+_GLANCE = 2_000
 
 
 def check(case: Case) -> Iterator[Finding]:
@@ -40,10 +43,15 @@ def copies_finding(
         if not copies:
             return Finding(code, "passed", f"Some rows are {alike}, but never across parts.")
         message = f"{copies:,} of {rows:,} held-out rows repeat an earlier part's ({alike})"
-    if conflicts := _conflicts(case, labels) - _conflicts(case, counted):
-        message += f", {count(max(0, conflicts), 'set')} with differing targets"
-    matters = copies > max(1, _NEGLIGIBLE * rows)
-    told = _price(case, labels, copies / rows) if matters else None
+    conflicts = max(0, _conflicts(case, labels) - _conflicts(case, counted))
+    if conflicts:
+        message += f", {count(conflicts, 'set')} with differing targets"
+    share = copies / rows
+    if _is_detailed(case):
+        matters = copies > 1 and share >= (_FEW if case.parts is None else _FEW / 2)
+    else:
+        matters = (copies - conflicts) / rows >= _FEW_IF_COARSE
+    told = _price(case, labels, share) if matters else None
     status: Status
     if case.parts is not None:
         status = "failed" if matters else "warning"
@@ -54,8 +62,15 @@ def copies_finding(
     elif matters:
         status, fix = "warning", "Keep each set in one part, as `heldout run` does."
     else:
-        return Finding(code, "passed", f"{message}: too few to move a score.")
+        return Finding(code, "passed", f"{message}: too few to matter.")
     return Finding(code, status, f"{message}.", (), told, fix)
+
+
+def _is_detailed(case: Case) -> bool:
+    """Whether two columns or more have a fresh value in most rows, or one holds sentences."""
+    head = case.frame.head(_GLANCE)
+    fresh = [head[name] for name in case.features if head[name].n_unique() > head.height / 2]
+    return len(fresh) > 1 or any(series.dtype == pl.String for series in fresh)
 
 
 def _conflicts(case: Case, labels: Integers) -> int:
@@ -78,6 +93,8 @@ def _price(case: Case, labels: Integers, share: float) -> str | None:
             (np.append(train, held[: round(share * len(held))]), held)
             for train, held in drawn.folds
         ]
-    columns = ordinary(drawn, case.features)
-    mixed, together = fit(drawn, columns, leaky), fit(drawn, columns, drawn.folds)
+    mixed, together = (fit(drawn, case.features, folds) for folds in (leaky, drawn.folds))
+    flattery, error = gain(mixed, together)
+    if flattery < error:
+        return "They do not measurably raise a quick model's score."
     return price(mixed, "with copies across parts", together, "without")

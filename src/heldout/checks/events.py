@@ -6,13 +6,14 @@ from scipy.special import fdtrc
 
 from heldout.checks.case import Case, Lead, codes, words_of
 from heldout.checks.draw import Draw, draw
-from heldout.checks.quick import fit, gain, ordinary, price
+from heldout.checks.quick import contrast, fit
 from heldout.core.arrays import Integers
 from heldout.core.wording import count, quoted
 
 FEWEST_TIMES = 8
 _PRICED = 3
 _LATEST = 0.3
+_SMALLEST_COST = 0.04
 _LONGEST_YEARS = 15  # births spread wider than this; most records of events do not
 _BIRTH_WORDS = frozenset({"birth", "birthdate", "birthday", "born", "dob"})
 _TIME_WORDS = frozenset({"date", "datetime", "timestamp", "time", "ts", "epoch", "created"})
@@ -85,11 +86,14 @@ def _priced(case: Case, name: str, order: float) -> Lead | None:
     earlier, latest = np.flatnonzero(times < cut), np.flatnonzero(times >= cut)
     if min(len(earlier), len(latest)) < FEWEST_TIMES:
         return None
-    others = [column for column in case.features if column != name]
-    columns = ordinary(drawn, others) + [name] * (name in case.features)
-    mixed, forward = fit(drawn, columns, drawn.folds), fit(drawn, columns, [(earlier, latest)])
-    cost, error = gain(mixed, forward, latest)
-    costly = cost >= max(0.03, 2 * error)
+    cost, told = contrast(
+        drawn,
+        case.features,
+        lambda names: (fit(drawn, names, drawn.folds), fit(drawn, names, [(earlier, latest)])),
+        "time",
+        latest,
+    )
+    costly = cost >= _SMALLEST_COST
     ordered, recent = order >= 0.95, (_years(series) or 0) <= _LONGEST_YEARS
     events = ordered or _has_spells(case, name) or (costly and recent)
     if _is_year(series) and not (costly and (ordered or recent)):
@@ -102,8 +106,7 @@ def _priced(case: Case, name: str, order: float) -> Lead | None:
         evidence += f", and none to {series.null_count():,}"
     usable = series.n_unique() >= FEWEST_TIMES and not series.has_nulls() and not _is_year(series)
     sure = events and usable and _classes_recur(drawn, earlier, latest)
-    told = price(mixed, "split at random", forward, "split by time", latest)
-    return Lead(name, sure, evidence, told, cost if costly else 0.0)
+    return Lead(name, sure, evidence, told, cost * costly)
 
 
 def _classes_recur(drawn: Draw, earlier: Integers, latest: Integers) -> bool:
@@ -116,9 +119,7 @@ def _classes_recur(drawn: Draw, earlier: Integers, latest: Integers) -> bool:
 
 def _has_spells(case: Case, name: str) -> bool:
     """Whether stretches of time differ by more than a smooth trend, as they do not with age."""
-    rows = case.open_rows
-    if case.near_copies is not None:
-        rows = rows[np.unique(case.near_copies[rows], return_index=True)[1]]
+    rows = case.distinct_rows
     times = case.frame[name].gather(rows)
     places = times.rank("min").fill_null(0).to_numpy().astype(np.int64)
     blocks = codes(pl.Series(places * min(200, len(rows) // 10) // (len(rows) + 1))) - 1

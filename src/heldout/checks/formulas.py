@@ -1,6 +1,7 @@
 """Columns from which the target can be worked out exactly, as a sum or a product."""
 
 import numpy as np
+import polars as pl
 
 from heldout.checks.case import Case
 from heldout.checks.draw import Draw
@@ -18,11 +19,14 @@ def formula(case: Case, drawn: Draw, columns: list[str]) -> Giveaway | None:
     """The columns of an exact formula for the target, if there is one."""
     numeric = [name for name in drawn.strongest(columns) if drawn.frame[name].dtype.is_numeric()]
     names = numeric[: min(_MOST_COLUMNS, len(drawn.rows) // 4)]
-    if len(names) < 2 or len(drawn.classes) > 2:
+    if len(names) < 2:
         return None
     x = np.column_stack([drawn.frame[name].to_numpy().astype(np.float64) for name in names])
     x = np.nan_to_num(x, posinf=0, neginf=0).clip(-1e100, 1e100)
     y = case.target.values[drawn.rows].astype(np.float64)
+    labels = pl.Series(drawn.classes, dtype=pl.String).cast(pl.Float64, strict=False)
+    if drawn.classes and labels.is_finite().fill_null(False).all():
+        y = labels.to_numpy()[y.astype(np.intp)]
     forms = [("sum", x, y)]
     if (positive := y > 0).mean() > _KEPT and not drawn.classes:
         forms.append(("product", np.log(np.where(x > 0, x, 1))[positive], np.log(y[positive])))
@@ -52,7 +56,8 @@ def _exact_fit(x: Floats, y: Floats) -> tuple[Floats, Mask]:
         rows = errors <= np.quantile(errors, _KEPT)
     else:
         return weights, rows
-    if len(np.unique(y[rows])) < min(10, len(np.unique(y))):
+    unusual = y != np.median(y)
+    if np.count_nonzero(rows & unusual) < unusual.sum() / 2:
         return weights, rows
     limit = _EXACT * y[rows].var()
     sizes = np.abs(fitted) * x[rows].std(axis=0)

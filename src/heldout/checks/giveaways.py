@@ -20,8 +20,9 @@ class Giveaway:
 
     Attributes
     ----------
-    rows
-        If set, the evidence counts only if the other columns predict these rows much worse.
+    rows, match, times
+        If `rows` is set, the evidence counts only if the other columns leave more error in those
+        rows than `match`, a share of the mean's error, and `times` this column's error.
     blatant
         False where an honest column could do the same.
     """
@@ -29,12 +30,14 @@ class Giveaway:
     columns: tuple[str, ...]
     evidence: str
     rows: Mask | None = None
+    match: float = 0.25
+    times: float = 4
     blatant: bool = True
 
 
 def giveaway(case: Case, drawn: Draw, name: str) -> Giveaway | None:
     """The plainest way in which a column gives the target away, if it does."""
-    rules = (_equal, _filled, _by_values, _pure_values)
+    rules = (_equal, _filled, _recoded, _by_values, _pure_values)
     return next((found for rule in rules for found in rule(case, drawn, name)), None)
 
 
@@ -63,12 +66,28 @@ def _filled(case: Case, drawn: Draw, name: str) -> Iterator[Giveaway]:
         return
     y = drawn.y if drawn.classes else drawn.y.argsort(axis=0, kind="stable").argsort(axis=0)
     left = sum(side.sum() * y[side].var(axis=0).sum() for side in (filled, ~filled))
-    explains = left <= (0.3 if drawn.classes else 0.5) * len(y) * y.var(axis=0).sum()
+    left /= len(y) * y.var(axis=0).sum()
+    explains = left <= (0.3 if drawn.classes else 0.5)
     for side, state in ((filled, "filled in"), (~filled, "empty")):
         if explains or _is_pure(drawn, side, 0.05):
             whole = case.frame[name].is_null().to_numpy() == (state == "empty")
             evidence = f"{quoted(name)} is {state} for {_outcomes(case, whole)}"
-            yield Giveaway((name,), evidence, None if explains else side)
+            if not explains:
+                yield Giveaway((name,), evidence, side)
+            elif drawn.classes and left > 0.05:
+                yield Giveaway((name,), evidence, np.ones(len(y), bool), match=0, times=2)
+            else:
+                yield Giveaway((name,), evidence)
+
+
+def _recoded(case: Case, drawn: Draw, name: str) -> Iterator[Giveaway]:
+    """The classes under other names."""
+    column = drawn.codes[name]
+    if drawn.classes and column.max() <= len(drawn.classes):
+        pairs = np.unique(column * len(drawn.classes) + drawn.truth)
+        if len(pairs) == len(np.unique(column)) == len(np.unique(drawn.truth)):
+            target, rows = quoted(case.target.name), count(len(column), "row")
+            yield Giveaway((name,), f"{quoted(name)} matches {target} in all {rows} checked")
 
 
 def _by_values(case: Case, drawn: Draw, name: str) -> Iterator[Giveaway]:
@@ -81,7 +100,7 @@ def _by_values(case: Case, drawn: Draw, name: str) -> Iterator[Giveaway]:
         rows = case.frame[name].gather(case.open_rows).count()
         evidence = f"{quoted(name)} alone explains {1 - left:.1%} of {quoted(case.target.name)}"
         where = "in" if filled.all() else "where it is filled in,"
-        yield Giveaway((name,), f"{evidence} {where} {count(rows, 'row')}", filled)
+        yield Giveaway((name,), f"{evidence} {where} {count(rows, 'row')}", filled, match=0)
 
 
 def _pure_values(case: Case, drawn: Draw, name: str) -> Iterator[Giveaway]:

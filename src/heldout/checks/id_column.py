@@ -7,7 +7,7 @@ import polars as pl
 
 from heldout.checks.case import Case
 from heldout.checks.draw import draw
-from heldout.checks.quick import fit, ordinary, price
+from heldout.checks.quick import fit, gain, price
 from heldout.core.finding import Finding, Status
 from heldout.core.wording import listed, option, quoted
 from heldout.stats.means import mean_error
@@ -49,8 +49,12 @@ def _tracking(case: Case) -> tuple[list[str], str | None]:
     drawn = draw(case, [*case.features, *tracking], case.near_copies) if tracking else None
     if drawn is None:
         return [], None
-    others = ordinary(drawn, case.features)
+    others = list(case.features)
     using, without = (fit(drawn, names, drawn.folds) for names in (others + tracking, others))
+    flattery, error = gain(using, without)
+    if flattery < error:
+        best = max(alone.skill(alone.alone[name]) for name in tracking)
+        return tracking, f"Alone it explains {best:.0%} of the target."
     return tracking, price(using, "with it", without, "without")
 
 

@@ -5,13 +5,13 @@ import polars as pl
 
 from heldout.core.arrays import Floats, Integers
 
-_RADII = (0.2, 0.1, 0.05, 0.02, 0.01, 3e-3, 1e-3, 1e-4, 1e-5, 1e-6)  # in standard deviations
-_GAP = 3
+_RADII = 0.2 / 1.4 ** np.arange(40)  # in standard deviations
+_GAP = 2.5
 _NEIGHBOURS = 12
+_SURPRISE = 3  # standard errors
 _PROBES = 2_000
 _MOST_COLUMNS = 16
 _FEWEST_COLUMNS = 2
-_FEWEST_ROWS = 6
 _NONE = np.empty((2, 0), np.intp)
 
 
@@ -19,7 +19,7 @@ def jittered_pairs(features: pl.DataFrame) -> Integers:
     """Pairs of rows, as a 2 × n array.
 
     Honest neighbours grow steadily more common with distance. Copies do not: they all lie within
-    some small radius, and tripling it finds hardly any more. Only such a radius is used.
+    some small radius, and widening it finds hardly any more. Only such a radius is used.
     """
     numbers = [s for s in features if s.dtype.is_numeric() and s.head(_PROBES).n_unique() > 1]
     numbers.sort(key=lambda series: -series.head(_PROBES).n_unique())
@@ -62,12 +62,15 @@ def _standard(series: pl.Series) -> Floats:
 
 
 def _radius(distances: Floats) -> float | None:
-    apart = distances > 0
+    """The radius whose surroundings are emptiest, if far emptier than honest rows leave them."""
+    best, found = 0.0, None
     for radius in _RADII:
-        inside, around = (apart & (distances <= r) for r in (radius, _GAP * radius))
+        inside, around = ((distances > 0) & (distances <= r) for r in (radius, _GAP * radius))
         # Where every neighbour asked for is near, the rows are crowded rather than copied.
         crowded = distances[:, -1] <= _GAP * radius
-        rows = np.count_nonzero(inside.any(axis=1) & ~crowded)
-        if rows >= _FEWEST_ROWS and inside[~crowded].sum() >= 0.85 * around.sum():
-            return radius
-    return None
+        pairs, all_pairs = inside[~crowded].sum() / 2, around.sum() / 2
+        # Even along a single line, only one honest pair in _GAP lies inside.
+        excess = (pairs - all_pairs / _GAP) / np.sqrt(max(1, all_pairs) * (_GAP - 1)) * _GAP
+        if pairs >= 0.6 * all_pairs and excess > max(best, _SURPRISE):
+            best, found = excess, float(radius)
+    return found

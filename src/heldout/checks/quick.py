@@ -1,13 +1,13 @@
 """The quick model that puts a price on a finding: a few extremely randomised trees."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from heldout.checks.draw import Draw, Folds
 from heldout.core.arrays import Floats, Integers
-from heldout.core.wording import number
+from heldout.core.wording import listed, number
 from heldout.metrics.measure import measure
 from heldout.metrics.registry import find_metric
 from heldout.metrics.sample import Sample
@@ -18,7 +18,8 @@ _MOST_COLUMNS = 30
 _COLUMNS_A_SPLIT = 8
 _MANY_LEVELS = 8
 _INNER_FOLDS = 5
-_GIVEAWAY = 0.75
+_GIVEAWAY = 0.8
+_SMALLEST_COST, _PLAIN_COST = 0.02, 0.05
 
 
 @dataclass(frozen=True)
@@ -46,7 +47,7 @@ def fit(drawn: Draw, columns: Sequence[str], folds: Folds, recall: str | None = 
     names = drawn.strongest(columns)[:_MOST_COLUMNS]
     levels = [n for n in names if drawn.is_text(n) and drawn.codes[n].max() > _MANY_LEVELS]
     levels += [recall] if recall else []
-    ranks = [_ranks(drawn.codes[name]) for name in names]
+    ranks = [drawn.ranks(name) for name in names]
     prediction = np.tile(drawn.y.mean(axis=0), (len(drawn.y), 1))
     importance = np.zeros(len(names) + len(levels))
     random = np.random.RandomState(drawn.seed % 2**32)
@@ -73,17 +74,40 @@ def fit(drawn: Draw, columns: Sequence[str], folds: Folds, recall: str | None = 
     return Fit(drawn, prediction, shares)
 
 
-def ordinary(drawn: Draw, columns: Sequence[str]) -> list[str]:
-    """The columns without those so strong that they would hide what a split costs."""
-    return [n for n in columns if drawn.skill(drawn.alone[n]) < _GIVEAWAY] or list(columns)
+def contrast(
+    drawn: Draw,
+    columns: Sequence[str],
+    fits: Callable[[list[str]], tuple[Fit, Fit]],
+    how: str,
+    rows: Integers | None = None,
+) -> tuple[float, str | None]:
+    """The skill that a random split overstates beyond noise, or else 0, and the price in words.
+
+    A column that gives the target away scores well under any split, and so hides the cost.
+    Where little shows, the fits are therefore made again without such columns.
+    """
+    strong = [name for name in columns if drawn.skill(drawn.alone[name]) >= _GIVEAWAY]
+    found = []
+    for left_out in ([], strong) if 0 < len(strong) < len(columns) else ([],):
+        mixed, apart = fits([name for name in columns if name not in left_out])
+        saved = (apart.losses - mixed.losses)[slice(None) if rows is None else rows]
+        # Were there nothing to leak, rows would be independent: so this error is not by group.
+        cost, error, _ = mean_error(saved / drawn.spread.mean())
+        real = cost >= max(2 * error, min(_SMALLEST_COST, (1 - apart.skill) / 4))
+        without = f" (without {listed(left_out, most=2)})" if left_out else ""
+        told = price(mixed, "split at random", apart, f"split by {how}{without}", rows)
+        found.append((float(cost) if real else 0.0, told))
+        if real and cost >= _PLAIN_COST:
+            break
+    return max(found, key=lambda made: made[0])
 
 
-def gain(better: Fit, worse: Fit, rows: Integers | None = None) -> tuple[float, float]:
+def gain(better: Fit, worse: Fit) -> tuple[float, float]:
     """The skill that one fit has over another, and its standard error."""
     drawn = better.drawn
-    at = slice(None) if rows is None else rows
-    mean, error, _ = mean_error((worse.losses - better.losses)[at], drawn.units[at])
-    return float(mean / drawn.spread.mean()), float(error / drawn.spread.mean())
+    saved = (worse.losses - better.losses) / drawn.spread.mean()
+    mean, error, _ = mean_error(saved, drawn.units)
+    return float(mean), float(error)
 
 
 def price(
@@ -115,16 +139,9 @@ def price(
     return f"{title[0].upper()}{title[1:]} {number(one)} {how}, {number(other)} {otherwise}."
 
 
-def _ranks(column: Integers) -> Floats:
-    """Mid-ranks from 0 to 1, with missing values well below them."""
-    sizes = np.bincount(column)
-    return np.where(column == 0, -0.5, ((sizes.cumsum() - sizes / 2) / len(column))[column])
-
-
 def _level_means(drawn: Draw, column: Integers, train: Integers) -> Floats:
     """The mean target of each row's level among other training rows, never its own."""
-    y = drawn.y[train] @ np.linspace(1, 2, drawn.y.shape[1])
-    y -= y.mean()
+    y = drawn.line[train] - drawn.line[train].mean()
     inner = np.full(len(column), _INNER_FOLDS)
     inner[train] = np.arange(len(train)) % _INNER_FOLDS
     cells = column * (_INNER_FOLDS + 1) + inner

@@ -31,15 +31,16 @@ def check(case: Case) -> Iterator[Finding]:
     whole = fit(drawn, columns, drawn.folds)
     found = _giveaways(case, drawn)
     findings = []
-    for status, blatant in (("failed", True), ("warning", False)):
+    tiers: tuple[tuple[Status, bool], ...] = (("failed", True), ("warning", False))
+    for status, blatant in tiers:
         level = [made for made in found if made.blatant == blatant]
         suspects = [n for made in level for n in made.columns if n not in case.accept]
         evidence = [made.evidence for made in level if set(made.columns) & set(suspects)]
         rest = None
-        if not blatant and not suspects and (lead := dominant(whole, columns, case.accept)):
-            suspects, rest = list(lead[0]), lead[1]
-            verb = "carries" if len(suspects) == 1 else "carry"
-            evidence = [f"{listed(suspects, most=3)} {verb} much of the score"]
+        if not blatant and (lead := dominant(whole, columns, [*case.accept, *suspects])):
+            rest = None if suspects else lead.rest
+            suspects += lead.columns
+            evidence.append(lead.evidence)
         if suspects:
             columns = [name for name in columns if name not in suspects]
             rest = rest or fit(drawn, columns, drawn.folds)
@@ -84,6 +85,9 @@ def _giveaways(case: Case, drawn: Draw) -> list[Giveaway]:
         found = [exact, *(made for made in found if made.columns[0] not in exact.columns)]
     if len(columns) < 3:
         return [made for made in found if made.columns[0] in copied]
+    if len(found) > max(2, len(columns) / 2):
+        # When most columns tell the answer, the problem is an easy one.
+        found = [made for made in found if made.rows is None]
     if all(made.rows is None for made in found):
         return found
     suspects = {name for made in found for name in made.columns}
@@ -94,7 +98,7 @@ def _giveaways(case: Case, drawn: Draw) -> list[Giveaway]:
 def _unmatched(made: Giveaway, rest: Fit) -> bool:
     drawn, rows = rest.drawn, made.rows
     others, own = rest.losses[rows].mean(), drawn.alone[made.columns[0]][rows].mean()
-    return bool(others >= max(4 * own, 0.1 * drawn.spread[rows].mean()))
+    return bool(others >= max(made.times * own, made.match * drawn.spread[rows].mean()))
 
 
 def _question(
