@@ -61,12 +61,9 @@ def _values(column: TextColumn, cells: pl.Series) -> pl.Series | None:
         return None if column.is_open and habits.typed else truth
     if not column.is_open:
         return (_dates if kind is not None and kind.is_temporal() else _numbers)(column, cells)
-    if not glance.str.contains(r"\d|^[+-]?(?i:inf)").any():
-        return None
     if dates.look_like_dates(glance):
         return _dates(column, cells)
-    typed = numbers.numerals(glance)
-    return _numbers(column, cells) if typed.point.count() or typed.comma.count() else None
+    return _numbers(column, cells) if numbers.has_numbers(glance) else None
 
 
 def _dates(column: TextColumn, cells: pl.Series) -> pl.Series | None:

@@ -13,6 +13,7 @@ TWO_WAYS = r"^[+-]?[1-9][0-9]{0,2}[.,][0-9]{3}$"
 EXACT_BELOW = 2.0**53
 
 _LOOK_ALIKES = dict(zip("０１２３４５６７８９．，＋－−–’", "0123456789.,+---'", strict=True))
+_BEGINNING = "^(?:[^A-Za-z0-9]|[A-Z]{1,3}[$ ])*[0-9０-９]|^[+-]?(?i:inf|infinity)$"
 _CURRENCY = r"(?:US|R|A|C)?\p{Sc}|(?:USD|EUR|GBP|CHF|JPY|INR) "
 _UNIT = rf"(?:{_CURRENCY})|%|°[CF]?|[mkµ]?g|[mck]m|m[ls]|lbs?| [\p{{L}}°][\p{{L}}/²³]*"
 _WITH_UNIT = rf"^(?<sign>[-+(]?)(?<before>{_CURRENCY})? ?(?<digits>[-+.,0-9][-+.,' 0-9]*?)"
@@ -39,6 +40,12 @@ def numerals(text: pl.Series) -> Numerals:
         if not text.str.starts_with("(").all():
             text = text.str.replace(r"^\(([0-9.,' ]+)\)$", "-$1")
     return Numerals(_spelt(text, ".", ","), _spelt(text, ",", "."), units)
+
+
+def has_numbers(text: pl.Series) -> bool:
+    """Whether any cell can be read as a number."""
+    likely = text.filter(text.str.contains(_BEGINNING))
+    return len(likely) > 0 and bool((read := numerals(likely)).point.count() or read.comma.count())
 
 
 def _spelt(text: pl.Series, decimal: str, thousands: str) -> pl.Series:

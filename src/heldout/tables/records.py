@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any
 
@@ -15,7 +16,6 @@ from heldout.tables.source import LINE, Body, Source, check_width, named
 from heldout.tables.verbatim import Verbatim
 
 _BETWEEN = re.compile(r"(?:[\s,\ufeff]+|//[^\r\n]*)*+")
-_BREAK = re.compile(r"\s*[\r\n]\s*")
 
 
 def open_records(content: Content, reading: ReadOptions) -> Source:
@@ -23,18 +23,27 @@ def open_records(content: Content, reading: ReadOptions) -> Source:
 
     Polars' own reader refuses the NaN that Python writes, and names no line when it fails.
     """
-    found = list(_records(beginning(content).decode("utf-8-sig")))
-    lines = [line for line, _, _ in found]
-    keys = dict.fromkeys(key for _, _, record in found for key in record)
-    if not keys:
+    text = beginning(content).decode("utf-8-sig")
+    lines: list[int] = []
+    written: list[str] = []
+    values: defaultdict[str, list[Any]] = defaultdict(list)
+    for line, own_text, record in _records(text):
+        for key, value in record.items():
+            column = values[key]
+            if len(column) < len(lines):
+                check_width(len(values))
+                column += [None] * (len(lines) - len(column))
+            column.append(value)
+        lines.append(line)
+        written.append(own_text)
+    if not values:
         raise InputError("The table is empty. Check that it was saved or exported in full.")
-    check_width(len(keys))
+    check_width(len(values))
     try:
-        names, notes = name_columns({at: _text(key) or "" for at, key in enumerate(keys)}, reading)
-        pl.Series(list(names))
+        names, notes = name_columns(dict(enumerate(_as_text(list(values)))), reading)
         columns = {
-            str(at): pl.Series([_text(record.get(key)) for _, _, record in found], dtype=pl.String)
-            for at, key in enumerate(keys)
+            str(at): _as_text(column).extend_constant(None, len(lines) - len(column))
+            for at, column in enumerate(values.values())
         }
     except UnicodeEncodeError as error:
         half = ascii(error.object[error.start])
@@ -42,8 +51,8 @@ def open_records(content: Content, reading: ReadOptions) -> Source:
     body = Body(pl.LazyFrame({LINE: lines, **columns}))
 
     def saved(rows: pl.LazyFrame) -> Verbatim:
-        written = pl.LazyFrame({"line": [_BREAK.sub(" ", text) for _, text, _ in found]})
-        return Verbatim(frame=named(rows, names), format="jsonl", suffix=".jsonl", lines=written)
+        own = pl.Series("line", written).str.replace_all(r"\s*[\r\n]\s*", " ").to_frame()
+        return Verbatim(frame=named(rows, names), format="jsonl", suffix=".jsonl", lines=own.lazy())
 
     return Source(format="jsonl", names=names, body=lambda: body, saved=saved, notes=notes)
 
@@ -70,7 +79,13 @@ def _records(text: str) -> Iterator[tuple[int, str, dict[str, Any]]]:
             yield line, text[start:end], record
 
 
-def _text(value: Any) -> str | None:
-    if value is None or isinstance(value, str):
-        return value
-    return repr(value) if type(value) in (int, float) else json.dumps(value, ensure_ascii=False)
+def _as_text(values: list[Any]) -> pl.Series:
+    kinds = set(map(type, values)) - {type(None)}
+    if kinds in ({float}, {bool}):
+        return pl.Series(values).cast(pl.String)
+    spell = str if kinds <= {str, int, float} else _spell
+    return pl.Series([None if value is None else spell(value) for value in values], dtype=pl.String)
+
+
+def _spell(value: Any) -> str:
+    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
