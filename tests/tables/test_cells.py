@@ -111,6 +111,8 @@ def test_a_mark_that_may_mean_thousands(read):
         cells = [f"1{sign}234", "5"]
         with pytest.raises(InputError, match=r"line 2.*decimal='point'"):
             read(cells, separator=";")
+        with pytest.raises(InputError, match=r"line 3,002"):
+            read(["5"] * 3000 + cells, separator=";")
         for decimal, beside in (("point", "0.5"), ("comma", "0,5")):
             wanted = [1.234 if sign in beside else 1234, 5]
             assert read(cells, separator=";", decimal=decimal)[0] == wanted

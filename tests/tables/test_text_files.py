@@ -145,7 +145,7 @@ def test_a_ragged_line_far_down_is_found_whichever_columns_are_read(save):
         ("truth,0,1\n1,0.2,0.8\n0,0.6,0.4\n", ["truth", "0", "1"], (1, 0.2, 0.8)),
         ("land,2019,2020\nA,5,7\nB,6,8\n", ["land", "2019", "2020"], ("A", 5, 7)),
         ("truth,guess\ncat,dog\ndog,dog\n", ["truth", "guess"], ("cat", "dog")),
-        ("*,^a$,line\n1,2,3\n", ["*", "^a$", "line"], (1, 2, 3)),
+        ("*,^a$,line\n1,2,3\n", ["* ", "^a$ ", "line"], (1, 2, 3)),
         ("y,p\n1,\n0,0.5\n1,0.7\n", ["y", "p"], (1, None)),
         ("x  y\n 1  2.5\n10  3\n", ["x", "y"], (1, 2.5)),
         ("name\nAnn Lee\nBo, Jr\nCy\nDi\n", None, None),

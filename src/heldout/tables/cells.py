@@ -7,10 +7,10 @@ from functools import cached_property
 import polars as pl
 
 from heldout.core.errors import InputError
-from heldout.core.wording import count, option, quoted
+from heldout.core.wording import count, quoted
 from heldout.tables.dates import Order
 from heldout.tables.numbers import Mark
-from heldout.tables.options import ReadOptions
+from heldout.tables.options import ReadOptions, setting
 
 # So few words, in so few rows or among so many values, are strays and not categories.
 _STRAY_WORDS = 3
@@ -69,7 +69,7 @@ class TextColumn:
         return self.text.is_in(self.distinct.filter(which).implode())
 
     def keep_as_text(self, reason: str, kind: str) -> None:
-        advice = f" If it holds numbers, use {option('as_number', self.name)}."
+        advice = f" If it holds numbers, use {setting('as_number', self.name)}."
         self.notes.append(
             f"{quoted(self.name)} is kept as text: {reason}.{advice * (kind == 'numbers')}"
         )
@@ -93,9 +93,9 @@ class TextColumn:
                 self.keep_as_text(f"it has {count(rows, 'cell')} such as {word} among {kind}", kind)
             return False
         found = f"{name} should hold {kind}, but {self.place(unread)} has {word}"
-        fix = f"Mend it, or use {option('missing', words[0][:60])} if it means no value"
+        fix = f"Mend it, or use {setting('missing', words[0][:60])} if it means no value"
         if self.is_open:
-            fix += f", or {option('as_text', self.name)} if the column is text"
+            fix += f", or {setting('as_text', self.name)} if the column is text"
         if self.wish.needed or not strays:
             raise InputError(f"{found}. {fix}.")
         self.notes.append(f"{found}: read as missing in {count(rows, 'row')}. {fix}.")

@@ -37,6 +37,14 @@ def find_column(names: Iterable[str], wanted: str, role: str | None = None) -> s
     raise InputError(f"There is no column {asked}. Choose from {listed(names, 'or', most=20)}.")
 
 
+def usable(name: str) -> str:
+    """A name that Polars cannot take for a pattern, as it does `*` and `^x$`.
+
+    Those get a space at the end, which `find_column` passes over.
+    """
+    return name + " " * (name == "*" or (name.startswith("^") and name.endswith("$")))
+
+
 def folded(text: str) -> str:
     """Text without the differences that a reader's eye passes over."""
     return " ".join(normalize("NFC", text).casefold().split())

@@ -14,7 +14,8 @@ from typing import BinaryIO, TextIO
 from charset_normalizer import from_bytes
 
 from heldout.core.errors import InputError
-from heldout.core.wording import count, option, quoted
+from heldout.core.wording import count, quoted
+from heldout.tables.options import setting
 
 # A file stays a path for as long as Polars can scan it where it lies.
 Content = Path | bytes
@@ -94,7 +95,7 @@ def as_utf8(content: Content, encoding: str | None) -> tuple[Content, str]:
     except UnicodeError as error:
         line = raw.count(b"\n", 0, getattr(error, "start", 0)) + 1
         problem = f"Line {line:,} is not {encoding} text"
-    raise InputError(f"{problem}. Name the file's encoding, as in {option('encoding', 'cp1251')}.")
+    raise InputError(f"{problem}. Name the file's encoding, as in {setting('encoding', 'cp1251')}.")
 
 
 def _is_utf8(content: Content) -> bool:

@@ -76,27 +76,20 @@ def _collect_text(
     that turns out to hold anything else is read again.
     """
     absent = [text for text in _PLAINLY_MISSING if text not in habits.reading.not_missing]
-    doubts = sample.select(_is_doubtful(pl.col(wishes.keys()), absent).any()).row(0, named=True)
+    points = habits.marks.get(".") == "point"
+    doubts = sample.select(_is_doubtful(pl.col(wishes.keys()), absent, points).any())
     streamed = {
         key
         for key, wish in wishes.items()
-        if not doubts[key]
-        and (wish.kind is None or wish.kind.is_numeric())
-        and (habits.marks.get(".") == "point" or _is_one_way(sample[key]))
+        if not doubts[key].item() and (wish.kind is None or wish.kind.is_numeric())
     }
     outputs = [pl.col(key) for key in wishes if key not in streamed]
     for key in streamed:
         # A label's `NA` is worth a note.
-        doubtful = _is_doubtful(pl.col(key), [""] if wishes[key].label else absent)
+        doubtful = _is_doubtful(pl.col(key), [""] if wishes[key].label else absent, points)
         outputs += [_number(pl.col(key)), doubtful.alias(f"{key}?")]
     found = rows.select(outputs).collect().to_dict()
-    again = [
-        key
-        for key in streamed
-        if found.pop(f"{key}?").any()
-        or not found[key].is_not_nan().any()
-        or (habits.marks.get(".") == "comma" and (found[key] % 1 != 0).any())
-    ]
+    again = {key for key in streamed if found.pop(f"{key}?").any() or not found[key].count()}
     for key in streamed:
         found[key] = pl.Series() if key in again else numbers.narrowed(plain(found[key]))
     return found | (rows.select(again).collect().to_dict() if again else {})
@@ -106,16 +99,11 @@ def _number(cell: pl.Expr) -> pl.Expr:
     return cell.cast(pl.Float64, strict=False)
 
 
-def _is_doubtful(cell: pl.Expr, absent: list[str]) -> pl.Expr:
-    """Whether a cell needs more thought than a cast gives it."""
+def _is_doubtful(cell: pl.Expr, absent: list[str], points: bool) -> pl.Expr:
+    """Whether a cell needs more thought than a cast. `points`: a point surely marks decimals."""
     exact = (_number(cell).abs() < numbers.EXACT_BELOW).fill_null(False)
-    return ~(cell.is_in(absent) | (exact & ~cell.str.contains(numbers.LEADING_ZERO)))
-
-
-def _is_one_way(sample: pl.Series) -> bool:
-    """Whether a sample's points, if it has any, can only be decimal points."""
-    pointed = sample.filter(sample.str.contains(".", literal=True))
-    return pointed.is_empty() or not pointed.str.contains(numbers.TWO_WAYS).all()
+    odd = cell.str.contains(numbers.LEADING_ZERO + ("" if points else r"|\."))
+    return ~(cell.is_in(absent) | (exact & ~odd))
 
 
 def _without_sentinels(values: pl.Series, reading: ReadOptions) -> pl.Series:

@@ -8,6 +8,7 @@ import polars as pl
 from heldout.core.arrays import Array
 from heldout.core.errors import InputError
 from heldout.core.wording import count, option, quoted
+from heldout.tables.options import setting
 from heldout.tables.series import plain
 
 Order = Literal["day-first", "month-first"]
@@ -55,8 +56,8 @@ def read_dates(text: pl.Series, order: Order | None) -> tuple[pl.Series, str | N
 def two_ways(name: str, cell: str, place: str = "") -> InputError:
     return InputError(
         f"{quoted(name)} has dates such as {quoted(cell)}{place}, where the day or the month may "
-        f"come first. Say which with {option('date_order', 'day-first')} or "
-        f"{option('date_order', 'month-first')}."
+        f"come first. Say which with {setting('date_order', 'day-first')} or "
+        f"{setting('date_order', 'month-first')}."
     )
 
 

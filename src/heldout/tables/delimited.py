@@ -14,11 +14,11 @@ from itertools import islice
 import polars as pl
 
 from heldout.core.errors import InputError
-from heldout.core.wording import count, option
+from heldout.core.wording import count
 from heldout.tables.content import Content, beginning
 from heldout.tables.grid import data_rows, grid_names, lines_text, unnamed
 from heldout.tables.header import HEAD_ROWS, Layout, Row, find_header, is_value
-from heldout.tables.options import ReadOptions
+from heldout.tables.options import ReadOptions, setting
 from heldout.tables.source import LINE, Body, Source, check_width, named
 from heldout.tables.verbatim import Dialect, Verbatim
 
@@ -92,7 +92,7 @@ def _sniff(content: Content, reading: ReadOptions) -> tuple[str, list[Row], str]
 def _given(separator: str | None) -> str | None:
     separator = "\t" if separator in ("tab", r"\t") else separator
     if separator is not None and (len(separator.encode()) != 1 or separator in '"\r\n'):
-        raise InputError(f"{option('separator')} must be one character, such as `;`, or `tab`.")
+        raise InputError(f"{setting('separator')} must be one character, such as `;`, or `tab`.")
     return separator
 
 
@@ -177,10 +177,10 @@ def _take_apart(
 
 
 def _ragged(row: Row, width: int) -> InputError:
-    fix = f"Put quotes round any cell that holds the separator, or use {option('ragged', 'skip')}"
+    fix = f"Put quotes round any cell that holds the separator, or use {setting('ragged', 'skip')}"
     if max(row.filled) < width:
-        fix = f"Use {option('ragged', 'fill')} if only empty cells at the end differ, or "
-        fix += option("ragged", "skip")
+        fix = f"Use {setting('ragged', 'fill')} if only empty cells at the end differ, or "
+        fix += setting("ragged", "skip")
     return InputError(
         f"Line {row.line:,} has {count(len(row.cells), 'cell')}, but the table has "
         f"{count(width, 'column')}. {fix} to leave out such lines."

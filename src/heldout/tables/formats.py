@@ -9,11 +9,10 @@ from typing import Any
 import polars as pl
 
 from heldout.core.errors import InputError
-from heldout.core.wording import option
 from heldout.tables.content import Content, as_utf8, beginning, fetch, parquet_parts
 from heldout.tables.delimited import open_delimited
 from heldout.tables.frames import open_memory, open_parts, open_typed
-from heldout.tables.options import ReadOptions
+from heldout.tables.options import ReadOptions, setting
 from heldout.tables.records import open_records
 from heldout.tables.sheets import open_workbook
 from heldout.tables.source import Source
@@ -79,7 +78,7 @@ def _open(content: Content, suffix: str, reading: ReadOptions) -> Source:
         return opened
     note = (
         "The file is not UTF-8, so it is read as Windows-1252. "
-        f"If letters look wrong, use {option('encoding')}."
+        f"If letters look wrong, use {setting('encoding')}."
     )
     return replace(opened, notes=(note, *opened.notes))
 
@@ -87,5 +86,5 @@ def _open(content: Content, suffix: str, reading: ReadOptions) -> Source:
 def _unknown() -> InputError:
     return InputError(
         "The file is not CSV, JSON Lines, Parquet, Arrow or xlsx. Unpack it or save it as one of "
-        f"those; if it is text, name its encoding, as in {option('encoding', 'utf-16-le')}."
+        f"those; if it is text, name its encoding, as in {setting('encoding', 'utf-16-le')}."
     )

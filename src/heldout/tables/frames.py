@@ -10,6 +10,7 @@ import polars as pl
 
 from heldout.core.errors import InputError
 from heldout.core.wording import count, quoted
+from heldout.tables.columns import usable
 from heldout.tables.header import name_columns
 from heldout.tables.options import ReadOptions
 from heldout.tables.series import as_series
@@ -75,7 +76,7 @@ def _source(
         raise InputError("The table has no columns. Check how it was made.")
     check_width(len(written))
     # A program chose these names, and will ask for them as they are.
-    names = {name: str(at) for at, name in enumerate(written)}
+    names = {usable(name): str(at) for at, name in enumerate(written)}
     notes: tuple[str, ...] = ()
     if len(names) < len(written) or "" in names:
         names, notes = name_columns(dict(enumerate(written)), reading)

@@ -7,10 +7,10 @@ from collections.abc import Sequence
 import polars as pl
 
 from heldout.core.errors import InputError
-from heldout.core.wording import joined, listed, option
+from heldout.core.wording import joined, listed
 from heldout.tables.header import Layout, Row, is_value, name_columns
 from heldout.tables.missing import NO_NUMBER
-from heldout.tables.options import ReadOptions
+from heldout.tables.options import ReadOptions, setting
 from heldout.tables.source import LINE, Body
 from heldout.tables.text import is_blank
 
@@ -79,8 +79,8 @@ def data_rows(
     first = min(extra)
     if reading.extra_rows is None:
         raise InputError(
-            f"{unit.capitalize()} {first:,} {extra[first]}. Use {option('extra_rows', 'skip')} to "
-            f"leave out such rows, or {option('extra_rows', 'keep')} if they are data."
+            f"{unit.capitalize()} {first:,} {extra[first]}. Use {setting('extra_rows', 'skip')} to "
+            f"leave out such rows, or {setting('extra_rows', 'keep')} if they are data."
         )
     note = f"Left out as not data: {lines_text(sorted(extra), unit)}."
     return Body(_without(rows, pl.Series(list(extra))), (note,))

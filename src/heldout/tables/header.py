@@ -9,9 +9,10 @@ from statistics import median_low
 from typing import NamedTuple
 
 from heldout.core.errors import InputError
-from heldout.core.wording import listed, option, quoted
+from heldout.core.wording import listed, quoted
+from heldout.tables.columns import usable
 from heldout.tables.missing import NO_NUMBER
-from heldout.tables.options import ReadOptions
+from heldout.tables.options import ReadOptions, setting
 from heldout.tables.text import tidy_name
 
 HEAD_ROWS = 100
@@ -114,8 +115,8 @@ def find_header(rows: Sequence[Row], reading: ReadOptions, unit: str) -> Layout:
     if reading.header_line is not None:
         if reading.no_header or not head.rows or head.rows[0].line != reading.header_line:
             raise InputError(
-                f"{option('header_line', reading.header_line)} needs column names on that {unit}, "
-                f"and cannot go with {option('no_header')}."
+                f"{setting('header_line', reading.header_line)} needs column names on that {unit}, "
+                f"and cannot go with {setting('no_header')}."
             )
         return _with_rows(Layout(head, head.rows[0], 1, ()))
     if not head.rows:
@@ -126,7 +127,7 @@ def find_header(rows: Sequence[Row], reading: ReadOptions, unit: str) -> Layout:
     if at:
         notes = (
             f"The table starts on {unit} {line}; the text above it is left out. "
-            f"If that is wrong, use {option('header_line')}.",
+            f"If that is wrong, use {setting('header_line')}.",
         )
     if reading.no_header:
         return Layout(head, None, at, notes)
@@ -134,7 +135,7 @@ def find_header(rows: Sequence[Row], reading: ReadOptions, unit: str) -> Layout:
         raise InputError(
             f"{unit.capitalize()} {line} looks like data, not column names: "
             f"{listed(head.filled[at].values(), most=4)}. If there is no header, use "
-            f"{option('no_header', True)}; if those are the names, {option('header_line', line)}."
+            f"{setting('no_header', True)}; if those are the names, {setting('header_line', line)}."
         )
     return _with_rows(Layout(head, head.rows[at], at + 1, notes))
 
@@ -179,12 +180,12 @@ def name_columns(
     written: dict[int, str], reading: ReadOptions, where: str = "The table"
 ) -> tuple[dict[str, str], tuple[str, ...]]:
     """A distinct name for each position, as `Source.names`, and notes on those made up."""
-    wanted = {at: tidy_name(name) for at, name in written.items()}
+    wanted = {at: usable(tidy_name(name)) for at, name in written.items()}
     repeated = [name for name, times in Counter(wanted.values()).items() if name and times > 1]
     if repeated and not reading.rename_repeats:
         raise InputError(
             f"{where} has more than one column named {listed(repeated)}. Rename them, or use "
-            f"{option('rename_repeats', True)} to call the second {quoted(repeated[0] + '_2')}."
+            f"{setting('rename_repeats', True)} to call the second {quoted(repeated[0] + '_2')}."
         )
     names: dict[str, str] = {}
     taken = set(wanted.values())

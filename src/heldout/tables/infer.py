@@ -5,12 +5,13 @@ from datetime import time
 import polars as pl
 
 from heldout.core.errors import InputError
-from heldout.core.wording import count, listed, option, quoted
+from heldout.core.wording import count, listed, quoted
 from heldout.tables import dates, numbers
 from heldout.tables.cells import TextColumn
 from heldout.tables.labels import look_alikes
 from heldout.tables.limits import MAX_CELL_LENGTH, MAX_CLASSES
 from heldout.tables.missing import NO_NUMBER, NO_VALUE, na_is_a_class
+from heldout.tables.options import setting
 from heldout.tables.text import tidy
 
 _TRUTH = {"true": True, "false": False, "wahr": True, "falsch": False, "vrai": True, "faux": False}
@@ -138,10 +139,10 @@ def _mark(column: TextColumn, cells: pl.Series, doubtful: pl.Series) -> numbers.
         raise InputError(
             f"{name} has numbers such as {quoted(cell)} ({column.place(doubtful)}), where `{sign}` "
             f"may mark decimals or thousands. Name the decimal mark with "
-            f"{option('decimal', 'point')} or {option('decimal', 'comma')}."
+            f"{setting('decimal', 'point')} or {setting('decimal', 'comma')}."
         )
     if (sign == ",") != (mark == "comma") and column.habits.reading.decimal is None:
-        other = option("decimal", "comma" if mark == "point" else "point")
+        other = setting("decimal", "comma" if mark == "point" else "point")
         column.notes.append(
             f"In {name}, the `{sign}` of {quoted(cell)} is read as marking thousands. "
             f"If it marks decimals, use {other}."
@@ -171,5 +172,5 @@ def _note_lost_labels(column: TextColumn, cells: pl.Series, values: pl.Series) -
         column.notes.append(
             f"In {quoted(column.name)}, {listed(spelt, 'or')} is read as missing "
             f"({count(column.rows(lost), 'row')}). If it is a real value, use "
-            f"{option('not_missing', spelt[0])}."
+            f"{setting('not_missing', spelt[0])}."
         )

@@ -128,4 +128,5 @@ def _name(source: Any) -> str:
         return "table"
     while not path.exists():  # a pattern is named after its folder
         path = path.parent
-    return Path(path.resolve().name.removesuffix(".gz")).stem or "table"
+    path = path.resolve() if path.is_dir() else path
+    return Path(path.name.removesuffix(".gz")).stem or "table"

@@ -4,7 +4,7 @@ from dataclasses import dataclass, fields
 from typing import Literal, get_args, get_origin
 
 from heldout.core.errors import InputError
-from heldout.core.wording import listed, option
+from heldout.core.wording import listed, on_command_line, option
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -67,3 +67,9 @@ class ReadOptions:
                 object.__setattr__(self, field.name, tuple(map(str, several)))
             elif choices and value not in (None, *choices):
                 raise InputError(f"{option(field.name)} must be {listed(choices, 'or')}.")
+
+
+def setting(name: str, *values: object) -> str:
+    """A field of `ReadOptions` as the user would give it, on the command line or in Python."""
+    given = option(name, *values)
+    return given if on_command_line.get() else f"ReadOptions({given}{'' if values else '...'})"

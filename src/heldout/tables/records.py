@@ -38,9 +38,9 @@ def open_records(content: Content, reading: ReadOptions) -> Source:
         written.append(own_text)
     if not values:
         raise InputError("The table is empty. Check that it was saved or exported in full.")
-    check_width(len(values))
+    check_width(len(keys := list(values)))
     try:
-        names, notes = name_columns(dict(enumerate(_as_text(list(values)))), reading)
+        names, notes = name_columns(dict(enumerate(_as_text(keys))), reading)
         columns = {
             str(at): _as_text(column).extend_constant(None, len(lines) - len(column))
             for at, column in enumerate(values.values())
@@ -52,7 +52,13 @@ def open_records(content: Content, reading: ReadOptions) -> Source:
 
     def saved(rows: pl.LazyFrame) -> Verbatim:
         own = pl.Series("line", written).str.replace_all(r"\s*[\r\n]\s*", " ").to_frame()
-        return Verbatim(frame=named(rows, names), format="jsonl", suffix=".jsonl", lines=own.lazy())
+        return Verbatim(
+            frame=named(rows, names),
+            format="jsonl",
+            suffix=".jsonl",
+            lines=own.lazy(),
+            keys=dict(zip(names, keys, strict=True)),
+        )
 
     return Source(format="jsonl", names=names, body=lambda: body, saved=saved, notes=notes)
 

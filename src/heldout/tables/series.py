@@ -11,6 +11,7 @@ import polars as pl
 from heldout.core.arrays import Array
 from heldout.core.errors import InputError
 from heldout.core.wording import quoted
+from heldout.tables.columns import usable
 
 
 def as_series(values: Any, name: str) -> pl.Series:
@@ -27,7 +28,7 @@ def as_series(values: Any, name: str) -> pl.Series:
         values = np.asarray(values).reshape(-1)
     elif len(shape) != 1:
         raise _not_a_column(name, f"an array of shape {tuple(shape)}")
-    return plain(_series(values)).alias(name)
+    return plain(_series(values).alias(usable(name)))
 
 
 def _not_a_column(name: str, found: str) -> InputError:

@@ -4,12 +4,12 @@ import fastexcel
 import polars as pl
 
 from heldout.core.errors import InputError
-from heldout.core.wording import listed, option, quoted
+from heldout.core.wording import listed, quoted
 from heldout.tables.columns import folded
 from heldout.tables.content import Content
 from heldout.tables.grid import data_rows, grid_names
 from heldout.tables.header import HEAD_ROWS, Row, find_header
-from heldout.tables.options import ReadOptions
+from heldout.tables.options import ReadOptions, setting
 from heldout.tables.source import LINE, Source, check_width, named, readable
 from heldout.tables.verbatim import Verbatim
 
@@ -66,7 +66,7 @@ def _choose(book: fastexcel.ExcelReader, wanted: str | None) -> tuple[str, tuple
     if len(sizes) < 2:
         return chosen, ()
     others = listed((name for name in sizes if name != chosen), "or")
-    return chosen, (f"Read the sheet {quoted(chosen)}. For {others}, use {option('sheet')}.",)
+    return chosen, (f"Read the sheet {quoted(chosen)}. For {others}, use {setting('sheet')}.",)
 
 
 def _text(book: fastexcel.ExcelReader, sheet: str) -> pl.DataFrame:

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 import polars as pl
 
 from heldout.core.errors import InputError
-from heldout.core.wording import option
 from heldout.tables.limits import MAX_COLUMNS
+from heldout.tables.options import setting
 from heldout.tables.verbatim import Dialect, Format, Verbatim
 
 LINE = "line"
@@ -18,8 +18,8 @@ LINE = "line"
 class Body:
     """A table's data rows, and what was done to find them.
 
-    The columns are named "0", "1"... because Polars takes some names, such as `*`, for patterns.
-    Rows of a text file or a sheet also have their number in the file, as `LINE`.
+    The columns are named "0", "1"... by position, so that rows of a text file or a sheet can also
+    carry their number in the file, as `LINE`.
     """
 
     rows: pl.LazyFrame
@@ -60,7 +60,7 @@ def check_width(columns: int) -> None:
     if columns > MAX_COLUMNS:
         raise InputError(
             f"The table has {columns:,} columns, and the limit is {MAX_COLUMNS:,}. Keep fewer, "
-            f"or check {option('separator')} and that each row is one example."
+            f"or check {setting('separator')} and that each row is one example."
         )
 
 

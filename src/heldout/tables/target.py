@@ -13,6 +13,7 @@ from heldout.core.wording import count, listed, option, quoted
 from heldout.tables.columns import folded
 from heldout.tables.labels import conventional_positive, in_order, label_text
 from heldout.tables.limits import MAX_CLASSES
+from heldout.tables.options import setting
 
 # Whole numbers are taken for class codes when they are this few and this close together.
 _MOST_CODES = 10
@@ -85,7 +86,7 @@ def read_target(series: pl.Series, task: Task | None = None, positive: object = 
     if series.dtype.is_float() and (infinite := series.is_infinite()).any():
         raise InputError(
             f"The target {name} is infinite in {count(int(infinite.sum()), 'row')}. "
-            f"Mend them, or set them aside with {option('missing', series.filter(infinite)[0])}."
+            f"Mend them, or set them aside with {setting('missing', series.filter(infinite)[0])}."
         )
     if series.dtype.is_temporal() and task in (None, "regression"):
         raise InputError(

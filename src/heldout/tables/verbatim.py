@@ -1,6 +1,6 @@
 """A table as its file has it, and what it takes to write one like it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 
 import polars as pl
@@ -32,12 +32,15 @@ class Verbatim:
         The extension for a file like this one, such as ".csv" or ".tsv.gz".
     lines
         For JSON Lines, each row's own line, in the one column `line`.
+    keys
+        For JSON Lines, each column's key in those lines, which may have spaces round it.
     """
 
     frame: pl.LazyFrame
     format: Format
     suffix: str
     gzip: bool = False
-    dialect: Dialect = Dialect()
+    dialect: Dialect = field(default_factory=Dialect)
     sheet: str | None = None
     lines: pl.LazyFrame | None = None
+    keys: dict[str, str] = field(default_factory=dict)
