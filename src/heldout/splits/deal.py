@@ -5,29 +5,53 @@ import numpy as np
 from heldout.core.arrays import Array
 from heldout.splits.balance import balance
 from heldout.splits.draws import Draws
+from heldout.splits.parts import VALIDATION
 from heldout.splits.quotas import scaled
+from heldout.splits.tally import CHUNK, counts_of, tally
 
 _POOL = 200  # units that are traded between bins at a time
 
 
 def deal_rows(strata: Array | None, quotas: Array, draws: Draws) -> Array:
-    """Each row's bin, at random, with exactly `quotas[stratum, bin]` rows in each."""
-    labels = np.arange(quotas.shape[1], dtype=_label_type(quotas))
-    in_order = np.repeat(np.tile(labels, len(quotas)), quotas.ravel())
-    bins = np.empty_like(in_order)
-    bins[draws.order(len(bins), strata)] = in_order
+    """Each row's bin, at random, with exactly `quotas[stratum, bin]` rows in each.
+
+    A roll of a 256-sided die places most rows of a large table, stopping safely short of each
+    quota, and only the rest are shuffled. Rows are treated alike, so every split is as likely.
+    """
+    counts, labels = quotas.sum(axis=1), np.arange(quotas.shape[1], dtype=_label_type(quotas))
+    safe = np.maximum(quotas - 6 * np.sqrt(quotas), 0).astype(np.int64)
+    sides = safe * 256 // np.maximum(counts, 1)[:, None]
+    sides = np.column_stack([sides, 256 - sides.sum(axis=1)])
+    dice = np.repeat(np.tile(np.insert(labels, len(labels), -1), len(quotas)), sides.ravel())
+    bins = np.empty(counts.sum(), labels.dtype)
+    while True:
+        for start in range(0, len(bins), CHUNK):
+            rolls = draws.bytes(min(CHUNK, len(bins) - start)).astype(np.intp)
+            if strata is not None:
+                rolls += strata[start : start + CHUNK].astype(np.intp) << 8
+            bins[start : start + CHUNK] = dice.take(rolls)
+        left = quotas - tally(strata, bins, quotas.shape)
+        if (left >= 0).all():  # false about once in a billion
+            break
+    rest = np.flatnonzero(bins < 0)
+    rest = rest[draws.order(len(rest), None if strata is None else strata[rest])]
+    bins[rest] = np.repeat(np.tile(labels, len(quotas)), left.ravel())
     return bins
 
 
-def deal(strata: Array | None, units: Array | None, quotas: Array, draws: Draws) -> Array:
+def deal(
+    strata: Array | None, units: Array | None, quotas: Array, draws: Draws, *, cover: bool = False
+) -> Array:
     """Each row's bin, with units whole and the quotas met as nearly as the units allow.
 
     The largest units go first and single rows last, so that the small fill in around the large.
-    Given enough units, no bin that has a quota stays empty.
+    Given enough units, no bin that has a quota stays empty. With `cover`, a stratum that is in
+    only a few units is spread over the bins, even if it then misses its quotas by more.
     """
     if units is None:
         return deal_rows(strata, quotas, draws)
-    table = _Table(np.zeros(len(units), np.int8) if strata is None else strata, units, quotas)
+    strata = np.zeros(len(units), np.int8) if strata is None else strata
+    table = _Table(strata.astype(np.min_scalar_type(len(quotas))), units, quotas)
     several = np.flatnonzero(table.sizes > 1)
     several = several[draws.order(len(several))]
     by_size = several[np.argsort(-table.sizes[several], kind="stable")]
@@ -38,7 +62,10 @@ def deal(strata: Array | None, units: Array | None, quotas: Array, draws: Draws)
     table.fill_with_single_rows(draws)
     table.fill_empty_bins()
     if (table.held != quotas).any():
-        table.trade(draws.order(len(table.sizes))[:_POOL])
+        pool = draws.some(len(table.sizes), _POOL)
+        table.trade(pool)
+        if cover and (spread := table.cover_strata()):
+            table.trade(pool[~np.isin(table.leads[pool], spread)])
     return np.asarray(table.bins[units])
 
 
@@ -51,7 +78,7 @@ class _Table:
 
     def __init__(self, strata: Array, units: Array, quotas: Array) -> None:
         self.quotas = quotas
-        self.sizes = np.bincount(units)
+        self.sizes = counts_of(units, kind=np.int32)
         self.bins = np.full(len(self.sizes), -1, _label_type(quotas))
         self.held = np.zeros_like(quotas)
         # A unit is dealt with the rarest stratum that it has, which is the hardest to spread.
@@ -72,9 +99,7 @@ class _Table:
                 places = ((np.cumsum(sizes) - sizes / 2) / sizes.sum() + turns[lead]) % 1
                 cuts = np.cumsum(room[lead]) / room[lead].sum()
                 self.bins[alike] = np.searchsorted(cuts, places, side="right")
-        bins = self.bins[self.shared_units]
-        cells = self.shared_strata.astype(np.int64) * self.held.shape[1] + bins
-        self.held = np.bincount(cells[bins >= 0], minlength=self.held.size).reshape(self.held.shape)
+        self.held = tally(self.shared_strata, self.bins[self.shared_units], self.quotas.shape)
 
     def fill_with_single_rows(self, draws: Draws) -> None:
         single = self.sizes == 1
@@ -86,8 +111,20 @@ class _Table:
         for empty in np.flatnonzero(self.quotas.any(axis=0) & ~self.held.any(axis=0)):
             spare = np.flatnonzero(self._members()[self.bins] > 1)
             if len(spare):
-                smallest = spare[[np.argmin(self.sizes[spare])]]
-                self._move(smallest, self._contents(smallest), np.array([empty]))
+                self._move_smallest(spare, int(empty))
+
+    def cover_strata(self) -> list[int]:
+        """Move a spare unit into each bin that lacks a stratum. Returns the strata that moved."""
+        moved = []
+        for to in sorted(range(self.quotas.shape[1]), key=lambda at: at == VALIDATION):
+            budget = self.quotas[:, to].sum() / 2
+            for stratum in np.flatnonzero((self.held[:, to] == 0) & (self.quotas[:, to] > 0)):
+                alike = np.flatnonzero(self.leads == stratum)
+                spare = alike[np.bincount(self.bins[alike])[self.bins[alike]] > 1]
+                if len(spare) and self.sizes[spare].min() <= budget:
+                    budget -= self._move_smallest(spare, to)
+                    moved.append(int(stratum))
+        return moved
 
     def trade(self, pool: Array) -> None:
         """Move and swap these units until the rows dealt so far are shared as the quotas are."""
@@ -103,7 +140,7 @@ class _Table:
         return np.asarray(np.maximum(self.quotas - self.held, 0))
 
     def _members(self) -> Array:
-        return np.bincount(self.bins[self.bins >= 0], minlength=self.quotas.shape[1])
+        return np.asarray(tally(None, self.bins, (1, self.quotas.shape[1]))[0])
 
     def _contents(self, pool: Array) -> Array:
         """Rows by stratum for each unit of the pool."""
@@ -115,6 +152,11 @@ class _Table:
         single = np.flatnonzero(self.sizes[pool] == 1)
         contents[single, self.leads[pool[single]]] = 1
         return contents
+
+    def _move_smallest(self, among: Array, to: int) -> int:
+        smallest = among[[np.argmin(self.sizes[among])]]
+        self._move(smallest, self._contents(smallest), np.array([to]))
+        return int(self.sizes[smallest[0]])
 
     def _move(self, pool: Array, contents: Array, bins: Array) -> None:
         np.subtract.at(self.held.T, self.bins[pool], contents)

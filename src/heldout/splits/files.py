@@ -16,7 +16,7 @@ from heldout.core.arrays import Array
 from heldout.core.errors import InputError
 from heldout.core.wording import listed, option, quoted
 from heldout.splits.parts import PART_NAMES, TEST, part_sizes
-from heldout.tables.columns import find_column
+from heldout.tables.columns import find_column, usable
 from heldout.tables.load import load_verbatim
 from heldout.tables.options import ReadOptions
 from heldout.tables.verbatim import Verbatim
@@ -106,15 +106,23 @@ def _all_or_none(out: Path, earlier: list[Path]) -> Iterator[Path]:
 def _write(
     saved: Verbatim, mask: Array, add: dict[str, pl.Series], withheld: str | None, path: Path
 ) -> None:
-    table = saved.frame.drop([withheld] if withheld else []) if saved.lines is None else saved.lines
-    rows = table.with_columns(**add).filter(pl.Series(mask))
+    table = saved.frame.drop(withheld or ()) if saved.lines is None else saved.lines
+    if saved.format == "xlsx":  # a workbook has only floats, and shows 7.0 as 7
+        table = table.with_columns(pl.col(pl.Float64).cast(pl.String).str.strip_suffix(".0"))
+    rows = table.with_columns(values.alias(name) for name, values in add.items())
+    rows = rows.filter(pl.Series(mask))
+    rows = rows.rename({it: it[:-1] for it in rows.collect_schema() if it == usable(it[:-1])})
     try:
         if saved.format == "parquet":
             rows.sink_parquet(path)
         elif saved.format == "arrow":
             rows.sink_ipc(path)
         else:
-            pieces = _csv(rows, saved) if saved.lines is None else _json_lines(rows, withheld)
+            pieces = (
+                _csv(rows, saved)
+                if saved.lines is None
+                else _json_lines(rows, saved.keys[withheld] if withheld else None)
+            )
             opener = gzip.open if saved.gzip else open
             with opener(path, "wt", encoding=saved.dialect.encoding, newline="") as file:
                 file.writelines(pieces)
@@ -138,7 +146,16 @@ def _json_lines(rows: pl.LazyFrame, withheld: str | None) -> Iterator[str]:
         for row in batch.iter_rows(named=True):
             line = row.pop("line")
             if row or withheld:
-                record = {**json.loads(line), **row}
-                record.pop(withheld, None)
-                line = json.dumps(record, ensure_ascii=False)
+                kept = [text for key, text in _members(line) if key != withheld]
+                added = [json.dumps(row, ensure_ascii=False)[1:-1]] if row else []
+                line = "{" + ", ".join(kept + added) + "}"
             yield line + "\n"
+
+
+def _members(line: str) -> Iterator[tuple[str, str]]:
+    """A JSON object's keys, each with its text as written: parsing would turn 1.50 into 1.5."""
+    decode, end = json.JSONDecoder(strict=False).raw_decode, 0
+    while (start := line.find('"', end)) >= 0:
+        key, end = decode(line, start)
+        _, end = decode(line, len(line) - len(line[end:].lstrip(": \t\r\n")))
+        yield key, line[start:end]

@@ -118,19 +118,17 @@ class Folds:
     def _rows(self, X: Any, y: Any, groups: Any) -> Rows:
         source = Source(X)
         time = np.arange(source.count) if self.time is True else self.time
-        frame, names = source.columns(group=groups, time=time)
+        roles = {"group": groups, "time": time}
+        names = source.name_roles(roles)
         copies = None if self.ignore_copies else source.copies(names)
         target = _target(y, source.count)
-        return describe_rows(frame, target=target, copies=copies, **names)
+        return describe_rows(source.columns(roles), target=target, copies=copies, **names)
 
 
 def _target(y: Any, rows: int) -> Target | None:
     """`y` as strata, where it is one column that varies. Any other `y` is the model's business."""
-    shape = getattr(y, "shape", ())
-    if y is None or shape[1:] not in ((), (1,)):
-        return None
     try:
-        values = as_series(np.asarray(y).ravel() if shape[1:] else y, "y")
+        values = as_series(y, "y")
         target = None if values.null_count() else read_target(values)
     except InputError:
         return None

@@ -4,6 +4,7 @@ import numpy as np
 
 from heldout.core.arrays import Array
 from heldout.splits.parts import UNUSED
+from heldout.splits.tally import counts_of
 
 NEW = -1  # the part of a row that has none yet
 _LARGEST_UNIT = 0.05  # of the rows
@@ -17,7 +18,10 @@ def renumbered(labels: Array) -> Array:
     first = np.full(int(labels.max(initial=0)) + 1, len(labels), np.int32)
     np.minimum.at(first, labels, rows)
     first = first[labels]
-    return np.asarray((np.cumsum(first == rows, dtype=np.int32) - 1)[first])
+    rows[:] = first == rows  # reused in place, as it may be 400 MB
+    np.cumsum(rows, out=rows)
+    rows -= 1
+    return np.asarray(rows[first])
 
 
 def linked(groups: Array | None, copies: Array | None) -> Array | None:
@@ -46,8 +50,8 @@ def whole_units(groups: Array | None, copies: Array | None, bins: int) -> Array 
     units = linked(groups, copies)
     if units is None or groups is None or copies is None:
         return units
-    groups, sizes = renumbered(groups), np.bincount(units)
-    bearable = max(2 * np.bincount(groups).max(), _LARGEST_UNIT * len(groups))
+    groups, sizes = renumbered(groups), counts_of(units)
+    bearable = max(2 * counts_of(groups).max(), _LARGEST_UNIT * len(groups))
     return units if len(sizes) >= bins and sizes.max() <= bearable else groups
 
 

@@ -11,6 +11,7 @@ from heldout.splits.links import NEW, renumbered, whole_units, without_crossings
 from heldout.splits.parts import PART_NAMES, UNUSED
 from heldout.splits.ratios import Ratios
 from heldout.splits.rows import Rows
+from heldout.splits.tally import counts_of
 
 _FEW_GROUPS = 5
 _OFF_SHARE = 0.2  # of the share asked for
@@ -102,7 +103,7 @@ def _groups(
             "Identical rows occur in different groups, which were kept together: "
             f"{groups.max() + 1:,} groups count as {units.max() + 1:,}."
         )
-    sizes = {name: np.bincount(groups[mask]) for name, mask in masks.items()}
+    sizes = {name: counts_of(groups[mask]) for name, mask in masks.items()}
     few = [
         f"{name} has {count(int(np.count_nonzero(held)), 'group')}"
         for name, held in sizes.items()
@@ -125,7 +126,7 @@ def _absent_classes(
         # The first rows nearly always show every class, which spares a pass over a large table.
         if np.bincount(strata[:10_000][mask[:10_000]], minlength=len(classes)).all():
             continue
-        absent = np.flatnonzero(np.bincount(strata[mask], minlength=len(classes)) == 0)
+        absent = np.flatnonzero(counts_of(strata[mask], len(classes)) == 0)
         if len(absent):
             effect = "a model cannot learn" if name == "train" else "it cannot judge"
             yield (

@@ -9,6 +9,7 @@ from heldout.core.arrays import Array
 from heldout.splits.links import renumbered
 from heldout.splits.parts import PART_NAMES, UNUSED
 from heldout.splits.rows import Rows
+from heldout.splits.tally import counts_of, tally
 from heldout.tables.target import Target
 
 
@@ -30,6 +31,8 @@ def profiles(rows: Rows, parts: Array, target: Target | None) -> dict[str, Profi
     """The profile of each part that is used and has rows."""
     groups = None if rows.groups is None else renumbered(rows.groups)
     found = {}
+    if target and target.classes:
+        by_class = tally(target.values, parts, (len(target.classes), len(PART_NAMES)))
     for part in range(UNUSED):
         mask = parts == part
         if not mask.any():
@@ -38,11 +41,10 @@ def profiles(rows: Rows, parts: Array, target: Target | None) -> dict[str, Profi
         if rows.times is not None:
             first, last = (_moment(end(rows.times[mask]), rows.dated) for end in (np.min, np.max))
         if target and target.classes:
-            counts = np.bincount(target.values[mask], minlength=len(target.classes))
-            classes = dict(zip(target.classes, counts.tolist(), strict=True))
+            classes = dict(zip(target.classes, by_class[:, part].tolist(), strict=True))
         elif target:
             mean = float(target.values.mean(where=mask))
-        held = None if groups is None else int(np.count_nonzero(np.bincount(groups[mask])))
+        held = None if groups is None else int(np.count_nonzero(counts_of(groups[mask])))
         found[PART_NAMES[part]] = Profile(held, first, last, classes, mean)
     return found
 

@@ -7,6 +7,7 @@ import polars as pl
 
 from heldout.core.arrays import Array
 from heldout.core.wording import count, listed, option, quoted
+from heldout.splits.tally import counts_of
 from heldout.tables.columns import find_column
 from heldout.tables.dates import as_times
 from heldout.tables.digests import row_digests
@@ -54,7 +55,7 @@ class Rows:
     def stratum_counts(self) -> Array:
         if self.strata is None:
             return np.array([self.count])
-        return np.bincount(self.strata, minlength=len(self.classes))
+        return counts_of(self.strata, len(self.classes))
 
 
 def describe_rows(
@@ -77,7 +78,8 @@ def describe_rows(
     if strategy == "hash" and (key := group or id):
         keys = row_digests(_key_text(frame[key]).to_frame("key"))
     elif strategy == "hash":
-        keys = row_digests(frame.drop([target.name] if target else [], strict=False))
+        cells = [it for it in frame.iter_columns() if not target or it.name != target.name]
+        keys = row_digests(pl.DataFrame(cells or None, height=frame.height))
         notes.append(
             "Each row's key is all its cells but the target, so editing a cell or adding a column "
             f"moves it. Name a lasting key with {option('id')}."
@@ -121,7 +123,7 @@ def group_codes(values: pl.Series) -> tuple[Array, list[str]]:
     if values.dtype.is_integer() and not notes:
         return values.to_numpy(), notes
     distinct = values.unique(maintain_order=True)
-    text = _key_text(distinct)
+    text = label_text(distinct)
     spellings = text.drop_nulls().unique(maintain_order=True)
     alike = spellings.filter(spellings.str.to_lowercase().is_duplicated())
     if len(alike):

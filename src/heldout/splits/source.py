@@ -1,6 +1,7 @@
 """What a caller hands over to be split: the columns that matter out of it, and its rows back."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from copy import copy
 from functools import cached_property
 from os import PathLike
 from typing import Any
@@ -12,7 +13,8 @@ from heldout.core.arrays import Array
 from heldout.core.errors import InputError
 from heldout.core.wording import option, quoted
 from heldout.tables.columns import find_column
-from heldout.tables.copies import Features, find_copies
+from heldout.tables.copies import find_copies
+from heldout.tables.identical import Features
 from heldout.tables.load import load, load_verbatim
 from heldout.tables.options import ReadOptions
 from heldout.tables.roles import JUDGED_ROWS, id_columns
@@ -25,7 +27,7 @@ class Source:
     """A file, a frame, or any other sequence of rows, such as texts, images or a sparse matrix."""
 
     def __init__(self, data: Any, reading: ReadOptions | None = None) -> None:
-        self.data, self.reading = data, reading
+        self.data, self.reading = _snapshot(data), reading
         self.is_file = isinstance(data, str | PathLike)
         self.notes: list[str] = []
 
@@ -33,17 +35,18 @@ class Source:
     def _stored(self) -> pl.LazyFrame | None:
         """The rows as a table; None for rows that have no columns."""
         data = self.data
-        if isinstance(data, Sequence) and not self.is_file:
-            if len(data) and not np.isscalar(data[0]):
-                try:
-                    return pl.DataFrame(list(data), orient="row", infer_schema_length=None).lazy()
-                except (TypeError, ValueError, pl.exceptions.PolarsError):
-                    return None
-        elif hasattr(data, "tocsr") or len(getattr(data, "shape", ())) > 2:
-            return None
-        elif len(getattr(data, "shape", ())) != 1:
+        if self.is_file:
             return load_verbatim(data, self.reading).frame
-        return as_series(data, "column_1").to_frame().lazy()
+        if hasattr(data, "tocsr") or len(getattr(data, "shape", ())) > 2:
+            return None
+        if _is_column(data):
+            return as_series(data, "column_1").to_frame().lazy()
+        try:
+            return load_verbatim(data, self.reading).frame
+        except InputError:
+            if isinstance(data, Sequence):  # of images, or of sequences of different lengths
+                return None
+            raise
 
     @cached_property
     def count(self) -> int:
@@ -55,32 +58,40 @@ class Source:
     def names(self) -> list[str]:
         return [] if self._stored is None else self._stored.collect_schema().names()
 
-    def columns(
-        self, *, everything: bool = False, **roles: Any
-    ) -> tuple[pl.DataFrame, dict[str, str]]:
-        """Each role's column, given by name or by its values, and the name that each role has."""
+    def name_roles(self, roles: Mapping[str, Any]) -> dict[str, str]:
+        """The column of each role that is given. One given by its values gets a free name."""
         names = {
-            role: find_column(self.names, given, role)
-            for role, given in roles.items()
-            if isinstance(given, str)
+            role: find_column(self.names, it, role)
+            if isinstance(it, str)
+            else self.unused_name(role)
+            for role, it in roles.items()
+            if it is not None
         }
         for role, name in names.items():
             if role != "target" and name == names.get("target"):
                 raise InputError(
                     f"{quoted(name)} is the target. Give {option(role)} another column."
                 )
-        frame = pl.DataFrame(height=self.count)
-        if wanted := self.names if everything else list(dict.fromkeys(names.values())):
-            labels = [name for role, name in names.items() if role != "time"]
-            source = self.data if self.is_file else self._stored
-            table = load(source, self.reading, columns=wanted, labels=labels)
-            frame = table.frame
+        return names
+
+    def columns(self, roles: Mapping[str, Any], *, everything: bool = False) -> pl.DataFrame:
+        """The roles' columns, with the table's others only if `everything` is asked for."""
+        names = self.name_roles(roles)
+        own = {role: name for role, name in names.items() if name in self.names}
+        columns = []
+        # A file is read even for no column, as the reader may have left out rows and must say so.
+        if own or everything or self.is_file:
+            table = load(
+                self.data if self.is_file else self._stored,
+                self.reading,
+                columns=None if everything else own.values(),
+                labels=[name for role, name in own.items() if role != "time"],
+            )
+            columns = table.frame.get_columns()
             self.notes += table.notes
-        for role, given in roles.items():
-            if given is not None and role not in names:
-                names[role] = self.unused_name(role)
-                frame = frame.with_columns(self._values(given, role).alias(names[role]))
-        return frame, names
+        for role in names.keys() - own.keys():
+            columns.append(self._values(roles[role], role).alias(names[role]))
+        return pl.DataFrame(columns or None, height=self.count)
 
     def unused_name(self, name: str) -> str:
         return self.unused_name(f"heldout_{name}") if name in self.names else name
@@ -116,6 +127,22 @@ class Source:
     @cached_property
     def _whole(self) -> Any:
         return load(self.data, self.reading).frame if self.is_file else self.data
+
+
+def _snapshot(data: Any) -> Any:
+    """Rows are taken later, by when the caller may have sorted a frame or a list in place."""
+    if hasattr(data, "iloc"):
+        return data.copy(deep=False)
+    return copy(data) if isinstance(data, list | dict | pl.DataFrame) else data
+
+
+def _is_column(data: Any) -> bool:
+    if isinstance(data, Sequence):
+        return all(isinstance(it, str | bytes) or not hasattr(it, "__len__") for it in data)
+    if isinstance(data, np.ndarray):
+        return data.ndim == 1 and data.dtype.names is None
+    is_arrow_array = hasattr(data, "to_pylist") and not hasattr(data, "shape")
+    return is_arrow_array or len(getattr(data, "shape", ())) == 1
 
 
 def _with_numbers(head: pl.DataFrame) -> pl.DataFrame:

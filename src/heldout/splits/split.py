@@ -25,7 +25,7 @@ from heldout.splits.rounds import fold_column
 from heldout.splits.rows import Rows, describe_rows
 from heldout.splits.source import Source
 from heldout.splits.timeline import Span
-from heldout.tables.copies import identical_rows
+from heldout.tables.copies import find_repeats
 from heldout.tables.options import ReadOptions
 from heldout.tables.target import read_target
 
@@ -188,13 +188,14 @@ def split(
     source = Source(data, reading)
     roles = {"target": target, "group": group, "time": time, "id": id, "split_column": split_column}
     keyless = split == "hash" and group is None and id is None
-    frame, names = source.columns(everything=keyless, **roles)
+    names = source.name_roles(roles)
     if keyless and not source.names:
         raise InputError(f"These rows have no columns to make a key of. Give {option('id')}.")
     dropped = [drop] if isinstance(drop, str) else drop
     copies = None if ignore_copies else source.copies(names, dropped)
+    frame = source.columns(roles, everything=keyless)
     notes = [*source.notes, *_about_repeats(copies, "an earlier row")]
-    if id is not None and (same_id := _repeats(frame[names["id"]])) is not None:
+    if id is not None and (same_id := find_repeats(frame[names["id"]])) is not None:
         notes += _about_repeats(same_id, f"an earlier row's {quoted(names['id'])}")
         copies = linked(same_id, copies)
     usable: Array | slice = slice(None)
@@ -205,10 +206,12 @@ def split(
     goal = None if target is None else read_target(frame[names["target"]], task)
     keys = {role: names.get(role) for role in ("group", "time", "id")}
     rows = describe_rows(frame, target=goal, copies=copies, strategy=split, **keys)
-    if split_column is None:
+    given = None if split_column is None else read_parts(frame[names["split_column"]])
+    del frame
+    if given is None:
         made = assign(rows, split, ratios=ratios, seed=seed, gap=gap)
     else:
-        made = _given(rows, read_parts(frame[names["split_column"]]))
+        made = _given(rows, given)
     parts = np.full(source.count, UNUSED, np.int8)
     parts[usable] = made.parts
     parts.flags.writeable = False
@@ -236,17 +239,6 @@ def _given(rows: Rows, parts: Array) -> Assignment:
     used = train + validation + test
     ratios = (train / used, validation / used, test / used)
     return Assignment(parts, "column", ratios, (*rows.notes, *about_given(rows, parts)))
-
-
-def _repeats(ids: pl.Series) -> Array | None:
-    """Labels that join the rows of one id. A missing id joins nothing."""
-    total, repeats, firsts = identical_rows(ids.to_frame())
-    named = ids.gather(repeats).is_not_null().to_numpy()
-    if not named.any():
-        return None
-    labels = np.arange(total)
-    labels[repeats[named]] = firsts[named]
-    return labels
 
 
 def _about_repeats(labels: Array | None, what: str) -> list[str]:

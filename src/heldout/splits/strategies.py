@@ -47,7 +47,7 @@ def _at_random(request: Request) -> Array:
     quotas = part_quotas(rows.stratum_counts(), exact_sizes(rows.count, request.ratios))
     if units is not None and units.max() + 1 < request.part_count:
         raise too_few(int(units.max()) + 1, rows.unit_name, request.part_count)
-    parts = deal(rows.strata, units, quotas, Draws(request.seed))
+    parts = deal(rows.strata, units, quotas, Draws(request.seed), cover=bool(rows.classes))
     return parts if rows.groups is None else without_crossings(parts, rows.copies)
 
 

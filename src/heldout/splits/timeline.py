@@ -19,13 +19,13 @@ from heldout.splits.ratios import too_few
 Span = str | float | timedelta
 
 _SECONDS = {
-    **dict.fromkeys(["s", "sec", "second"], 1),
-    **dict.fromkeys(["min", "minute"], 60),
-    **dict.fromkeys(["h", "hr", "hour"], 3_600),
-    **dict.fromkeys(["", "d", "day"], 86_400),
-    **dict.fromkeys(["w", "week"], 7 * 86_400),
-    **dict.fromkeys(["mo", "month"], 31 * 86_400),
-    **dict.fromkeys(["y", "year"], 366 * 86_400),
+    **dict.fromkeys(["s", "sec", "second", "seconds"], 1),
+    **dict.fromkeys(["min", "minute", "minutes"], 60),
+    **dict.fromkeys(["h", "hour", "hours"], 3_600),
+    **dict.fromkeys(["", "d", "day", "days"], 86_400),
+    **dict.fromkeys(["w", "week", "weeks"], 7 * 86_400),
+    **dict.fromkeys(["mo", "month", "months"], 31 * 86_400),
+    **dict.fromkeys(["y", "year", "years"], 366 * 86_400),
 }
 
 
@@ -34,10 +34,8 @@ def parse_span(given: Span | None, dated: bool, name: str = "gap") -> float:
     if given is None:
         return 0
     text = f"{given.total_seconds():f}s" if isinstance(given, timedelta) else str(given)
-    found = re.fullmatch(
-        r"(\d*\.?\d+(?:e[-+]?\d\d?)?) *(|s|[a-z]{3,}?(?=s$)|[a-z]+)s?", text.lower()
-    )
-    if not found or found[2] not in _SECONDS or not math.isfinite(float(found[1])):
+    found = re.fullmatch(r"(\d{0,30}\.?\d{1,30}(?:e[-+]?\d\d?)?) *([a-z]*)", text.strip().lower())
+    if not found or found[2] not in _SECONDS:
         raise InputError(
             f"{option(name, given)} is not a length of time. Give a number of zero or more, "
             "and for dates a unit: s, min, h, d, w, mo or y, such as 7d."

@@ -7,12 +7,11 @@ import polars as pl
 
 from heldout.core.arrays import Array
 from heldout.tables.digests import mix
+from heldout.tables.identical import Features, Runs, take_rows
 
 _CHANCE = 0.01  # identical rows are copies where fewer than this many are expected
 _SAMPLE = 100_000  # rows from which the values' frequencies are taken
 _COMPARED_COLUMNS = 30
-
-Features = pl.DataFrame | pl.LazyFrame
 
 
 def find_copies(features: Features) -> Array | None:
@@ -21,93 +20,80 @@ def find_copies(features: Features) -> Array | None:
     Rows that merely coincide keep their own labels. The caller leaves out the target and ids.
     A lazy frame is streamed, and only its repeated rows and a sample are held.
     """
-    if not features.collect_schema():
+    names = features.collect_schema().names()
+    if not names:
         return None
-    total, repeats, firsts = identical_rows(features)
+    # So that no name can clash with those that Polars gives, such as `count`.
+    features = features.rename({name: str(at) for at, name in enumerate(names)})
+    runs = Runs(features)
+    if not len(runs.sizes):
+        return None
+    judge = _Judge(features, runs.total, runs.sizes)
+    # Large coincidences go first, or a table of a few discrete columns would be held whole.
+    large = runs.sizes >= 10
+    coincide = large.copy()
+    coincide[large] = ~judge.are_copies(runs.firsts[large], runs.sizes[large])
+    runs.keep(~coincide)
+    repeats, firsts = runs.verified()
+    originals, sets, extra = np.unique(firsts, return_inverse=True, return_counts=True)
+    kept = judge.are_copies(originals, extra + 1)[sets]
+    return _labels(runs.total, repeats[kept], firsts[kept])
+
+
+def find_repeats(ids: pl.Series) -> Array | None:
+    """Labels like those of `find_copies`, shared by rows of one id. A missing id joins nothing."""
+    repeats, firsts = Runs(ids.to_frame("id")).verified()
+    named = ids.gather(repeats).is_not_null().to_numpy()
+    return _labels(len(ids), repeats[named], firsts[named])
+
+
+def _labels(total: int, repeats: Array, firsts: Array) -> Array | None:
     if not len(repeats):
         return None
-    extra = np.bincount(firsts)
-    originals = np.flatnonzero(extra)
-    copied = np.zeros(len(extra), bool)
-    copied[originals] = _are_copies(features, total, originals, extra[originals] + 1)
-    kept = copied[firsts]
-    if not kept.any():
-        return None
-    labels = np.arange(total, dtype=np.int32 if total < 2**31 else np.int64)
-    labels[repeats[kept]] = firsts[kept]
+    labels = np.arange(total, dtype=np.int32)
+    labels[repeats] = firsts
     return labels
 
 
-def identical_rows(features: Features, seed: int = 0) -> tuple[int, Array, Array]:
-    """The number of rows, the rows that equal an earlier one, and the first that each equals."""
-    total, repeats, firsts = _same_hash(features, seed)
-    if not len(repeats):
-        return total, repeats, firsts
-    pairs = _take(features, np.concatenate([repeats, firsts]))
-    same = np.ones(len(repeats), bool)
-    for column in pairs.iter_columns():
-        same &= column[: len(repeats)].eq_missing(column[len(repeats) :]).to_numpy()
-    # Rows that only share a hash with the first may still equal each other.
-    others = np.flatnonzero(~same)
-    _, again, again_firsts = identical_rows(pairs[others], seed + 1)
-    firsts[others[again]] = repeats[others[again_firsts]]
-    same[others[again]] = True
-    return total, repeats[same], firsts[same]
+class _Judge:
+    """Tells copies from coincidences: would independent columns often give this very row?"""
 
+    def __init__(self, features: Features, total: int, sizes: Array) -> None:
+        self.features, self.total = features, total
+        drawn = np.arange(min(total, _SAMPLE), dtype=np.uint64)
+        self.sample = take_rows(features, drawn if total <= _SAMPLE else mix(drawn) % total)
+        self.columns = _informative_columns(self.sample)
+        # A few rows that are far commoner than any other are defaults, such as an empty form.
+        usual = np.sort(sizes)[-5] if len(sizes) >= 5 else 1
+        self.default_size = max(10, math.isqrt(total), 4 * usual)
 
-def _same_hash(features: Features, seed: int) -> tuple[int, Array, Array]:
-    total = features.lazy().select(pl.len()).collect().item()
-    bits = np.uint64(total.bit_length())
-    # With its row's number in the low bits of each hash, a plain sort does the work of an argsort.
-    keys = np.arange(total, dtype=np.uint64)
-    hashes = features.lazy().select(pl.struct(pl.all()).hash(seed)).collect().to_series()
-    for start in range(0, total, 1 << 16):
-        keys[start : start + (1 << 16)] |= hashes.slice(start, 1 << 16).to_numpy() << bits
-    del hashes
-    keys.sort()
-    row_bits = (np.uint64(1) << bits) - np.uint64(1)
-    later = np.flatnonzero((keys[1:] ^ keys[:-1]) <= row_bits) + 1
-    opens_run = np.diff(later, prepend=-1) > 1
-    first = np.maximum.accumulate(np.where(opens_run, later - 1, 0))
-    return total, (keys[later] & row_bits).view(np.int64), (keys[first] & row_bits).view(np.int64)
-
-
-def _take(features: Features, rows: Array) -> pl.DataFrame:
-    if isinstance(features, pl.DataFrame):
-        return features[rows]
-    wanted, places = np.unique(rows, return_inverse=True)
-    chosen = pl.row_index().is_in(pl.Series(wanted, dtype=pl.get_index_type()).implode())
-    return features.filter(chosen).collect()[places]
-
-
-def _are_copies(features: Features, total: int, originals: Array, sizes: Array) -> Array:
-    """For each set of identical rows: would independent columns rarely give that row at all?"""
-    drawn = np.arange(total)
-    if total > _SAMPLE:
-        drawn = np.sort(mix(np.arange(_SAMPLE, dtype=np.uint64)) % np.uint64(total))
-    sample, rows = _take(features, drawn), _take(features, originals)
-    expected = np.full(len(originals), float(total))
-    varied = total - (sizes - 1).sum() >= max(10, total / 5)
-    for name in _informative_columns(sample):
-        unsettled = np.flatnonzero(expected >= _CHANCE)
-        if not len(unsettled):
-            break
-        values = rows[name].gather(unsettled).alias("value")
-        counts = sample[name].alias("value").value_counts()
-        seen = values.to_frame().join(
-            counts, on="value", how="left", nulls_equal=True, maintain_order="left"
-        )
-        expected[unsettled] *= seen["count"].fill_null(1).to_numpy() / sample.height
-        if varied and counts.height >= sample.height / 5:
-            expected[unsettled[_too_detailed_to_recur(values)]] = 0
-    # A few rows that are far commoner than any other are defaults, such as an empty form.
-    usual = np.sort(sizes)[-5] if len(sizes) >= 5 else 1
-    return (expected < _CHANCE) & (sizes <= max(10, math.isqrt(total), 4 * usual))
+    def are_copies(self, firsts: Array, sizes: Array) -> Array:
+        """For each set of identical rows, given as its first row and its size."""
+        if not len(firsts):
+            return np.zeros(0, bool)
+        rows = take_rows(self.features, firsts)
+        expected = np.full(len(firsts), float(self.total))
+        for name in self.columns:
+            unsettled = np.flatnonzero(expected >= _CHANCE)
+            if not len(unsettled):
+                break
+            values, counts = rows[name].gather(unsettled), self.sample[name].value_counts()
+            seen = values.to_frame().join(
+                counts, on=name, how="left", nulls_equal=True, maintain_order="left"
+            )
+            frequency = seen["count"].fill_null(1).to_numpy() / self.sample.height
+            if counts.height >= max(10, self.sample.height / 5):
+                # Where most values are rare, copying a row is what made its value common.
+                frequency -= (sizes[unsettled] - 1) / self.total
+                frequency = np.maximum(frequency, 1 / self.sample.height)
+                frequency[_too_detailed_to_recur(values)] = 0
+            expected[unsettled] *= frequency
+        return np.asarray((expected < _CHANCE) & (sizes <= self.default_size))
 
 
 def _informative_columns(sample: pl.DataFrame) -> list[str]:
     """Columns from the most varied down, less those that another gives away (a city's country)."""
-    rows = sample.head(5_000).unique()
+    rows = sample[:: sample.height // 5_000 + 1].unique()
     levels = {column.name: column.n_unique() for column in rows.iter_columns()}
     kept: list[str] = []
     categories: list[str] = []

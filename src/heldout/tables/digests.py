@@ -74,6 +74,6 @@ def _text_bits(text: pl.Series) -> Array:
         raw = np.frombuffer(text[first:last].str.join("").item().encode(), np.uint8)
         places = np.arange(len(raw)) - np.repeat(starts, sizes)
         sums = np.cumulative_sum(mix((places << 8 | raw).view(np.uint64)), include_initial=True)
-        bits[first:last] = sums[starts + sizes] - sums[starts]
+        bits[first:last] = mix(sums[starts + sizes] - sums[starts])
         first = last
     return bits

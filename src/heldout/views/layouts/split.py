@@ -53,7 +53,7 @@ def _table(result: Split) -> Table:
     cells = {name: _cells(profile) for name, profile in result.profiles.items()}
     columns = list(cells["train"])
     rows: list[list[Cell]] = [
-        [name, size, f"{result.shares[name]:.1%}", f"{asked[name]:.1%}", *cells[name].values()]
+        [name, size, _share(result.shares[name]), _share(asked[name]), *cells[name].values()]
         if name in cells
         else [name, size, *[None] * (len(columns) + 2)]
         for name, size in result.sizes.items()
@@ -76,6 +76,10 @@ def _cells(profile: Profile) -> dict[str, Cell]:
     elif profile.classes:
         cells["classes"] = sum(map(bool, profile.classes.values()))
     return {name: cell for name, cell in cells.items() if cell is not None}
+
+
+def _share(share: float) -> str:
+    return f"{share:.1%}" if 0.01 <= share <= 0.99 else f"{share:.2%}"
 
 
 def _time(time: str | float | None) -> str | None:
