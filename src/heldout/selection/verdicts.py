@@ -1,0 +1,158 @@
+"""The rule that turns training and validation errors into a verdict on the fit."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Literal
+
+from scipy.special import stdtrit
+
+from heldout.core.arrays import Floats, Integers
+from heldout.core.wording import number, quoted
+from heldout.stats.means import mean_error
+
+Verdict = Literal["underfit", "good", "overfit", "negative_gap", "no_skill", "inconclusive"]
+Lean = Literal["underfit", "good", "overfit"]
+
+_TAIL = 0.05  # each question is one-sided
+_RIVALS = 10  # only the leaders can be the ones to beat a model
+_COIN_TOSS = 0.5  # stands in for a missing baseline, for the lean alone, where errors are rates
+
+
+@dataclass(frozen=True)
+class Errors:
+    """One model's mean losses, with as much as is known of their noise."""
+
+    name: str
+    train: float
+    validation: float
+    train_noise: float = 0.0  # standard errors
+    validation_noise: float = 0.0
+    freedom: float = math.inf
+    losses: Floats | None = field(default=None, repr=False)  # a loss a validation row
+    groups: Integers | None = field(default=None, repr=False)
+
+    @classmethod
+    def of_rows(
+        cls,
+        name: str,
+        train: Floats,
+        validation: Floats,
+        train_groups: Integers | None = None,
+        groups: Integers | None = None,
+    ) -> "Errors":
+        fitted, fitted_noise, _ = mean_error(train, train_groups)
+        held, held_noise, freedom = mean_error(validation, groups)
+        return cls(name, fitted, held, fitted_noise, held_noise, freedom, validation, groups)
+
+    @property
+    def gap(self) -> float:
+        return self.validation - self.train
+
+    @property
+    def gap_margin(self) -> float:
+        return _margin(math.hypot(self.train_noise, self.validation_noise), self.freedom)
+
+
+@dataclass(frozen=True)
+class Judgement:
+    verdict: Verdict
+    reason: str
+    lean: Lean | None = None
+
+
+def judge(models: Sequence[Errors], baseline: Errors | None) -> list[Judgement]:
+    """A verdict for each model. `baseline` may itself be one of them."""
+    contenders = sorted((m for m in models if m is not baseline), key=lambda m: m.validation)
+    skilled = next((m for m in contenders[:1] if baseline and proven_lead(m, baseline) > 0), None)
+    return [_judge(model, contenders, baseline, skilled) for model in models]
+
+
+def proven_lead(leader: Errors, other: Errors, comparisons: int = 1) -> float:
+    """The least by which `leader`'s validation loss is lower, once noise is allowed for."""
+    if leader.losses is not None and other.losses is not None:
+        lead, noise, freedom = mean_error(other.losses - leader.losses, other.groups)
+    else:
+        lead, freedom = other.validation - leader.validation, other.freedom
+        noise = math.hypot(leader.validation_noise, other.validation_noise)
+    return lead - _margin(noise, freedom, comparisons)
+
+
+def _margin(noise: float, freedom: float, comparisons: int = 1) -> float:
+    if freedom < 1 or math.isnan(noise):
+        return math.inf
+    return float(stdtrit(freedom, 1 - _TAIL / comparisons)) * noise
+
+
+def _judge(
+    model: Errors, contenders: list[Errors], baseline: Errors | None, skilled: Errors | None
+) -> Judgement:
+    rivals = [m for m in contenders[: _RIVALS + 1] if m is not model]
+    if winner := _winner_over(model, rivals, baseline, skilled, len(contenders)):
+        lean = _lean_against(model, winner)
+        cause = (
+            f"even its training error is {number(model.train)}"
+            if lean == "underfit"
+            else f"its error rises by {number(model.gap)} from training rows to new ones"
+        )
+        reached = f"{quoted(winner.name)} reaches {number(winner.validation)} on validation"
+        return Judgement(lean, f"{reached} against {number(model.validation)}, and {cause}.")
+    if model is baseline:
+        return Judgement("no_skill", "It predicts a constant.")
+    if model.gap + model.gap_margin < 0:
+        return Judgement("negative_gap", "It does better on validation rows than on training rows.")
+    if baseline is None:
+        if rivals:
+            return Judgement("good", "No other model does clearly better.")
+        return _unsettled(model, None, "Two errors alone cannot settle a verdict")
+    scale = baseline.validation
+    if proven_lead(model, baseline) <= 0 or model.validation >= scale:
+        if model.validation >= 0.9 * scale:
+            return Judgement("no_skill", f"Predicting a constant does as well: {number(scale)}.")
+        return _unsettled(model, scale, "Its lead over the baseline may be noise", rivals)
+    if rivals and model.validation - rivals[0].validation > 0.15 * scale:
+        why = f"It is well behind {quoted(rivals[0].name)}, but that may be noise"
+        return Judgement("inconclusive", f"{why}.", _lean_against(model, rivals[0]))
+    if rivals:
+        return Judgement("good", "It beats the baseline, and no other model does clearly better.")
+    if model.gap - model.gap_margin > 0.1 * scale or model.validation > 0.5 * scale:
+        return _unsettled(
+            model, scale, "It beats the baseline, but no rival shows what is possible"
+        )
+    return Judgement("good", "It removes most of the baseline's error, with a small gap.")
+
+
+def _winner_over(
+    model: Errors, rivals: list[Errors], baseline: Errors | None, skilled: Errors | None, tried: int
+) -> Errors | None:
+    """The best model that clearly beats this one, if any does."""
+    others = rivals if baseline is None or baseline is model else [*rivals, baseline]
+    for other in sorted(others, key=lambda m: m.validation):
+        matters = 0.02 * baseline.validation if baseline else 0.05 * other.validation
+        if other.validation < model.validation and proven_lead(other, model, tried) > matters:
+            return other
+    if baseline and model.validation > 2 * baseline.validation:
+        return baseline
+    # Stuck at the baseline's level on data where skill has been shown to be possible.
+    if baseline and skilled and skilled.validation < 0.5 * baseline.validation:
+        return skilled if model.validation >= 0.9 * baseline.validation else None
+    return None
+
+
+def _lean_against(model: Errors, better: Errors) -> Lean:
+    """Whether more of the distance to a better model is there in training, or opens up after."""
+    return "underfit" if model.train - better.validation > model.gap else "overfit"
+
+
+def _unsettled(
+    model: Errors, scale: float | None, why: str, rivals: Sequence[Errors] = ()
+) -> Judgement:
+    if scale is None:
+        wide = model.gap > 0.3 * model.validation
+        high = 0.5 * _COIN_TOSS < model.validation <= 1
+    else:
+        wide, high = model.gap > 0.1 * scale, model.validation > 0.5 * scale
+    lean: Lean = "overfit" if wide else "underfit" if high else "good"
+    if rivals and scale and model.validation - rivals[0].validation > 0.15 * scale:
+        lean = _lean_against(model, rivals[0])
+    return Judgement("inconclusive", f"{why}.", lean)

@@ -1,0 +1,85 @@
+"""A fit diagnosis."""
+
+from collections.abc import Collection, Iterator, Sequence
+
+from heldout.core.wording import number, quoted
+from heldout.selection.diagnosis import Diagnosis, Fit
+from heldout.views.blocks import Block, Chart, Table, Text, Tone, Verdict
+from heldout.views.charts import fit as charts
+
+_MOST_ROWS = 20
+_TONES: dict[str, Tone] = {"good": "good", "inconclusive": "plain"}
+
+
+def title(result: Diagnosis) -> str:
+    return "Fit diagnosis"
+
+
+def summary(result: Diagnosis) -> Iterator[Block]:
+    best = result[result.best]
+    yield Verdict(_verdict(result, best), _TONES.get(best.verdict, "warning"))
+    fits = thinned(result.models, {result.best, result.overfits_from})
+    yield table(result, fits, result.step or "model")
+    if len(result.models) == 1:
+        yield from (Text(best.reason), Text(best.advice))
+    else:
+        yield from explanations([best, *fits], f"{result.step} " if result.step else "")
+    yield from (Text(note, "quiet") for note in result.notes)
+
+
+def page(result: Diagnosis) -> Iterator[Block]:
+    yield from summary(result)
+    if result.step:
+        marks = {"keep": result.best}
+        if result.overfits_from:
+            marks["overfits from here"] = result.overfits_from
+        yield Chart("Training and validation error", charts.curve(result, result.step, marks))
+    else:
+        yield gap_chart(result)
+
+
+def table(result: Diagnosis, fits: Sequence[Fit], heading: str = "model") -> Table:
+    rows = [[fit.name, fit.train, fit.validation, fit.gap, fit.label] for fit in fits]
+    marked = next((at for at, fit in enumerate(fits) if fit.name == result.best), None)
+    return Table([heading, f"training {result.loss}", "validation", "gap", "fit"], rows, marked)
+
+
+def gap_chart(result: Diagnosis) -> Chart:
+    return Chart(
+        "Training and validation error",
+        charts.gaps(result, thinned(result.models, {result.best})),
+        "Lower is better. The line is the gap: what does not carry over to new rows.",
+    )
+
+
+def explanations(fits: Sequence[Fit], prefix: str = "") -> Iterator[Text]:
+    """The reason and the advice for the first model that got each verdict."""
+    for label in dict.fromkeys(fit.label for fit in fits):
+        fit = next(fit for fit in fits if fit.label == label)
+        yield Text(f"{prefix}{quoted(fit.name)}, {label}: {fit.reason} {fit.advice}")
+
+
+def thinned(fits: Sequence[Fit], keep: Collection[str | None]) -> list[Fit]:
+    """A screenful of a long table: evenly spaced rows, the last one and those in `keep`."""
+    every = -(-len(fits) // _MOST_ROWS)
+    return [
+        fit for at, fit in enumerate(fits) if at % every == 0 or fit is fits[-1] or fit.name in keep
+    ]
+
+
+def _verdict(result: Diagnosis, best: Fit) -> str:
+    level = f"validation {result.loss} {number(best.validation)}"
+    if best.level is not None:
+        level += f" ({best.level:.0%} of the baseline's)"
+    level += f", gap {number(best.gap)}"
+    if len(result.models) == 1:
+        lean = f", but it leans {best.lean}" if best.lean else ""
+        return f"{best.verdict.replace('_', ' ').capitalize()}{lean}: {level}."
+    if not result.step:
+        return f"Choose {quoted(best.name)}: {level}."
+    keep = f"Keep {result.step} {best.name}: {level}."
+    if result.overfits_from:
+        return f"{keep} Overfitting is clear from {result.step} {result.overfits_from} on."
+    if best is result.models[-1]:
+        return f"{keep} It was still improving, so going on may help."
+    return f"{keep} Going on brought no gain."
