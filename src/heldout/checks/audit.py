@@ -75,8 +75,8 @@ class Audit(Result):
         }
 
     def to_frame(self) -> pl.DataFrame:
-        types = {"columns": pl.List(pl.String), "price": pl.String, "fix": pl.String}
-        return pl.DataFrame([found.to_dict() for found in self.findings], schema_overrides=types)
+        findings = pl.DataFrame([found.to_dict() for found in self.findings])
+        return findings.cast({"columns": pl.List(pl.String), "price": pl.String, "fix": pl.String})
 
 
 def audit(

@@ -83,7 +83,7 @@ class Case:
         rows = self.open_rows
         if self.near_copies is None:
             return rows
-        return rows[pl.Series(self.near_copies[rows]).is_first_distinct().to_numpy()]
+        return rows.compress(pl.Series(self.near_copies[rows]).is_first_distinct().to_numpy())
 
     @property
     def last_part(self) -> int:
@@ -102,10 +102,17 @@ class Case:
         return crossed, held
 
 
+def coded(frame: pl.DataFrame) -> dict[str, Integers]:
+    """By column, each value's place in sorted order, from 1. Missing is 0."""
+    ranks = frame.select(pl.all().rank("dense").fill_null(0))
+    return {series.name: series.to_numpy().astype(np.intp) for series in ranks}
+
+
 def codes(series: pl.Series) -> Integers:
-    """Each value's place in sorted order, from 1. Missing is 0."""
-    sortable = series.cast(pl.UInt8) if series.dtype == pl.Boolean else series
-    return sortable.rank("dense").fill_null(0).to_numpy().astype(np.intp)
+    """As `coded`, for one long column: only its distinct values are sorted."""
+    distinct = series.unique().drop_nulls().sort()
+    places = np.arange(1, len(distinct) + 1)
+    return series.replace_strict(distinct, places, default=0, return_dtype=pl.Int64).to_numpy()
 
 
 def words_of(name: str) -> set[str]:

@@ -1,6 +1,6 @@
 """A column that carries so much of the score that it is worth one question."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,6 +11,7 @@ from heldout.core.arrays import Floats
 from heldout.core.wording import listed
 
 _TWINS = 0.99
+_STRONG = 0.6  # skill alone
 _CANDIDATES, _RIVALS = 6, 30
 _BANDS = 20
 _CHANCE = 4  # standard errors
@@ -31,32 +32,53 @@ def dominant(whole: Fit, columns: Sequence[str], settled: Sequence[str]) -> Domi
     asked = [name for name in drawn.strongest(columns) if name not in settled]
     if not asked:
         return None
+    for names, needed in _suspects(whole, columns, asked):
+        others = [name for name in columns if name not in names]
+        rest = fit(drawn, others, drawn.folds)
+        lead, error = gain(whole, rest)
+        # Of two columns, one of them useless, the other is simply the model.
+        if lead >= max(needed, 2 * error) and (len(others) > 1 or rest.skill >= 0.05):
+            alone = max(0, *(drawn.skill(drawn.alone[name]) for name in names))
+            verb = "carries" if len(names) == 1 else "carry"
+            size = "much" if lead >= min(whole.skill / 3, 1 - whole.skill) else "part"
+            evidence = f"{listed(names, most=3)} {verb} {size} of the score"
+            return Dominant(names, f"{evidence}, explaining {alone:.0%} of the target alone", rest)
+    return None
+
+
+def _suspects(
+    whole: Fit, columns: Sequence[str], asked: list[str]
+) -> Iterator[tuple[tuple[str, ...], float]]:
+    """Sets of columns to try without, each with the loss of skill that would raise the question."""
+    drawn = whole.drawn
     echoes = _echoes(drawn, asked[:_CANDIDATES], drawn.strongest(columns)[:_RIVALS])
     heaviest = max(asked, key=lambda name: whole.importance.get(name, 0))
     for name in dict.fromkeys([*echoes[:1], heaviest]):
-        twins = tuple(other for other in columns if other in asked and _twins(drawn, name, other))
+        twins = tuple(other for other in asked if _twins(drawn, name, other))
         others = [other for other in columns if other not in twins]
-        if not others or (name not in echoes and whole.skill < 0.15):
-            continue
-        rest = fit(drawn, others, drawn.folds)
-        lead, error = gain(whole, rest)
-        lonely = len(others) == 1 and rest.skill < 0.05
-        if lead >= max(_lead_needed(whole, name, name in echoes), 2 * error) and not lonely:
-            alone = max(0, drawn.skill(drawn.alone[name]))
-            verb = "carries" if len(twins) == 1 else "carry"
-            size = "much" if lead >= min(whole.skill / 3, 1 - whole.skill) else "part"
-            evidence = f"{listed(twins, most=3)} {verb} {size} of the score"
-            return Dominant(twins, f"{evidence}, explaining {alone:.0%} of the target alone", rest)
-    return None
+        if others and (name in echoes or _stands_out(whole, name, others)):
+            yield twins, _lead_needed(whole, name, name in echoes)
+    # Two strong columns can cover for each other.
+    skills = [drawn.skill(drawn.alone[name]) for name in asked[:3]]
+    if len(skills) == 3 and skills[1] >= max(_STRONG, 2 * skills[2]):
+        yield tuple(asked[:2]), whole.skill / 2
+
+
+def _stands_out(whole: Fit, name: str, others: Sequence[str]) -> bool:
+    """False where there is little score to carry, or another column is about as strong."""
+    drawn = whole.drawn
+    own, rival = (drawn.skill(drawn.alone[n]) for n in (name, drawn.strongest(others)[0]))
+    return whole.skill >= 0.15 and own >= min(1.25 * rival, rival + 0.05)
 
 
 def _lead_needed(whole: Fit, name: str, echo: bool) -> float:
     drawn, error = whole.drawn, 1 - whole.skill
+    strong = drawn.skill(drawn.alone[name]) >= _STRONG
     if echo:
-        return min(0.04, 0.2 * error) if drawn.skill(drawn.alone[name]) >= 0.6 else 0.04
+        return min(0.04, 0.2 * error) if strong else 0.04
     # Honest two-valued columns, such as sex or treatment, often carry half of a modest score.
-    large = 0.35 if drawn.codes[name].max() <= 2 else max(0.15, whole.skill / 2)
-    return min(large, max(0.1, error))
+    large = 0.35 if drawn.codes[name].max() <= 2 else max(0.15, 0.6 * whole.skill)
+    return min(large, max(0.1, error)) if strong else large
 
 
 def _echoes(drawn: Draw, candidates: Sequence[str], rivals: Sequence[str]) -> list[str]:

@@ -7,13 +7,13 @@ from functools import cached_property
 import numpy as np
 import polars as pl
 
-from heldout.checks.case import Case, codes
-from heldout.core.arrays import Floats, Integers
+from heldout.checks.case import Case, coded
+from heldout.core.arrays import Floats, Integers, Mask
 from heldout.splits.folds import fold_indices
 from heldout.splits.rows import Rows
 
 MOST_ROWS = 3_000
-FEWEST_ROWS = 30
+FEWEST_ROWS = 20
 FOLDS = 3
 _MOST_CLASSES = 30  # rarer ones are pooled
 _ROWS_A_UNIT = 30
@@ -47,7 +47,7 @@ class Draw:
 
     @cached_property
     def codes(self) -> dict[str, Integers]:
-        return {series.name: codes(series) for series in self.frame}
+        return coded(self.frame)
 
     @cached_property
     def spread(self) -> Floats:
@@ -101,26 +101,28 @@ class Draw:
     def is_text(self, name: str) -> bool:
         return self.frame[name].dtype == pl.String
 
+    @cached_property
+    def _learning(self) -> list[Mask]:
+        return [np.isin(np.arange(len(self.y)), train) for train, _ in self.folds]
+
     def _alone(self, name: str) -> Floats:
         """Predict the mean over rows with the same value, widened to near values if few."""
         column = self.codes[name]
         order = np.argsort(column.astype(np.uint16), kind="stable")
-        prediction = np.empty_like(self.y)
-        for train, held in self.folds:
-            learning = np.ones(len(column), bool)
-            learning[held] = False
-            ranked = order[learning[order]]
-            sums = np.vstack([np.zeros_like(self.y[:1]), self.y[ranked].cumsum(axis=0)])
-            ends = np.append(0, np.bincount(column[train], minlength=column.max() + 1).cumsum())
-            low, high = ends[column[held]], ends[column[held] + 1]
-            prior = 1.0
-            if not self.is_text(name):
-                wider = np.maximum(0, int(len(train) ** 0.45) - (high - low) + 1) // 2
-                wider[column[held] == 0] = 0
-                low = np.maximum(low - wider, np.minimum(low, ends[1]))
-                high, prior = np.minimum(high + wider, len(train)), 0.01
-            total = sums[high] - sums[low] + prior * sums[-1] / len(train)
-            prediction[held] = total / (high - low + prior)[:, None]
+        prediction, text = np.empty_like(self.y), self.is_text(name)
+        prior, levels = 1 if text else 0.01, column.max() + 1
+        for (train, held), learning in zip(self.folds, self._learning, strict=True):
+            sums = np.zeros((len(train) + 1, self.y.shape[1]))
+            self.y.take(order[learning[order]], axis=0).cumsum(axis=0, out=sums[1:])
+            sizes = np.bincount(column[train], minlength=levels)
+            high = sizes.cumsum()
+            low, missing = high - sizes, sizes[0]
+            if not text:
+                wider = np.maximum(0, int(len(train) ** 0.45) - sizes[1:] + 1) // 2
+                low[1:] = np.maximum(low[1:] - wider, missing)
+                high[1:] = np.minimum(high[1:] + wider, len(train))
+            total = sums.take(high, axis=0) - sums.take(low, axis=0) + prior * sums[-1] / len(train)
+            prediction[held] = (total / (high - low + prior)[:, None]).take(column[held], axis=0)
         return self.losses(prediction)
 
 

@@ -53,10 +53,10 @@ def _priced(case: Case, made: Candidate) -> Lead | None:
     # A number may still say something about unseen values; a name cannot.
     columns = [other for other in case.features if other != name or not drawn.is_text(name)]
     cost, told = contrast(drawn, columns, fits, quoted(name))
-    if cost <= needed and (made.signs < _CERTAIN or made.sparse):
+    if cost <= needed and (made.signs < _CERTAIN or made.sparse or made.ordinary):
         return None
     values = count(series.drop_nulls().n_unique(), "value")
     evidence = f"{count(series.count(), 'row')} share {values} of {quoted(name)}"
     if made.fixed:
         evidence += f", each with one {listed(made.fixed[:2])}"
-    return Lead(name, made.signs >= _SURE, evidence, told, cost)
+    return Lead(name, made.signs >= _SURE and not made.ordinary, evidence, told, cost)

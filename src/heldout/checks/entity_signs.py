@@ -5,11 +5,11 @@ from dataclasses import dataclass, replace
 import numpy as np
 import polars as pl
 
-from heldout.checks.case import Case, codes, words_of
+from heldout.checks.case import Case, coded, codes, words_of
 from heldout.core.arrays import Array, Integers
 
 _FEWEST_LEVELS, _MANY_LEVELS = 8, 30
-_PAIRS = 1_000
+_PAIRS, _MOST_COLUMNS = 1_000, 100
 _ENTITY_WORDS = {
     *("id", "uid", "uuid", "pid", "subject", "subj", "patient", "participant", "person"),
     *("individual", "respondent", "customer", "client", "user", "account", "member", "speaker"),
@@ -31,6 +31,7 @@ class Candidate:
     labels: Integers
     signs: int
     sparse: bool  # most rows have a value to themselves
+    ordinary: bool  # named like a category
     fixed: tuple[str, ...] = ()  # columns that never vary within one of its values
 
 
@@ -38,7 +39,7 @@ def candidate(case: Case, name: str) -> Candidate | None:
     """Count the signs that a column shows by itself."""
     series, rows = case.frame[name], case.distinct_rows
     head = series.head(_PAIRS)
-    whole = series.dtype.is_integer() or (series.dtype.is_float() and head.round().equals(head))
+    whole = series.dtype.is_numeric() and not np.any(np.modf(head.to_numpy())[0] > 0)
     if not (whole or series.dtype == pl.String):
         return None
     if not _FEWEST_LEVELS <= series.n_unique() <= 0.9 * len(series):
@@ -56,12 +57,13 @@ def candidate(case: Case, name: str) -> Candidate | None:
     named = bool(words & _ENTITY_WORDS) and not ordinary
     adjacent = np.count_nonzero(own[1:] == own[:-1]) >= 0.8 * (len(own) - len(used))
     even = len(own) ** 2 / (used @ used) >= 0.75 * len(used)
-    many = len(used) >= _MANY_LEVELS and len(used) ** 2 >= len(own)
-    coded = not whole and bool(head.str.contains(r"^\S*\d\S*$").all())
-    signs = 2 * named + int(adjacent) + int(even) + many + coded - ordinary
+    many = len(used) >= _MANY_LEVELS and len(used) ** 2 >= len(own) / 10
+    serial = not whole and bool(head.str.contains(r"^\S*\d\S*$").all())
+    signs = 2 * named + int(adjacent) + int(even) + many + serial - ordinary
+    signs += int(even and many and len(used) >= 100)
     if whole and not named and _is_amount(own, case.target.values[filled], sizes):
-        signs -= 1 if adjacent else 2
-    return Candidate(name, labels, signs, bool(repeated < 0.5 and not named))
+        signs -= 2
+    return Candidate(name, labels, signs, bool(repeated < 0.5 and not named), ordinary)
 
 
 def with_attributes(case: Case, made: Candidate) -> Candidate:
@@ -79,8 +81,9 @@ def with_attributes(case: Case, made: Candidate) -> Candidate:
     triples = np.stack([order[pairs], order[pairs + 1], random.permutation(order[pairs + 1])])
     alike = np.mean(made.labels[triples[0]] == made.labels[triples[2]])
     fixed, steady, varied = [], 0, 0
-    for series in case.frame[triples.ravel()].drop(made.name):
-        one, same, other = codes(series).reshape(3, -1)
+    others = [name for name in case.frame.columns if name != made.name][:_MOST_COLUMNS]
+    for name, column in coded(case.frame[others][triples.ravel()]).items() if others else ():
+        series, (one, same, other) = case.frame[name], column.reshape(3, -1)
         chance = np.mean(one == other)
         # A second spelling of a category, such as its code, is not an attribute of it.
         renamed = (

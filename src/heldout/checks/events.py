@@ -32,7 +32,7 @@ def find_dates(case: Case, columns: list[str]) -> Lead | None:
         name
         for name in columns
         if case.frame[name].gather(rows).count() >= max(1, 0.8 * len(rows))
-        and case.frame[name].n_unique() > 2
+        and case.frame[name].n_unique() > 3
         and not words_of(name) & _BIRTH_WORDS
     ]
     order = {name: _orderliness(case, name) for name in varied}
@@ -49,7 +49,10 @@ def _years(series: pl.Series) -> float | None:
     words = words_of(series.name)
     if not series.dtype.is_numeric() or not series.count():
         return None
-    low, high = (float(end) for end in (series.min(), series.max()))  # type: ignore[arg-type]
+    if not (words & (_YEAR_WORDS | _TIME_WORDS) or series.dtype.is_integer()):
+        return None
+    values = series.to_numpy()
+    low, high = float(np.nanmin(values)), float(np.nanmax(values))
     if words & _YEAR_WORDS and len(words) == 1 and low >= 1800 and high <= 2200:
         return high - low
     if series.dtype.is_integer() and low >= 1900_01_01 and high <= 2100_12_31:

@@ -37,7 +37,7 @@ class Giveaway:
 
 def giveaway(case: Case, drawn: Draw, name: str) -> Giveaway | None:
     """The plainest way in which a column gives the target away, if it does."""
-    rules = (_equal, _filled, _recoded, _by_values, _pure_values)
+    rules = (_equal, _filled, _recoded, _bands, _by_values, _pure_values)
     return next((found for rule in rules for found in rule(case, drawn, name)), None)
 
 
@@ -83,11 +83,26 @@ def _filled(case: Case, drawn: Draw, name: str) -> Iterator[Giveaway]:
 def _recoded(case: Case, drawn: Draw, name: str) -> Iterator[Giveaway]:
     """The classes under other names."""
     column = drawn.codes[name]
-    if drawn.classes and column.max() <= len(drawn.classes):
+    unusual = len(column) - np.bincount(column).max()
+    if drawn.classes and column.max() <= len(drawn.classes) and unusual >= 5:
         pairs = np.unique(column * len(drawn.classes) + drawn.truth)
         if len(pairs) == len(np.unique(column)) == len(np.unique(drawn.truth)):
             target, rows = quoted(case.target.name), count(len(column), "row")
             yield Giveaway((name,), f"{quoted(name)} matches {target} in all {rows} checked")
+
+
+def _bands(case: Case, drawn: Draw, name: str) -> Iterator[Giveaway]:
+    """A quantity cut into ranges, such as `low` and `high`."""
+    column = drawn.codes[name]
+    sizes = np.bincount(column)
+    bands = np.count_nonzero(sizes)
+    if drawn.classes or bands > len(column) / 10 or len(column) - sizes.max() < _FEWEST_ROWS:
+        return
+    order = np.argsort(case.target.values[drawn.rows], kind="stable")
+    # A few rows may be on the wrong side of a boundary.
+    if np.count_nonzero(np.diff(column[order])) < bands + 0.02 * (len(column) - sizes.max()):
+        evidence = f"{quoted(name)} cuts {quoted(case.target.name)} into {bands:,} ranges"
+        yield Giveaway((name,), evidence, np.ones(len(column), bool), match=0, times=0)
 
 
 def _by_values(case: Case, drawn: Draw, name: str) -> Iterator[Giveaway]:
@@ -96,11 +111,19 @@ def _by_values(case: Case, drawn: Draw, name: str) -> Iterator[Giveaway]:
         return
     spread = drawn.y[filled].var(axis=0).sum()
     left = drawn.alone[name][filled].mean() / spread if spread > 0 else 1
-    if left <= (0.1 if drawn.classes else 0.05):
+    close = left <= (0.15 if drawn.classes else 0.05) and filled.sum() >= 50
+    if left <= 0.02 or (close and _is_peerless(drawn, name)):
         rows = case.frame[name].gather(case.open_rows).count()
         evidence = f"{quoted(name)} alone explains {1 - left:.1%} of {quoted(case.target.name)}"
         where = "in" if filled.all() else "where it is filled in,"
-        yield Giveaway((name,), f"{evidence} {where} {count(rows, 'row')}", filled, match=0)
+        yield Giveaway((name,), f"{evidence} {where} {count(rows, 'row')}", filled, match=0.02)
+
+
+def _is_peerless(drawn: Draw, name: str) -> bool:
+    """Honest measurements that are this strong seldom come alone."""
+    own = drawn.alone[name].sum()
+    peers = sum(bool(own / 2.5 < losses.sum() < 2.5 * own) for losses in drawn.alone.values())
+    return peers == 1 or bool((drawn.codes[name] == 0).mean() > 0.2)
 
 
 def _pure_values(case: Case, drawn: Draw, name: str) -> Iterator[Giveaway]:

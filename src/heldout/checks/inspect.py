@@ -56,6 +56,7 @@ def inspect(
         target,
         tuple(features),
         parts,
+        acts=True,
         group=group,
         time=time,
         near_copies=copies,

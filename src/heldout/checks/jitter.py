@@ -2,11 +2,13 @@
 
 import numpy as np
 import polars as pl
+import polars.selectors as cs
 
 from heldout.core.arrays import Floats, Integers
 
 _RADII = 0.2 / 1.4 ** np.arange(40)  # in standard deviations
-_GAP = 2.5
+_GAPS = (2.5, 50)  # a wide gap is evidence enough even for very few copies
+_REACH = 0.5
 _NEIGHBOURS = 12
 _SURPRISE = 3  # standard errors
 _PROBES = 2_000
@@ -21,22 +23,24 @@ def jittered_pairs(features: pl.DataFrame) -> Integers:
     Honest neighbours grow steadily more common with distance. Copies do not: they all lie within
     some small radius, and widening it finds hardly any more. Only such a radius is used.
     """
-    numbers = [s for s in features if s.dtype.is_numeric() and s.head(_PROBES).n_unique() > 1]
-    numbers.sort(key=lambda series: -series.head(_PROBES).n_unique())
-    if len(numbers) < _FEWEST_COLUMNS or not any(s.dtype.is_float() for s in numbers):
+    head = features.head(_PROBES)
+    variety = head.select(cs.numeric().n_unique())
+    names = sorted((n for n in variety.columns if variety[n][0] > 1), key=lambda n: -variety[n][0])
+    if len(names) < _FEWEST_COLUMNS or not any(head[name].dtype.is_float() for name in names):
         return _NONE
     from scipy.spatial import KDTree
 
-    axes = [_standard(series) for series in numbers[:_MOST_COLUMNS]]
-    if others := [s for s in features if not s.dtype.is_numeric()]:
-        kinds = pl.DataFrame(others).hash_rows().rank("dense").to_numpy()
-        axes.append(kinds.astype(np.float64))
-    points = np.column_stack(axes)
+    axes = _standard(features[names[:_MOST_COLUMNS]])
+    if others := [series for series in features if not series.dtype.is_numeric()]:
+        kinds = (pl.DataFrame(others).hash_rows() // 2**20).cast(pl.Float64)
+        axes = axes.with_columns(kinds.alias(others[0].name))
+    points = axes.to_numpy(order="c")
     tree = KDTree(points, leafsize=32, balanced_tree=False, compact_nodes=False)
     probes = np.random.default_rng(0).permutation(len(points))[:_PROBES]
-    reach = _GAP * _RADII[0]
-    distances = tree.query(points[probes], _NEIGHBOURS + 1, p=np.inf, distance_upper_bound=reach)[0]
-    radius = _radius(np.asarray(distances)[:, 1:])
+    distances = tree.query(points[probes], _NEIGHBOURS + 1, p=np.inf, distance_upper_bound=_REACH)[
+        0
+    ]
+    radius = next(filter(None, (_radius(np.asarray(distances)[:, 1:], g) for g in _GAPS)), None)
     if radius is None:
         return _NONE
     order = tree.indices  # neighbours in space are then neighbours in memory
@@ -44,33 +48,31 @@ def jittered_pairs(features: pl.DataFrame) -> Integers:
     pairs = np.stack([np.repeat(order, near.shape[1]), near.ravel()])
     pairs = pairs[:, (pairs[1] < len(points)) & (pairs[0] != pairs[1])]
     gaps = np.zeros(pairs.shape[1])
-    for series in numbers:
-        values = _standard(series)
+    for series in _standard(features[names]):
+        values = series.to_numpy()
         gaps = np.maximum(gaps, np.abs(values[pairs[0]] - values[pairs[1]]))
     # Rows that are exactly equal have been judged already, as copies or as coincidences.
     return pairs[:, (gaps > 0) & (gaps <= 2 * radius)]
 
 
-def _standard(series: pl.Series) -> Floats:
-    values = series.cast(pl.Float64).to_numpy()
-    finite = np.isfinite(values)
-    scaled = values[finite] / (np.abs(values[finite]).max(initial=0) or 1)
-    standard = np.full(len(values), -1e4)
-    if finite.any():
-        standard[finite] = (scaled - scaled.mean()) / (scaled.std() or 1)
-    return standard
+def _standard(numbers: pl.DataFrame) -> pl.DataFrame:
+    """Columns in standard deviations, with missing values far from all others."""
+    value = pl.all().cast(pl.Float64)
+    finite = numbers.select(pl.when(value.is_finite()).then(value))
+    standard = (pl.all() - pl.all().mean()) / pl.all().std()
+    return finite.select(standard.fill_nan(0).fill_null(-1e4))
 
 
-def _radius(distances: Floats) -> float | None:
+def _radius(distances: Floats, gap: float) -> float | None:
     """The radius whose surroundings are emptiest, if far emptier than honest rows leave them."""
     best, found = 0.0, None
-    for radius in _RADII:
-        inside, around = ((distances > 0) & (distances <= r) for r in (radius, _GAP * radius))
+    for radius in _RADII[gap * _RADII <= _REACH]:
+        inside, around = ((distances > 0) & (distances <= r) for r in (radius, gap * radius))
         # Where every neighbour asked for is near, the rows are crowded rather than copied.
-        crowded = distances[:, -1] <= _GAP * radius
+        crowded = distances[:, -1] <= gap * radius
         pairs, all_pairs = inside[~crowded].sum() / 2, around.sum() / 2
-        # Even along a single line, only one honest pair in _GAP lies inside.
-        excess = (pairs - all_pairs / _GAP) / np.sqrt(max(1, all_pairs) * (_GAP - 1)) * _GAP
-        if pairs >= 0.6 * all_pairs and excess > max(best, _SURPRISE):
+        # Even along a single line, only one honest pair in `gap` lies inside.
+        excess = (pairs - all_pairs / gap) / np.sqrt(max(1, all_pairs) * (gap - 1)) * gap
+        if pairs >= max(2, 0.6 * all_pairs) and excess > max(best, _SURPRISE):
             best, found = excess, float(radius)
     return found

@@ -114,29 +114,26 @@ def price(
     first: Fit, how: str, second: Fit, otherwise: str, rows: Integers | None = None
 ) -> str | None:
     """`R² 0.962 split at random, 0.171 split by date.`, or None where that is undefined."""
-    drawn = first.drawn
-    at = slice(None) if rows is None else rows
-    y = drawn.y[at]
-    if not drawn.classes:
-        name = "r2"
-        samples = [Sample("regression", y[:, 0], f.prediction[at, 0]) for f in (first, second)]
-    elif len(drawn.classes) == 2:
-        name, truth = "roc_auc", y[:, 0].astype(np.intp)
-        samples = [
-            Sample("binary", truth, scores=f.prediction[at, 0], classes=drawn.classes)
-            for f in (first, second)
-        ]
-    else:
-        name, truth = "accuracy", np.where(y.any(axis=1), y.argmax(axis=1), y.shape[1])
-        samples = [
-            Sample("multiclass", truth, f.prediction[at].argmax(axis=1), classes=drawn.classes)
-            for f in (first, second)
-        ]
-    one, other = (measure(sample, name, None).value for sample in samples)
+    (title, one), (_, other) = score(first, rows), score(second, rows)
     if one is None or other is None:
         return None
-    title = find_metric(name, samples[0].task).title
     return f"{title[0].upper()}{title[1:]} {number(one)} {how}, {number(other)} {otherwise}."
+
+
+def score(fitted: Fit, rows: Integers | None = None) -> tuple[str, float | None]:
+    """The title and value of a familiar metric for the task."""
+    at = slice(None) if rows is None else rows
+    y, prediction, classes = fitted.drawn.y[at], fitted.prediction[at], fitted.drawn.classes
+    if not classes:
+        name, sample = "r2", Sample("regression", y[:, 0], prediction[:, 0])
+    elif len(classes) == 2:
+        truth = y[:, 0].astype(np.intp)
+        name, sample = "roc_auc", Sample("binary", truth, scores=prediction[:, 0], classes=classes)
+    else:
+        truth = np.where(y.any(axis=1), y.argmax(axis=1), y.shape[1])
+        guess = prediction.argmax(axis=1)
+        name, sample = "accuracy", Sample("multiclass", truth, guess, classes=classes)
+    return find_metric(name, sample.task).title, measure(sample, name, None).value
 
 
 def _level_means(drawn: Draw, column: Integers, train: Integers) -> Floats:

@@ -43,6 +43,8 @@ def check(case: Case) -> Iterator[Finding]:
     )
     one = rare.sum() == 1
     message = f"Class{'' if one else 'es'} {named} of {quoted(case.target.name)} "
-    message += f"{'is' if one else 'are'} too rare to learn and score reliably."
-    fix = "Collect more such rows" + (", or merge classes." if len(classes) > 2 else ".")
-    yield Finding(CODE, "warning", message, (case.target.name,), None, fix)
+    message += f"{'is' if one else 'are'} too rare to score well."
+    few = count(round(judged[rare].min()), "test row")
+    told = None if unseen.any() else f"Expect {'' if one else 'as few as '}{few}."
+    fix = "Collect more" + (", or merge classes." if len(classes) > 2 else ".")
+    yield Finding(CODE, "warning", message, (case.target.name,), told, fix)

@@ -6,12 +6,15 @@ import numpy as np
 import polars as pl
 from scipy.special import chdtrc, kolmogorov
 
-from heldout.checks.case import Case, codes
+from heldout.checks.case import Case, coded, codes
+from heldout.checks.draw import draw
 from heldout.checks.entities import entity_labels
+from heldout.checks.quick import fit, score
 from heldout.core.arrays import Integers, Mask
 from heldout.core.finding import Finding
-from heldout.core.wording import listed, option, quoted
+from heldout.core.wording import listed, number, quoted
 from heldout.splits.parts import PART_NAMES, TEST, TRAIN, VALIDATION
+from heldout.tables.target import Target
 
 CODE = "shift"
 _ROWS_A_PART = 5_000
@@ -24,6 +27,9 @@ _LEVELS = 20
 def check(case: Case) -> Iterator[Finding]:
     if case.parts is None:
         yield Finding(CODE, "skipped", "Shift is measured between parts, and there are none yet.")
+        return
+    if not case.features:
+        yield Finding(CODE, "skipped", "There is no column to compare the parts by.")
         return
     random = np.random.default_rng(case.seed)
     train, *held = (
@@ -46,12 +52,24 @@ def check(case: Case) -> Iterator[Finding]:
     names = sorted(sizes, key=lambda name: -sizes[name])
     rows = held[part == PART_NAMES[TEST]]
     message = f"The {part} rows differ from training in {listed(names, most=3)}"
-    message += f" ({_contrast(_column(case, names[0]), train, rows)})."
-    if case.time is not None:
-        fix = "That is usual for later rows, and the score includes it."
-    else:
-        fix = f"If new rows will not differ so, split again with {option('split', 'random')}."
-    yield Finding(CODE, "warning", message, tuple(names), None, fix)
+    message += f" ({_contrast(_column(case, names[0]), train, rows)})"
+    if case.acts and case.time is not None:
+        yield Finding(CODE, "passed", f"{message}, as later rows will.", tuple(names))
+        return
+    fix = "If new rows will not differ so, draw the parts from one population."
+    yield Finding(
+        CODE, "warning", f"{message}.", tuple(names), _price(case, names, train, rows), fix
+    )
+
+
+def _price(case: Case, names: list[str], train: Integers, held: Integers) -> str | None:
+    rows = np.concatenate([train, held])
+    later = (np.arange(len(rows)) >= len(train)).astype(np.intp)
+    frame = pl.DataFrame([_column(case, name) for name in names])[rows]
+    parts = Target("part", "binary", ("train", "held out"), later, "")
+    drawn = draw(Case(frame, parts, seed=case.seed), names)
+    title, value = score(fit(drawn, names, drawn.folds)) if drawn else ("", None)
+    return None if value is None else f"A model tells them apart with {title} {number(value)}."
 
 
 def _column(case: Case, name: str) -> pl.Series:
@@ -73,9 +91,9 @@ def _shifted(case: Case, train: Integers, held: Integers) -> dict[str, float]:
     sizes = [len(p) if units is None else len(np.unique(units[p])) for p in (train, held)]
     effective = sizes[0] * sizes[1] / sum(sizes)
     found = {}
-    for name in names:
-        series = _column(case, name).gather(rows)
-        size, p_value = _distance(codes(series), later, series.dtype == pl.String, effective)
+    frame = pl.DataFrame([_column(case, name) for name in names])[rows]
+    for name, column in coded(frame).items():
+        size, p_value = _distance(column, later, frame[name].dtype == pl.String, effective)
         if size >= _SMALLEST and p_value < _FALSE_ALARMS / len(names):
             found[name] = size
     return found
@@ -106,9 +124,7 @@ def _contrast(series: pl.Series, train: Integers, held: Integers) -> str:
     if series.dtype.is_temporal():
         return f"from {after.min()!s} against {before.min()!s}"
     if series.dtype.is_numeric():
-        now, then = (
-            "{:.4g} to {:.4g}".format(*side.quantile([0.1, 0.9])) for side in (after, before)
-        )
+        now, then = (_usual_range(side) for side in (after, before))
         return f"mostly {now} against {then}"
     both = pl.concat([after, before])
     weights = np.repeat([1 / len(after), -1 / len(before)], [len(after), len(before)])
@@ -116,3 +132,8 @@ def _contrast(series: pl.Series, train: Integers, held: Integers) -> str:
     value = both[int(np.argmax(column == np.abs(np.bincount(column, weights)).argmax()))]
     shares = [side.eq_missing(value).sum() / len(side) for side in (after, before)]
     return f"{quoted(value, 20)} in {shares[0]:.0%} against {shares[1]:.0%}"
+
+
+def _usual_range(series: pl.Series) -> str:
+    ends = np.unique(np.quantile(series.drop_nulls(), [0.1, 0.9], method="nearest"))
+    return " to ".join(number(end) if series.dtype.is_float() else str(end) for end in ends)

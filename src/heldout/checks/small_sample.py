@@ -28,13 +28,15 @@ def check(case: Case) -> Iterator[Finding]:
             size = round(share * groups.n_unique())
         else:
             size = groups.filter(case.parts == case.last_part).n_unique()
-        message += f" of {count(size, 'value')} of {quoted(case.group)}"
+        message += f" but only {count(size, 'value')} of {quoted(case.group)}" * (
+            size < FEWEST_GROUPS
+        )
         enough = enough and size >= FEWEST_GROUPS
     if enough:
         yield Finding(CODE, "passed", f"{message}.")
         return
     margin = min(1, 1.96 * np.sqrt(0.25 / max(1, size)))
-    told = f"A rate measured on so few can be off by {margin * 100:.0f} points."
+    told = f"A rate on so few can be {margin * 100:.0f} points off."
     yield Finding(CODE, "warning", f"{message}.", (), told, "Go by the interval, or collect more.")
 
 

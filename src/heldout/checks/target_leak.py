@@ -81,7 +81,7 @@ def _giveaways(case: Case, drawn: Draw) -> list[Giveaway]:
     screened = set(drawn.strongest(columns)[:_SCREENED])
     found = [made for n in columns if n in screened and (made := giveaway(case, drawn, n))]
     copied = {made.columns[0] for made in found if made.rows is None}
-    if exact := formula(case, drawn, [name for name in columns if name not in copied]):
+    if exact := formula(case, drawn, columns):
         found = [exact, *(made for made in found if made.columns[0] not in exact.columns)]
     if len(columns) < 3:
         return [made for made in found if made.columns[0] in copied]

@@ -25,7 +25,7 @@ def reworded_pairs(series: pl.Series) -> Integers:
     ends = lengths[rows].cumsum()
     hashes = words.gather(rows).explode().hash().to_numpy()
     shingles = np.delete(hashes[:-1] * np.uint64(31) + hashes[1:], ends[:-1] - 1)
-    owners = np.repeat(np.arange(len(rows)), lengths[rows] - 1)
+    owners: Integers = np.repeat(np.arange(len(rows)), lengths[rows] - 1)
     shingles, owners = _without_boilerplate(shingles, owners, len(rows))
     if not len(owners):
         return _NONE

@@ -1,0 +1,98 @@
+"""Measure the audit's misses and false alarms: python benchmarks/leaks/run.py tuning|aside."""
+
+import sys
+from collections import Counter
+
+import numpy as np
+import polars as pl
+from judge import inflates
+from plants import Host, Leak, planted
+from tables import CLEAN, DATED, ENTITIES, Real, tables
+from threadpoolctl import threadpool_limits
+
+import heldout
+from heldout.tables.target import read_target
+
+HOSTS, HOST_ROWS, HOST_COLUMNS = 16, 1_200, 15
+SPLITS = ("group", "time")
+
+
+def raised(result) -> list:
+    return [found for found in result.findings if found.status in ("failed", "warning")]
+
+
+def clean(half: str) -> None:
+    totals = Counter()
+    for table in tables(CLEAN, half):
+        result = heldout.audit(table.frame, target=table.target)
+        totals.update(tables=1, failed_or_split=not result.ok or result.strategy in SPLITS)
+        totals.update(warned=bool(raised(result)))
+        totals.update(warned_of_more_than_copies=any("dup" not in f.code for f in raised(result)))
+        for found in raised(result):
+            print(f"  {table.name}: {found.status} {found.code} {found.message} {found.price}")
+    print("Clean tables:", dict(totals), "\n")
+
+
+def real(half: str) -> None:
+    """Tables with a known entity or date, under a name that says nothing."""
+    for kind, listing in (("group", ENTITIES), ("time", DATED)):
+        totals = Counter()
+        for table in tables(listing, half):
+            result = heldout.audit(table.frame.rename({table.key: "v1"}), target=table.target)
+            found = result[f"{kind}_leak"]
+            outcome = "asked" if "v1" in found.columns else "missed"
+            outcome = "split" if getattr(result, kind) == "v1" else outcome
+            totals[outcome] += 1
+            if outcome != "split":
+                print(f"  {table.name}: {outcome}. {found.message} {found.price}")
+        print(f"Real {kind} columns:", dict(totals), "\n")
+
+
+def host(table: Real, seed: int) -> Host:
+    frame = table.frame.sample(min(HOST_ROWS, table.frame.height), shuffle=True, seed=seed)
+    target = read_target(frame[table.target])
+    x = frame.drop(table.target)[:, :HOST_COLUMNS]
+    return Host(x, target.values, bool(target.classes), np.random.default_rng(seed))
+
+
+def caught(leak: Leak, classes: bool) -> str:
+    task = None if classes else "regression"
+    y = pl.Series("outcome", leak.y.astype(str) if classes else leak.y)
+    result = heldout.audit(leak.x.with_columns(y), target="outcome", task=task)
+    for found in raised(result):
+        if leak.code in found.code and (set(leak.columns) & set(found.columns) or not leak.columns):
+            return "acted" if found.status == "failed" or result.strategy in SPLITS else "warned"
+    return "missed"
+
+
+def leaks(half: str) -> None:
+    rows = []
+    for seed, table in enumerate(tables(CLEAN, half)[::2][:HOSTS]):
+        made = host(table, seed)
+        for kind, strength, leak in planted(made):
+            outcome, matters = caught(leak, made.classes), inflates(leak, made.classes)
+            rows.append((table.name, kind, float(strength), matters, outcome))
+    report(pl.DataFrame(rows, ["table", "kind", "strength", "inflates", "outcome"], orient="row"))
+
+
+def report(results: pl.DataFrame) -> None:
+    inflates, found = pl.col("inflates"), pl.col("outcome") != "missed"
+    counts = {
+        "planted": pl.len(),
+        "caught": found.sum(),
+        "inflating": inflates.sum(),
+        "of_them_caught": (inflates & found).sum(),
+        "failed_or_split": (inflates & (pl.col("outcome") == "acted")).sum(),
+    }
+    with pl.Config(tbl_rows=-1, tbl_formatting="ASCII_MARKDOWN", tbl_hide_column_data_types=True):
+        print(results.filter(inflates & ~found).drop("inflates"))
+        print(results.group_by("kind", "strength", maintain_order=True).agg(**counts))
+        print(results.select(**counts))
+
+
+if __name__ == "__main__":
+    half, *parts = sys.argv[1:]
+    with threadpool_limits(1):
+        for part in (clean, real, leaks):
+            if part.__name__ in parts or not parts:
+                part(half)
