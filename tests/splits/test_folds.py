@@ -130,6 +130,10 @@ def test_other_users_of_cv():
     assert both == pytest.approx(X[:, :2], abs=1e-3)
 
 
+def test_more_columns_than_a_table_may_have():
+    assert len(list(Folds(2).split(np.zeros((4, 30_000))))) == 2
+
+
 def test_folds_pickle_and_print():
     folds = Folds(3, time=np.arange(200), gap=2, seed=4)
     assert lists(pickle.loads(pickle.dumps(folds)).split(X)) == lists(folds.split(X))

@@ -111,6 +111,17 @@ def test_groups_that_differ_only_in_type_are_one(strategy):
     assert list(numbers) == list(parts)
 
 
+@pytest.mark.parametrize("kind", [np.uint8, np.int8, np.uint64, np.int64, np.float32])
+def test_the_number_type_of_a_column_changes_nothing(kind):
+    frame = pl.concat([measurements(300), measurements(2)])
+    groups, times = np.arange(302) % 128, np.arange(302) * 7 % 128
+    for options in ({"group": groups}, {"time": times}, {"group": groups, "time": times}):
+        gap = 5 * ("time" in options)
+        typed = {role: values.astype(kind) for role, values in options.items()}
+        wanted = heldout.split(frame, gap=gap, **options).parts
+        assert list(heldout.split(frame, gap=gap, **typed).parts) == list(wanted)
+
+
 def test_missing_groups_stay_together():
     parts = heldout.split(measurements(100), group=[None] * 10 + list(range(90)))
     assert len(set(parts.parts[:10])) == 1
@@ -156,6 +167,12 @@ def test_a_hash_split_stays_put_as_the_table_grows_and_is_reordered(key):
     grown = heldout.split(frame.reverse().cast({"id": pl.Float64}), split="hash", **key)
     assert list(grown.parts[::-1][:500]) == list(small.parts)
     assert grown.shares["test"] == pytest.approx(0.1, abs=0.035)
+
+
+def test_a_dropped_column_is_not_part_of_a_hash_key():
+    frame = measurements(100)
+    wanted = heldout.split(frame.drop("c"), split="hash").parts
+    assert list(heldout.split(frame, split="hash", drop="C").parts) == list(wanted)
 
 
 def test_a_hash_split_is_pinned():

@@ -6,12 +6,12 @@ import shutil
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
 import polars as pl
 
-import heldout
 from heldout.core.arrays import Array
 from heldout.core.errors import InputError
 from heldout.core.wording import listed, option, quoted
@@ -52,7 +52,7 @@ def write_parts(
         for name, file in files.items():
             part = PART_NAMES.index(name)
             _write(saved, parts == part, add, withheld if part == TEST else None, scratch / file)
-        record = {"heldout": heldout.__version__, **manifest, "files": files}
+        record = {"heldout": version("heldout"), **manifest, "files": files}
         (scratch / MANIFEST).write_text(json.dumps(record, indent=2) + "\n", encoding="utf-8")
     return {name: out / file for name, file in files.items()}
 

@@ -10,18 +10,23 @@ NEW = -1  # the part of a row that has none yet
 _LARGEST_UNIT = 0.05  # of the rows
 
 
+def compact(labels: Array) -> Array:
+    """Labels that are small enough to index an array."""
+    if len(labels) and not 0 <= labels.min() <= labels.max() < 4 * len(labels):
+        return np.unique(labels, return_inverse=True)[1]
+    return labels
+
+
 def renumbered(labels: Array) -> Array:
     """Labels as 0, 1, 2... in order of first appearance, so that their spelling decides nothing."""
-    if len(labels) and not 0 <= labels.min() <= labels.max() < 4 * len(labels):
-        labels = np.unique(labels, return_inverse=True)[1]
-    rows = np.arange(len(labels), dtype=np.int32)
+    labels, rows = compact(labels), np.arange(len(labels) + 1, dtype=np.int32)
     first = np.full(int(labels.max(initial=0)) + 1, len(labels), np.int32)
-    np.minimum.at(first, labels, rows)
-    first = first[labels]
-    rows[:] = first == rows  # reused in place, as it may be 400 MB
-    np.cumsum(rows, out=rows)
-    rows -= 1
-    return np.asarray(rows[first])
+    np.minimum.at(first, labels, rows[:-1])
+    rows[:] = 0  # reused, as it may be 400 MB
+    rows[first] = 1
+    first = np.cumsum(rows, out=rows)[first] - 1
+    del rows
+    return np.asarray(first[labels])
 
 
 def linked(groups: Array | None, copies: Array | None) -> Array | None:
@@ -32,12 +37,13 @@ def linked(groups: Array | None, copies: Array | None) -> Array | None:
     from scipy.sparse import coo_array
     from scipy.sparse.csgraph import connected_components
 
-    groups, copies = renumbered(groups), renumbered(copies)
-    anchor = np.zeros(len(copies), np.int32)
-    np.maximum.at(anchor, copies, groups)
+    groups, copies = compact(groups), compact(copies)
+    anchor = np.zeros(int(copies.max(initial=0)) + 1, np.int32)
+    anchor[copies] = groups  # any one group of each set of copies
     apart = anchor[copies] != groups
     edges = (np.ones(apart.sum(), bool), (groups[apart], anchor[copies[apart]]))
-    graph = coo_array(edges, shape=(groups.max() + 1,) * 2)
+    graph = coo_array(edges, shape=(int(groups.max(initial=0)) + 1,) * 2)
+    del anchor
     return renumbered(connected_components(graph, directed=False)[1][groups])
 
 
@@ -50,9 +56,9 @@ def whole_units(groups: Array | None, copies: Array | None, bins: int) -> Array 
     units = linked(groups, copies)
     if units is None or groups is None or copies is None:
         return units
-    groups, sizes = renumbered(groups), counts_of(units)
-    bearable = max(2 * counts_of(groups).max(), _LARGEST_UNIT * len(groups))
-    return units if len(sizes) >= bins and sizes.max() <= bearable else groups
+    sizes = counts_of(units)
+    bearable = max(2 * counts_of(compact(groups)).max(initial=0), _LARGEST_UNIT * len(groups))
+    return units if len(sizes) >= bins and sizes.max() <= bearable else renumbered(groups)
 
 
 def following(units: Array | None, known: Array) -> Array:
@@ -73,8 +79,8 @@ def without_crossings(parts: Array, labels: Array | None, known: Array | None = 
     """Set aside the rows whose label is also in an earlier part, or is known to be in another."""
     if labels is None:
         return parts
-    units = renumbered(labels)
-    earliest = np.full(len(units), UNUSED, np.int8)
+    units = compact(labels)
+    earliest = np.full(int(units.max(initial=0)) + 1, UNUSED, np.int8)
     np.minimum.at(earliest, units, parts)
     home = earliest[units]
     if known is not None:

@@ -7,7 +7,7 @@ import numpy as np
 
 from heldout.core.arrays import Array
 from heldout.core.wording import count, joined, listed, option
-from heldout.splits.links import NEW, renumbered, whole_units, without_crossings
+from heldout.splits.links import NEW, compact, whole_units, without_crossings
 from heldout.splits.parts import PART_NAMES, UNUSED
 from heldout.splits.ratios import Ratios
 from heldout.splits.rows import Rows
@@ -96,23 +96,24 @@ def percents(shares: Array | Ratios) -> str:
 def _groups(
     groups: Array, copies: Array | None, masks: dict[str, Array], strategy: str
 ) -> Iterator[str]:
-    groups = renumbered(groups)
+    groups = compact(groups)
+    named = np.count_nonzero(counts_of(groups))
     units = whole_units(groups, copies, len(masks)) if strategy == "group" else None
-    if units is not None and units.max() < groups.max():
+    if units is not None and units.max() + 1 < named:
         yield (
             "Identical rows occur in different groups, which were kept together: "
-            f"{groups.max() + 1:,} groups count as {units.max() + 1:,}."
+            f"{named:,} groups count as {units.max() + 1:,}."
         )
     sizes = {name: counts_of(groups[mask]) for name, mask in masks.items()}
     few = [
-        f"{name} has {count(int(np.count_nonzero(held)), 'group')}"
+        f"{np.count_nonzero(held)} in {name}"
         for name, held in sizes.items()
         if np.count_nonzero(held) < _FEW_GROUPS
     ]
     if few:
         yield (
-            f"Few groups: {joined(few)}. A score says little about other groups then; "
-            f"cross-validating with {option('folds')} uses them better."
+            f"There are few groups ({joined(few)}), so a score will say little about new ones. "
+            f"Cross-validating with {option('folds')} uses them better."
         )
     for name, held in sizes.items():
         if np.count_nonzero(held) >= _FEW_GROUPS and held.max() > held.sum() / 2:
@@ -129,7 +130,8 @@ def _absent_classes(
         absent = np.flatnonzero(counts_of(strata[mask], len(classes)) == 0)
         if len(absent):
             effect = "a model cannot learn" if name == "train" else "it cannot judge"
+            lacking = listed((classes[at] for at in absent), "or")
             yield (
-                f"The {name} part has no row of class {listed(classes[at] for at in absent)}, "
+                f"The {name} part has no row of class {lacking}, "
                 f"so {effect} {'that class' if len(absent) == 1 else 'those classes'}."
             )

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from heldout.core.arrays import Array
-from heldout.splits.links import renumbered
+from heldout.splits.links import compact
 from heldout.splits.parts import PART_NAMES, UNUSED
 from heldout.splits.rows import Rows
 from heldout.splits.tally import counts_of, tally
@@ -29,7 +29,7 @@ class Profile:
 
 def profiles(rows: Rows, parts: Array, target: Target | None) -> dict[str, Profile]:
     """The profile of each part that is used and has rows."""
-    groups = None if rows.groups is None else renumbered(rows.groups)
+    groups = None if rows.groups is None else compact(rows.groups)
     found = {}
     if target and target.classes:
         by_class = tally(target.values, parts, (len(target.classes), len(PART_NAMES)))

@@ -90,7 +90,7 @@ def forward_folds(
 def _block_starts(line: Timeline, k: int, gap: float) -> list[float]:
     low, distinct = line.first_after(0, gap), len(line.times)
     if k > distinct - low:
-        reason = f"{count(distinct, 'different time')} give {distinct - low}"
+        reason = f"{count(distinct, 'different time')} can make only {distinct - low}"
         raise too_many_folds(k, distinct - low, reason + (" after the gap" if gap else ""))
     starts, end = [], line.before[-1]
     # What is left is shared evenly each time, so one crowded timestamp does not starve the rest.

@@ -15,6 +15,7 @@ from heldout.core.wording import option, quoted
 from heldout.tables.columns import find_column
 from heldout.tables.copies import find_copies
 from heldout.tables.identical import Features
+from heldout.tables.limits import MAX_COLUMNS
 from heldout.tables.load import load, load_verbatim
 from heldout.tables.options import ReadOptions
 from heldout.tables.roles import JUDGED_ROWS, id_columns
@@ -37,7 +38,8 @@ class Source:
         data = self.data
         if self.is_file:
             return load_verbatim(data, self.reading).frame
-        if hasattr(data, "tocsr") or len(getattr(data, "shape", ())) > 2:
+        shape = getattr(data, "shape", ())
+        if hasattr(data, "tocsr") or len(shape) > 2 or sum(shape[1:]) > MAX_COLUMNS:
             return None
         if _is_column(data):
             return as_series(data, "column_1").to_frame().lazy()
@@ -105,10 +107,10 @@ class Source:
             )
         return values
 
-    def copies(self, names: Mapping[str, str], drop: Iterable[str] = ()) -> Array | None:
+    def copies(self, names: Mapping[str, str], dropped: Iterable[str] = ()) -> Array | None:
         """Copies among the rows, ids and roles apart. Equal cells at another time are no copy."""
-        dropped = [find_column(self.names, name, "drop") for name in drop]
         if self._stored is None:
+            self.notes.append("These rows are not a table, so copies were not looked for.")
             return None
         features: Features = self._stored
         if self.count * len(self.names) <= _HELD_CELLS and self.is_file:

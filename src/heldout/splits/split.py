@@ -1,9 +1,6 @@
 """`heldout.split`: one call from a table to its parts."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from functools import cached_property
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -11,122 +8,23 @@ import polars as pl
 
 from heldout.core.arrays import Array
 from heldout.core.errors import InputError
-from heldout.core.result import Result
 from heldout.core.task import Task
 from heldout.core.wording import count, option, quoted
 from heldout.splits.assign import Assignment, assign
-from heldout.splits.files import write_parts
 from heldout.splits.links import linked
 from heldout.splits.notes import about_given
-from heldout.splits.parts import PART_NAMES, TEST, UNUSED, part_sizes, read_parts
-from heldout.splits.profile import Profile, profiles
-from heldout.splits.ratios import GivenRatios, Ratios
+from heldout.splits.parts import TEST, UNUSED, read_parts
+from heldout.splits.profile import profiles
+from heldout.splits.ratios import GivenRatios
+from heldout.splits.result import Split
 from heldout.splits.rounds import fold_column
 from heldout.splits.rows import Rows, describe_rows
 from heldout.splits.source import Source
 from heldout.splits.timeline import Span
+from heldout.tables.columns import find_column
 from heldout.tables.copies import find_repeats
 from heldout.tables.options import ReadOptions
 from heldout.tables.target import read_target
-
-
-@dataclass(frozen=True, repr=False, eq=False)
-class Split(Result):
-    """A table's parts.
-
-    Attributes
-    ----------
-    train, validation, test, unused
-        The rows of each part, in their order and in the type that they came in.
-    indices
-        Each part's row positions, by its name.
-    parts
-        Each row's part: 0 train, 1 validation, 2 test, 3 unused.
-    fold
-        Each row's fold where folds were asked for, and null for rows that are in none.
-    """
-
-    layout = "split"
-
-    source: Source
-    parts: Array
-    strategy: str
-    ratios: Ratios
-    seed: int
-    gap: str | None
-    columns: dict[str, str]  # by role
-    profiles: dict[str, Profile]
-    fold: pl.Series | None
-    notes: tuple[str, ...]
-    files: dict[str, Path] | None = None
-
-    @cached_property
-    def train(self) -> Any:
-        return self._rows("train")
-
-    @cached_property
-    def validation(self) -> Any:
-        return self._rows("validation")
-
-    @cached_property
-    def test(self) -> Any:
-        return self._rows("test")
-
-    @cached_property
-    def unused(self) -> Any:
-        return self._rows("unused")
-
-    @property
-    def indices(self) -> dict[str, Array]:
-        return {name: self._positions(name) for name in self.sizes}
-
-    @property
-    def sizes(self) -> dict[str, int]:
-        return part_sizes(self.parts)
-
-    @property
-    def shares(self) -> dict[str, float]:
-        """The shares reached, of the rows that are used."""
-        used = {name: size for name, size in self.sizes.items() if name != "unused"}
-        return {name: size / sum(used.values()) for name, size in used.items()}
-
-    def write(self, out: str | Path, *, force: bool = False) -> "Split":
-        """Write the parts and a manifest to the folder `out`; return the split with its `files`."""
-        add = None if self.fold is None else {self.fold.name: self.fold}
-        data, reading = self.source.data, self.source.reading
-        manifest = self.to_dict()
-        files = write_parts(data, reading, self.parts, out, force=force, manifest=manifest, add=add)
-        return replace(self, files=files)
-
-    def to_dict(self) -> dict[str, Any]:
-        folds = self.fold is not None and {"column": self.fold.name, "count": self.fold.max()}
-        return {
-            "source": str(self.source.data) if self.source.is_file else None,
-            "rows": len(self.parts),
-            "strategy": self.strategy,
-            **{role: self.columns.get(role) for role in ("target", "group", "time", "id")},
-            "seed": self.seed,
-            "gap": self.gap,
-            "ratios": dict(zip(PART_NAMES, self.ratios, strict=False)),
-            "sizes": self.sizes,
-            "shares": self.shares,
-            "parts": {name: profile.to_dict() for name, profile in self.profiles.items()},
-            "folds": folds or None,
-            "notes": list(self.notes),
-            "files": self.files and {name: str(path) for name, path in self.files.items()},
-        }
-
-    def to_frame(self) -> pl.DataFrame:
-        """Each row's position, its part and, where there are folds, its fold."""
-        names = pl.Series("part", PART_NAMES, pl.Enum(PART_NAMES)).gather(self.parts)
-        frame = names.to_frame().with_row_index("row")
-        return frame if self.fold is None else frame.with_columns(fold=self.fold)
-
-    def _positions(self, name: str) -> Array:
-        return np.flatnonzero(self.parts == PART_NAMES.index(name))
-
-    def _rows(self, name: str) -> Any:
-        return self.source.take(self._positions(name))
 
 
 def split(
@@ -191,9 +89,12 @@ def split(
     names = source.name_roles(roles)
     if keyless and not source.names:
         raise InputError(f"These rows have no columns to make a key of. Give {option('id')}.")
-    dropped = [drop] if isinstance(drop, str) else drop
+    dropped = [
+        find_column(source.names, it, "drop") for it in ([drop] if isinstance(drop, str) else drop)
+    ]
     copies = None if ignore_copies else source.copies(names, dropped)
     frame = source.columns(roles, everything=keyless)
+    frame = frame.drop(set(dropped) - set(names.values()), strict=False)
     notes = [*source.notes, *_about_repeats(copies, "an earlier row")]
     if id is not None and (same_id := find_repeats(frame[names["id"]])) is not None:
         notes += _about_repeats(same_id, f"an earlier row's {quoted(names['id'])}")

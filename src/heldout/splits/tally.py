@@ -22,6 +22,6 @@ def tally(strata: Array | None, bins: Array, shape: tuple[int, int]) -> Array:
 
 def counts_of(codes: Array, size: int = 0, kind: type[np.int32 | np.int64] = np.int64) -> Array:
     """`np.bincount`, without its 64-bit copy of the codes."""
-    counts = np.zeros(max(size, int(codes.max(initial=-1)) + 1), kind)
+    counts = np.zeros(max(size, int(codes.max(initial=0)) + 1), kind)
     np.add.at(counts, codes, kind(1))
     return counts

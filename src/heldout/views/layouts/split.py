@@ -1,11 +1,10 @@
 """How a split reads."""
 
 from collections.abc import Iterator
-from pathlib import Path
 
-from heldout.core.wording import count, joined, listed, quoted
+from heldout.core.wording import count, joined, quoted
 from heldout.splits.profile import Profile
-from heldout.splits.split import Split
+from heldout.splits.result import Split
 from heldout.views.blocks import Block, Cell, Table, Text, Verdict
 
 _SHOWN_CLASSES = 6
@@ -21,7 +20,7 @@ _HOW = {
 
 
 def title(result: Split) -> str:
-    return f"Split of {Path(result.source.data).name if result.source.is_file else 'a table'}"
+    return f"Split of {count(len(result.parts), 'row')}"
 
 
 def summary(result: Split) -> Iterator[Block]:
@@ -42,7 +41,7 @@ def summary(result: Split) -> Iterator[Block]:
     if result.files:
         folder = next(iter(result.files.values())).parent
         files = joined([*(path.name for path in result.files.values()), "manifest.json"])
-        yield Text(f"Wrote {files} to {listed([folder])}.", "good")
+        yield Text(f"Wrote {files} to {quoted(folder, 200)}.", "good")
 
 
 page = summary
@@ -51,9 +50,15 @@ page = summary
 def _table(result: Split) -> Table:
     asked = dict(zip(result.shares, result.ratios, strict=True))
     cells = {name: _cells(profile) for name, profile in result.profiles.items()}
-    columns = list(cells["train"])
+    columns = [column for column, _ in cells["train"]]
     rows: list[list[Cell]] = [
-        [name, size, _share(result.shares[name]), _share(asked[name]), *cells[name].values()]
+        [
+            name,
+            size,
+            _share(result.shares[name]),
+            _share(asked[name]),
+            *(it for _, it in cells[name]),
+        ]
         if name in cells
         else [name, size, *[None] * (len(columns) + 2)]
         for name, size in result.sizes.items()
@@ -64,18 +69,19 @@ def _table(result: Split) -> Table:
     return Table(["part", "rows", "share", "asked", *columns], rows)
 
 
-def _cells(profile: Profile) -> dict[str, Cell]:
-    cells: dict[str, Cell] = {
-        "groups": profile.groups,
-        "from": _time(profile.first),
-        "to": _time(profile.last),
-        "target mean": profile.mean,
-    }
+def _cells(profile: Profile) -> list[tuple[str, Cell]]:
+    cells: list[tuple[str, Cell]] = [
+        ("groups", profile.groups),
+        ("from", _time(profile.first)),
+        ("to", _time(profile.last)),
+        ("target mean", profile.mean),
+    ]
     if profile.classes and len(profile.classes) <= _SHOWN_CLASSES:
-        cells |= {quoted(label, 14): rows for label, rows in profile.classes.items()}
+        for label, rows in profile.classes.items():
+            cells.append((f"class {label}" if len(label) < 3 else label, rows))
     elif profile.classes:
-        cells["classes"] = sum(map(bool, profile.classes.values()))
-    return {name: cell for name, cell in cells.items() if cell is not None}
+        cells.append(("classes", sum(map(bool, profile.classes.values()))))
+    return [(name, cell) for name, cell in cells if cell is not None]
 
 
 def _share(share: float) -> str:
