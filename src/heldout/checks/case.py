@@ -8,6 +8,7 @@ import numpy as np
 import polars as pl
 
 from heldout.core.arrays import Integers, Mask
+from heldout.core.wording import listed
 from heldout.splits.parts import TEST, TRAIN, VALIDATION
 from heldout.tables.target import Target
 
@@ -84,6 +85,16 @@ class Case:
         if self.near_copies is None:
             return rows
         return rows.compress(pl.Series(self.near_copies[rows]).is_first_distinct().to_numpy())
+
+    @property
+    def shuffled(self) -> bool:
+        """Whether the user asked for a split that respects neither groups nor time."""
+        return self.strategy in ("random", "stratified")
+
+    @property
+    def but_accepted(self) -> str:
+        """The end of a sentence that says that nothing was found."""
+        return f" (accepted: {listed(self.accept, most=4)})." if self.accept else "."
 
     @property
     def last_part(self) -> int:

@@ -105,14 +105,10 @@ def _settled(case: Case, dates: Lead | None, entity: Lead | None) -> Case:
         group = entity.column
     elif case.strategy == "time" and dates:
         time = dates.column
-    elif case.strategy in ("random", "stratified"):
-        dates, entity = (lead if lead and lead.sure else None for lead in (dates, entity))
-    elif group is None and time is None:
+    elif group is None and time is None and case.strategy in (None, "hash"):
         by_time = dates is not None and dates.sure and case.strategy is None
         if entity and entity.sure and not (by_time and dates and dates.cost >= entity.cost / 2):
             group = entity.column
         elif by_time and dates:
             time = dates.column
-    if group is not None and time is None and dates and not dates.cost:
-        dates = None
     return replace(case, group=group, time=time, dates=dates, entity=entity)

@@ -78,7 +78,7 @@ def _lead_needed(whole: Fit, name: str, echo: bool) -> float:
         return min(0.04, 0.2 * error) if strong else 0.04
     # Honest two-valued columns, such as sex or treatment, often carry half of a modest score.
     large = 0.35 if drawn.codes[name].max() <= 2 else max(0.15, 0.6 * whole.skill)
-    return min(large, max(0.1, error)) if strong else large
+    return min(large, max(0.05, error)) if strong else large
 
 
 def _echoes(drawn: Draw, candidates: Sequence[str], rivals: Sequence[str]) -> list[str]:

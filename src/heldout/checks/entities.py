@@ -12,8 +12,9 @@ from heldout.checks.quick import Fit, contrast, fit
 from heldout.core.arrays import Integers
 from heldout.core.wording import count, listed, quoted
 
-_STUDIED, _PRICED = 8, 2
+_STUDIED = 8
 _SURE, _CERTAIN = 3, 6  # signs: enough to split by if that costs anything, and even if not
+_SIGNS_TO_PRICE = (1, 2, 3)
 _COST_TO_ASK = {1: 0.15, 2: 0.05}  # by signs
 _COST_IF_SPARSE = 0.15
 
@@ -22,7 +23,12 @@ def find_entity(case: Case, columns: Iterable[str]) -> Lead | None:
     """The likeliest entity among the columns, if a random split over it would flatter."""
     found = _likeliest(made for name in columns if (made := candidate(case, name)))
     studied = _likeliest(with_attributes(case, made) for made in found[:_STUDIED])
-    leads = (_priced(case, made) for made in studied[:_PRICED] if made.signs > 0)
+    # Pricing takes fits, so each further candidate must show more signs to earn one.
+    leads = (
+        _priced(case, made)
+        for made, least in zip(studied, _SIGNS_TO_PRICE, strict=False)
+        if made.signs >= least
+    )
     return next(filter(None, leads), None)
 
 

@@ -103,10 +103,11 @@ def _priced(case: Case, name: str, order: float) -> Lead | None:
         return None
     if not events and not costly:
         return None
-    evidence = f"{quoted(name)} gives {count(series.drop_nulls().n_unique(), 'date')} to "
-    evidence += count(series.count(), "row") + (", in order" if ordered else "")
-    if series.has_nulls():
-        evidence += f", and none to {series.null_count():,}"
+    dates = count(series.drop_nulls().n_unique(), "year" if _is_year(series) else "date")
+    evidence = f"{count(series.count(), 'row')} span {dates} of {quoted(name)}"
+    evidence += (
+        ", in order" * ordered + f", and {series.null_count():,} have none" * series.has_nulls()
+    )
     usable = series.n_unique() >= FEWEST_TIMES and not series.has_nulls() and not _is_year(series)
     sure = events and usable and _classes_recur(drawn, earlier, latest)
     return Lead(name, sure, evidence, told, cost * costly)

@@ -36,9 +36,10 @@ def formula(case: Case, drawn: Draw, columns: list[str]) -> Giveaway | None:
         if len(used) >= 2:
             found = tuple(name for name in columns if name in {names[at] for at in used})
             plain = bool(np.allclose(np.abs(weights[used]), 1, atol=0.01))
+            share = "all" if exact.all() else f"{exact.sum():,} of"
             evidence = (
                 f"{quoted(case.target.name)} is an exact {'' if plain else 'weighted '}{kind} of "
-                f"{listed(found, most=5)} in {exact.sum():,} of {len(exact):,} rows checked"
+                f"{listed(found, most=5)} in {share} {len(exact):,} rows checked"
             )
             return Giveaway(
                 found, evidence, blatant=plain or len(found) <= min(3, len(columns) - 1)

@@ -12,7 +12,7 @@ from heldout.core.errors import InputError
 from heldout.core.task import Task
 from heldout.core.wording import count, listed, option, quoted
 from heldout.splits.parts import PART_NAMES, TEST, TRAIN, VALIDATION, read_parts
-from heldout.tables.columns import find_column
+from heldout.tables.columns import find_column, folded
 from heldout.tables.load import Table, load
 from heldout.tables.options import ReadOptions
 from heldout.tables.target import Target, read_target
@@ -48,7 +48,8 @@ def gather(
         raise InputError(f"{option('split_column')} splits one table. Give one, or leave it out.")
     first = load(sources[0], reading, labels=[target, *keys])
     target = find_column(first.frame.columns, target, "target")
-    tables = [first, *(load(source, reading, like=first.frame.schema) for source in sources[1:])]
+    like = first.frame.schema
+    tables = [first, *(load(s, reading, labels=[target, *keys], like=like) for s in sources[1:])]
     notes = list(dict.fromkeys(note for table in tables for note in table.notes))
     frame, absent = _stacked(tables, target)
     if absent:
@@ -77,7 +78,11 @@ def gather(
 
 
 def _stacked(tables: list[Table], target: str) -> tuple[pl.DataFrame, tuple[str, ...]]:
-    frames = [table.frame for table in tables]
+    spelt = {folded(name): name for name in tables[0].frame.columns}
+    frames = [
+        table.frame.rename(lambda n: n if n in tables[0].frame else spelt.get(folded(n), n))
+        for table in tables
+    ]
     names = dict.fromkeys(name for frame in frames for name in frame.columns)
     absent = tuple(n for n in names if n != target and any(n not in frame for frame in frames))
     frames = [frame.drop(absent, strict=False) for frame in frames]

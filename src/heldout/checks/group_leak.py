@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from heldout.checks.case import Case, Lead
+from heldout.checks.draw import FEWEST_ROWS
 from heldout.checks.entities import entity_labels
 from heldout.core.finding import Finding, Status
 from heldout.core.wording import option, quoted
@@ -13,8 +14,11 @@ CODE = "group_leak"
 def check(case: Case) -> Iterator[Finding]:
     lead = case.entity
     name = lead.column if lead else case.group
-    if name is None:
-        yield Finding(CODE, "passed", "No column names a repeated entity that flatters the score.")
+    if name is None and len(case.open_rows) < FEWEST_ROWS:
+        yield Finding(CODE, "skipped", f"Looking for entities needs {FEWEST_ROWS} rows.")
+    elif name is None:
+        message = "No column names a repeated entity that flatters the score"
+        yield Finding(CODE, "passed", message + case.but_accepted)
     elif case.parts is not None:
         yield _crossing(case, name, lead)
     elif lead is None:
@@ -26,7 +30,9 @@ def check(case: Case) -> Iterator[Finding]:
 def _advice(case: Case, lead: Lead) -> Finding:
     name, flag = lead.column, option("group", lead.column)
     status: Status = "warning"
-    if case.group != name and case.strategy and lead.sure:
+    if case.shuffled and not lead.sure:
+        status, message, fix = "passed", f"{lead.evidence}, taken as an ordinary category.", None
+    elif case.group != name and case.strategy and lead.sure:
         message = f"{lead.evidence}, and this split puts the same ones on both sides."
         fix = f"To score unseen ones, leave out {option('split')}."
     elif case.group != name:

@@ -51,12 +51,13 @@ def check(case: Case) -> Iterator[Finding]:
         return
     names = sorted(sizes, key=lambda name: -sizes[name])
     rows = held[part == PART_NAMES[TEST]]
-    message = f"The {part} rows differ from training in {listed(names, most=3)}"
+    message = f"The {part} rows differ from training in {quoted(names[0])}"
     message += f" ({_contrast(_column(case, names[0]), train, rows)})"
+    message += f", and in {listed(names[1:], most=2)}" * (len(names) > 1)
     if case.acts and case.time is not None:
         yield Finding(CODE, "passed", f"{message}, as later rows will.", tuple(names))
         return
-    fix = "If new rows will not differ so, draw the parts from one population."
+    fix = "Unless new rows will differ so, split again."
     yield Finding(
         CODE, "warning", f"{message}.", tuple(names), _price(case, names, train, rows), fix
     )

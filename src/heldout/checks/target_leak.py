@@ -13,7 +13,7 @@ from heldout.checks.giveaways import Giveaway, giveaway
 from heldout.checks.quick import Fit, fit, price
 from heldout.core.arrays import Integers
 from heldout.core.finding import Finding, Status
-from heldout.core.wording import listed, option
+from heldout.core.wording import option
 from heldout.tables.dates import as_times
 
 CODE = "target_leak"
@@ -51,8 +51,7 @@ def check(case: Case) -> Iterator[Finding]:
     elif len(case.features) == 1:
         yield Finding(CODE, "skipped", "With one feature, a leak looks the same as a good fit.")
     else:
-        but = f", apart from any of {listed(case.accept)} (accepted)" if case.accept else ""
-        yield Finding(CODE, "passed", f"No column gives the target away{but}.")
+        yield Finding(CODE, "passed", f"No column gives the target away{case.but_accepted}")
 
 
 def strengths(case: Case, most: int = 12) -> dict[str, float]:

@@ -6,6 +6,7 @@ import numpy as np
 import polars as pl
 
 from heldout.checks.case import Case, Lead
+from heldout.checks.draw import FEWEST_ROWS
 from heldout.core.finding import Finding, Status
 from heldout.core.wording import option, quoted
 from heldout.splits.parts import TEST, VALIDATION
@@ -17,8 +18,11 @@ CODE = "time_leak"
 def check(case: Case) -> Iterator[Finding]:
     lead = case.dates
     name = lead.column if lead else case.time
-    if name is None:
-        yield Finding(CODE, "passed", "No column dates the rows as events.")
+    if name is None and len(case.open_rows) < FEWEST_ROWS:
+        yield Finding(CODE, "skipped", f"Looking for dated events needs {FEWEST_ROWS} rows.")
+    elif name is None:
+        message = "No column dates the rows as events"
+        yield Finding(CODE, "passed", message + case.but_accepted)
     elif case.parts is not None:
         yield _crossing(case, name, lead)
     elif lead is None:
@@ -30,7 +34,9 @@ def check(case: Case) -> Iterator[Finding]:
 def _advice(case: Case, lead: Lead) -> Finding:
     name, flag = lead.column, option("time", lead.column)
     status: Status = "warning"
-    if case.time != name and case.strategy and lead.sure:
+    if case.time != name and ((case.shuffled and not lead.sure) or (case.group and not lead.cost)):
+        status, message, fix = "passed", f"{lead.evidence}; the split need not follow them.", None
+    elif case.time != name and case.strategy and lead.sure:
         message = f"{lead.evidence}, and this split lets models learn from the future."
         fix = f"To score later rows, leave out {option('split')}."
     elif case.time != name:

@@ -1,0 +1,79 @@
+import numpy as np
+import polars as pl
+import pytest
+
+import heldout
+from heldout.checks.design import choose_design
+from heldout.tables.target import read_target
+
+CHANGES = {
+    "none": ("duplicates", pl.col("a")),
+    "case": ("near_duplicates", pl.col("kind").str.to_uppercase().str.replace(" ", "  ")),
+    "jitter": ("near_duplicates", pl.col("a", "b") * 1.001),
+}
+
+
+def design(frame):
+    return choose_design(frame, read_target(frame["y"]))
+
+
+def assert_joined_exactly(labels, originals):
+    """The rows after the first 600 are copies of these, and no others are joined."""
+    assert np.array_equal(labels[600:], labels[originals])
+    assert len(set(labels)) == 600
+
+
+@pytest.mark.parametrize("change", CHANGES)
+def test_copies_behind_an_id_are_kept_together(honest, change):
+    code, changed = CHANGES[change]
+    frame = pl.concat([honest, honest[:90].with_columns(changed)]).with_row_index("n")
+    made = design(frame)
+    assert_joined_exactly(made.copies, np.arange(90))
+    found = next(found for found in made.findings if found.code == code)
+    assert found.status == "fixed"
+    assert found.message.startswith("90 of 690 rows")
+
+
+@pytest.mark.parametrize("change", CHANGES)
+def test_copies_across_files_fail(honest, change):
+    code, changed = CHANGES[change]
+    test = pl.concat([honest[500:], honest[:25].with_columns(changed)]).drop("y")
+    found = heldout.audit(honest[:500], test, target="y")[code]
+    assert found.status == "failed"
+    assert found.message.startswith("25 of 125 held-out rows")
+
+
+def test_copies_within_one_part_pass(honest):
+    train = pl.concat([honest[:500], honest[:100]])
+    assert heldout.audit(train, honest[500:], target="y")["duplicates"].status == "passed"
+
+
+def test_conflicting_targets_are_counted(honest):
+    again = honest[:40].with_columns(y=pl.col("y") + (pl.row_index() < 7))
+    found = heldout.audit(pl.concat([honest, again]), target="y")["duplicates"]
+    assert "7 sets with differing targets" in found.message
+
+
+def test_reworded_texts_are_joined_and_a_shared_footer_joins_nothing(honest, random):
+    words = np.char.add("w", random.integers(0, 3_000, (600, 20)).astype(str))
+    edited = words[:50].copy()
+    edited[:, 7] = "other"
+    footer = " sent from my phone please excuse any errors and do not reply to this address" * 3
+    texts = [" ".join(row) + footer for row in np.vstack([words, edited])]
+    frame = pl.concat([honest, honest[100:150]]).select("y", text=pl.Series(texts))
+    assert_joined_exactly(design(frame).copies, np.arange(50))
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_crowded_or_smooth_rows_are_not_near_copies(seed):
+    random = np.random.default_rng(seed)
+    line = random.normal(size=2_000)
+    for x in (random.normal(size=(2_000, 2)), np.column_stack([line, 2 * line, line**3])):
+        assert design(pl.DataFrame(x).with_columns(y=random.normal(size=2_000))).copies is None
+
+
+def test_one_copy_is_found_far_beyond_the_models_sample(random):
+    frame = pl.DataFrame(random.normal(size=(50_000, 3))).with_columns(y=np.arange(50_000) % 2)
+    labels = design(pl.concat([frame, frame[31_415]])).copies
+    assert labels[-1] == labels[31_415]
+    assert len(set(labels)) == 50_000

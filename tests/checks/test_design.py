@@ -1,0 +1,113 @@
+"""What a split must respect, and the two calls through which a study learns it."""
+
+from dataclasses import replace
+
+import numpy as np
+import polars as pl
+import pytest
+
+import heldout
+from heldout.checks.design import choose_design
+from heldout.checks.inspect import inspect
+from heldout.tables.load import load
+from heldout.tables.target import read_target
+
+
+def design(frame, **options):
+    frame = load(frame).frame
+    made = choose_design(frame, read_target(frame["y"]), **options)
+    return made, {found.code: found for found in made.findings}
+
+
+def test_an_entity_is_found_without_a_telling_name(visits):
+    made, found = design(visits)
+    assert (made.group, made.time, found["group_leak"].status) == ("code", None, "fixed")
+    assert (
+        "600 rows share 60 values of `code`, each with one `height`" in found["group_leak"].message
+    )
+    assert "split='random'" in found["group_leak"].fix
+
+
+def test_dates_typed_as_text_or_as_numbers_are_split_by(drifting):
+    compact = drifting.with_columns(pl.col("when").str.replace_all("-", "").cast(pl.Int64))
+    for frame in (drifting, compact, drifting.sample(fraction=1, shuffle=True, seed=0)):
+        made, found = design(frame)
+        assert (made.time, made.group, found["time_leak"].status) == ("when", None, "fixed")
+
+
+@pytest.mark.parametrize(("table", "code"), [("visits", "group_leak"), ("drifting", "time_leak")])
+def test_an_overruled_split_still_warns_with_its_price(request, table, code):
+    made, found = design(request.getfixturevalue(table), strategy="random")
+    assert (made.group, made.time, found[code].status) == (None, None, "warning")
+    assert "split at random" in found[code].price
+
+
+def test_a_named_column_comes_first_and_the_found_one_is_asked_about(visits):
+    made, found = design(visits.with_columns(day=pl.row_index()), time="day")
+    assert (made.group, made.time, found["group_leak"].status) == (None, "day", "warning")
+    assert design(visits, accept=["code"])[1]["group_leak"].status == "passed"
+
+
+@pytest.mark.parametrize("name", ["neighbourhood", "where"])
+def test_an_ordinary_category_is_not_split_by(honest, random, name):
+    place = random.integers(0, 12, 600)
+    frame = honest.with_columns(
+        pl.Series(name, np.array(list("abcdefghijkl"))[place]),
+        y=pl.col("y") + random.normal(0, 2, 12)[place],
+    )
+    assert design(frame)[0].group is None
+
+
+def test_an_amount_is_no_entity(honest, random):
+    years = np.sort(random.integers(20, 60, 600))
+    made, found = design(honest.with_columns(v=years, y=pl.col("y") + years / 3))
+    assert (made.group, found["group_leak"].status) == (None, "passed")
+
+
+@pytest.mark.parametrize("name", ["date_of_birth", "d2"])
+def test_a_birth_date_forces_nothing(honest, random, name):
+    days = random.integers(0, 50 * 365, 600)
+    born = pl.Series(name, np.datetime64("1950-01-01") + days)
+    assert design(honest.with_columns(born, y=pl.col("y") - days / 2_000))[0].time is None
+
+
+def test_dates_with_gaps_are_asked_about(drifting):
+    made, found = design(drifting.with_columns(pl.when(pl.row_index() % 50 > 0).then("when")))
+    assert (made.time, found["time_leak"].status) == (None, "warning")
+    assert "12 have none" in found["time_leak"].message
+
+
+def test_ids_are_kept_from_models_unless_accepted(honest):
+    frame = honest.with_row_index("n")
+    made, found = design(frame)
+    assert (made.ids, found["id_column"].status) == (("n",), "fixed")
+    assert "accept='n'" in found["id_column"].fix
+    assert design(frame, accept=["n"])[0].ids == ()
+
+
+def test_a_fixed_split_is_judged_without_its_test_targets(visits, random):
+    frame = pl.concat([visits, visits[:60]]).with_row_index("n")
+    parts = np.repeat([0, 1, 2], [400, 100, 160])
+    changed = frame.with_columns(y=np.where(parts == 2, random.normal(size=660), frame["y"]))
+    made, found = design(frame, fixed=True, parts=parts)
+    assert made.findings == design(changed, fixed=True, parts=parts)[0].findings
+    assert made.group is None
+    assert found["group_leak"].status == found["duplicates"].status == "failed"
+
+
+def test_inspection_sees_a_leak_and_a_shift_in_the_sealed_rows(labelled):
+    frame, target = labelled.with_columns(z=pl.col("y")), read_target(labelled["y"])
+    findings = inspect(
+        frame[:500],
+        replace(target, values=target.values[:500]),
+        features=["a", "b", "c", "d", "z"],
+        parts=np.repeat([0, 1], [400, 100]),
+        sealed=frame[500:].drop("y").with_columns(pl.col("b") + 2),
+    )
+    raised = {(f.code, f.status, f.columns) for f in findings if f.status != "passed"}
+    assert raised == {("target_leak", "failed", ("z",)), ("shift", "warning", ("b",))}
+
+
+def test_the_same_seed_gives_the_same_audit(visits):
+    first, second = (heldout.audit(visits, target="y", seed=3).to_dict() for _ in range(2))
+    assert first == second

@@ -1,0 +1,79 @@
+"""Public tables whose leaks, or lack of any, are known."""
+
+import pytest
+from sklearn import datasets
+
+import heldout
+
+
+def raised(result, code=None):
+    return {
+        (found.status, frozenset(found.columns))
+        for found in result.findings
+        if found.status in ("failed", "warning") and code in (None, found.code)
+    }
+
+
+def test_titanic_fails_boat_and_body(shared):
+    result = heldout.audit(shared / "titanic3.csv", target="survived")
+    assert raised(result, "target_leak") == {("failed", frozenset({"boat", "body"}))}
+    assert "486 rows, 477 of class `1`" in result["target_leak"].message
+    assert "121 rows, all of class `0`" in result["target_leak"].message
+
+
+def test_titanic_is_calm_once_they_are_dropped(shared):
+    result = heldout.audit(shared / "titanic3.csv", target="survived", drop=["boat", "body"])
+    assert result.strategy == "stratified"
+    assert result["target_leak"].status == result["group_leak"].status == "passed"
+
+
+def test_accepting_one_leak_leaves_the_other(shared):
+    result = heldout.audit(shared / "titanic3.csv", target="survived", accept="boat")
+    assert (result["target_leak"].status, result["target_leak"].columns) == ("failed", ("body",))
+
+
+def test_bike_hires_fail_their_parts_and_split_by_date(shared):
+    result = heldout.audit(shared / "bike_hour.csv", target="cnt")
+    assert ("failed", frozenset({"casual", "registered"})) in raised(result, "target_leak")
+    assert (result.strategy, result.time, result.group) == ("time", "dteday", None)
+    assert result["id_column"].columns == ("instant",)
+
+
+@pytest.mark.parametrize("drop", [(), "subject#"])
+def test_parkinsons_splits_by_subject_even_if_it_is_dropped(shared, drop):
+    result = heldout.audit(shared / "parkinsons_updrs.csv", target="total_UPDRS", drop=drop)
+    assert (result.strategy, result.group) == ("group", "subject#")
+    assert raised(result, "target_leak") == {("warning", frozenset({"motor_UPDRS"}))}
+
+
+def test_wine_counts_its_copies(shared):
+    result = heldout.audit(shared / "winequality-red.csv", target="quality")
+    assert result["duplicates"].message.startswith("240 of 1,599 rows")
+    assert "`3` (10 rows)" in result["rare_class"].message
+
+
+def test_bank_warns_of_duration_only(shared):
+    assert raised(heldout.audit(shared / "bank.csv", target="y")) == {
+        ("warning", frozenset({"duration"}))
+    }
+
+
+@pytest.mark.parametrize(
+    ("name", "target"),
+    [
+        ("penguins", "species"),
+        ("penguins", "sex"),
+        ("adult_8000", "income"),
+        ("playground_90", "y"),
+        ("nist_pontius", "y"),
+        *((name, "target") for name in ("iris", "wine", "breast_cancer", "diabetes")),
+    ],
+)
+def test_clean_tables_are_left_alone(shared, name, target):
+    if target == "target":
+        data = getattr(datasets, f"load_{name}")(as_frame=True).frame
+    else:
+        data = shared / f"{name}.csv"
+    result = heldout.audit(data, target=target)
+    assert result.ok
+    assert (result.group, result.time) == (None, None)

@@ -1,0 +1,106 @@
+import re
+
+import numpy as np
+import polars as pl
+import pytest
+
+import heldout
+
+y = pl.col("y")
+
+
+def finding(frame, **options):
+    return heldout.audit(frame, target="y", **options)["target_leak"]
+
+
+def test_honest_tables_raise_nothing(honest, labelled):
+    for frame in (honest, labelled):
+        statuses = {found.status for found in heldout.audit(frame, target="y").findings}
+        assert statuses == {"passed", "skipped"}
+
+
+@pytest.mark.parametrize(
+    ("leak", "evidence"),
+    [
+        (y.replace_strict({0: "kept", 1: "left"}), "matches `y`"),
+        (y + pl.col("a") ** 2 / 100, "alone explains"),
+        (pl.when(y == 1).then(pl.col("a")), "is filled in"),
+        (pl.when((y == 1) & (pl.row_index() % 3 == 0)).then(pl.col("a")), "all of class `1`"),
+        (pl.when(pl.row_index() % 3 == 0).then(y).otherwise(9), "2 values of `z` settle the class"),
+    ],
+)
+def test_a_column_that_gives_the_class_away(labelled, leak, evidence):
+    found = finding(labelled.with_columns(z=leak))
+    assert (found.status, found.columns) == ("failed", ("z",))
+    assert evidence in found.message
+
+
+@pytest.mark.parametrize(
+    ("leak", "columns", "evidence"),
+    [
+        (y.log(), {"z"}, "alone explains"),
+        (y > 52, {"z"}, "into 2 ranges"),
+        (pl.when(pl.row_index() % 5 == 0).then(y).otherwise(0), {"z"}, "in 120 of 600 rows"),
+        (pl.when(pl.row_index() % 4 == 0).then(y**2), {"z"}, "where it is filled in, 150 rows"),
+        (y - pl.col("other"), {"z", "other"}, "exact sum"),
+        (y + pl.col("other") + (pl.row_index() < 30), {"z", "other"}, "in 570 of 600 rows"),
+        (y / pl.col("other"), {"z", "other"}, "exact product"),
+    ],
+)
+def test_columns_that_give_a_quantity_away(honest, random, leak, columns, evidence):
+    found = finding(honest.with_columns(other=random.uniform(1, 90, 600)).with_columns(z=leak))
+    assert (found.status, set(found.columns)) == ("failed", columns)
+    assert evidence in found.message
+
+
+def test_the_price_is_the_score_with_and_without(honest):
+    price = finding(honest.with_columns(z=y * 2)).price
+    using, without = map(float, re.findall(r"\d\.\d+", price))
+    assert using > 0.95
+    # The honest columns explain 8 of the 12 units of variance.
+    assert without == pytest.approx(8 / 12, abs=0.15)
+
+
+def test_a_noisy_echo_asks_and_does_not_block(honest, random):
+    frame = honest.with_columns(z=y + random.normal(0, 2, 600))
+    result = heldout.audit(frame, target="y")
+    assert result.ok
+    assert (result["target_leak"].status, result["target_leak"].columns) == ("warning", ("z",))
+
+
+def test_two_strong_columns_cannot_cover_for_each_other(honest, random):
+    hidden = random.normal(0, 10, 600)
+    frame = honest.with_columns(y=y + hidden).with_columns(
+        v=hidden + random.normal(0, 2, 600), w=hidden + random.normal(0, 2, 600)
+    )
+    assert set(finding(frame).columns) == {"v", "w"}
+
+
+@pytest.mark.parametrize("answer", ["drop", "accept"])
+def test_either_answer_settles_the_question(labelled, answer):
+    frame = labelled.with_columns(z=y)
+    assert f"{answer}='z'" in finding(frame).fix
+    assert finding(frame, **{answer: "z"}).status == "passed"
+
+
+def test_a_leak_in_a_rare_class_survives_sampling(random):
+    rare = np.arange(40_000) % 500 == 0
+    frame = pl.DataFrame(random.normal(size=(40_000, 3))).with_columns(y=rare)
+    found = finding(frame.with_columns(z=pl.when(y).then(1.5)))
+    assert (found.status, found.columns) == ("failed", ("z",))
+    assert "80 rows, all of class" in found.message
+
+
+def test_what_cannot_be_checked_is_skipped(honest):
+    assert finding(honest.head(10)).status == "skipped"
+    assert finding(honest.select("a", "y")).status == "skipped"
+
+
+def test_an_id_that_tracks_the_target(labelled):
+    tickets = [f"T-{number}" for number in range(600)]
+    for ids in (np.arange(600), np.array(tickets)):
+        found = heldout.audit(labelled.sort("y").with_columns(n=ids), target="y")["id_column"]
+        assert (found.status, found.columns) == ("warning", ("n",))
+        assert (
+            heldout.audit(labelled.with_columns(n=ids), target="y")["id_column"].status == "passed"
+        )
