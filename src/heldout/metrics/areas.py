@@ -1,0 +1,195 @@
+"""Metrics of how well scores rank the classes: areas under curves."""
+
+import math
+from collections.abc import Callable
+from dataclasses import KW_ONLY, dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from heldout.core.arrays import Array, Floats
+from heldout.core.wording import quoted
+from heldout.metrics.definition import Interval, Metric, NoValue, Over
+from heldout.metrics.ranking import Ranking
+from heldout.metrics.sample import Sample, fold_rows, remembered
+from heldout.stats.chunks import dot
+from heldout.stats.proportions import padded_beta
+from heldout.stats.spread import Spread, design_effect, spread_of
+
+_MANY = 30  # rows of the smaller class from which DeLong's normal test holds its level
+PAD = {0: 0.6, 1: 0.6}
+STEP = {0: 0.0, 1: 0.5}
+
+
+class Slopes(NamedTuple):
+    """How far one unit of weight moves an area, at each of a ranking's steps."""
+
+    positive: Floats
+    tied: Floats  # a negative at the step's level
+    between: Floats  # a negative below the first level, then above each level
+
+
+def roc_slopes(ranking: Ranking, area: float) -> Slopes:
+    """DeLong's placements."""
+    _, positives, tp, below, through = ranking.steps
+    p, n = ranking.positive.total, ranking.negative.total
+    return Slopes(
+        ((below + through) / (2 * n) - area) / p,
+        ((tp - positives / 2) / p - area) / n,
+        (np.append(tp, 0) / p - area) / n,
+    )
+
+
+def precision_slopes(ranking: Ranking, area: float) -> Slopes:
+    _, positives, tp, below, _ = ranking.steps
+    fp = ranking.negative.total - below
+    pull = positives / (tp + fp) ** 2 / ranking.positive.total
+    harm = -np.cumsum(pull * tp)
+    own = (tp / (tp + fp) - area) / ranking.positive.total
+    return Slopes(own + np.cumsum(pull * fp), harm, np.append(0.0, harm))
+
+
+def class_scores(sample: Sample, code: int) -> Array:
+    scores = sample.given_scores
+    return scores[:, code] if scores.ndim == 2 else scores
+
+
+@remembered
+def rankings(sample: Sample, code: int) -> list[tuple[Array | slice, Ranking]]:
+    """One class against the rest, in each fold that has both: scores of two fits do not compare."""
+    scores, is_positive, weights = class_scores(sample, code), sample.truth == code, sample.weights
+    ranked = [
+        (
+            rows,
+            Ranking.of(is_positive[rows], scores[rows], None if weights is None else weights[rows]),
+        )
+        for rows in fold_rows(sample)
+    ]
+    return [(rows, ranking) for rows, ranking in ranked if ranking.has_both]
+
+
+@remembered
+def class_weights(sample: Sample) -> Floats:
+    codes = sample.truth.astype(np.intp, copy=False)
+    return np.bincount(codes, sample.weights, len(sample.classes)) / sample.total
+
+
+class _Piece(NamedTuple):
+    """One class in one fold, and its share of the metric."""
+
+    share: float
+    code: int
+    rows: Array | slice
+    ranking: Ranking
+    centre: float  # the class's area over all folds
+    sizes: tuple[float, float]  # its effective negatives and positives over all folds
+
+
+@dataclass(frozen=True)
+class Area(Metric):
+    """`which` is its place in `Ranking.areas`."""
+
+    _: KW_ONLY
+    which: int
+    slopes: Callable[[Ranking, float], Slopes]
+    over: Over = 1
+
+    def value(self, sample: Sample) -> float:
+        return sum(piece.share * piece.centre for piece in self._pieces(sample))
+
+    def interval(self, sample: Sample, value: float, level: float) -> Interval:
+        pieces = self._pieces(sample)
+        if self.which == 0 and all(piece.ranking.constant for piece in pieces):
+            return Interval(value, value, "constant scores")
+        effect = 1.0
+        if len(pieces) == 1 and sample.weights is None and sample.groups is None:
+            variance = self._plain_variance(pieces[0])
+        else:
+            influence, reach = self._influence(sample, pieces)
+            variance = dot(influence, influence)
+            if sample.groups is not None:
+                effect = design_effect(influence, reach, sample.groups, level)
+        pad = PAD[self.which] * self._step(pieces) * effect
+        ends = padded_beta(min(value, 1.0), variance * effect, pad, level)
+        return Interval(*ends, "padded Beta", min(min(piece.sizes) for piece in pieces) < 10)
+
+    def spread(self, sample: Sample, value: float) -> Spread:
+        pieces = self._pieces(sample)
+        influence, _ = self._influence(sample, pieces)
+        fewest = min(min(piece.sizes) for piece in pieces) * len({piece.code for piece in pieces})
+        freedom = math.inf if fewest >= _MANY else max(fewest - 1, 1)
+        step = STEP[self.which] * self._step(pieces)
+        if sample.groups is None:
+            return Spread(influence, freedom, step)
+        grouped = spread_of(influence, sample.groups)
+        return Spread(grouped.parts, min(freedom, grouped.freedom), step)
+
+    def paired_method(self) -> str:
+        return "DeLong" if self.which == 0 else super().paired_method()
+
+    def _pieces(self, sample: Sample) -> list[_Piece]:
+        if isinstance(self.over, int):
+            shares = {self.over: 1.0}
+        elif self.over == "macro":
+            shares = dict.fromkeys(range(len(sample.classes)), 1 / len(sample.classes))
+        else:
+            shares = {code: share for code, share in enumerate(class_weights(sample)) if share}
+        pieces = []
+        for code, share in shares.items():
+            folds = rankings(sample, code)
+            if not folds:
+                raise NoValue(_why_unranked(sample, code))
+            centre = sum(ranking.areas[self.which] for _, ranking in folds) / len(folds)
+            negatives, positives = (
+                len(folds) ** 2 / sum(1 / side.effective for side in sides)
+                for sides in zip(*((r.negative, r.positive) for _, r in folds), strict=True)
+            )
+            pieces += [
+                _Piece(float(share) / len(folds), code, *fold, centre, (negatives, positives))
+                for fold in folds
+            ]
+        return pieces
+
+    def _step(self, pieces: list[_Piece]) -> float:
+        """The weight in the metric of one row of the scarcest kind."""
+        return max(
+            piece.share / min(piece.ranking.positive.effective, piece.ranking.negative.effective)
+            for piece in pieces
+        )
+
+    def _slopes(self, piece: _Piece) -> Slopes:
+        positive, tied, between = self.slopes(piece.ranking, piece.centre)
+        n, p = (piece.share * math.sqrt(size / max(size - 1, 1)) for size in piece.sizes)
+        return Slopes(positive * p, tied * n, between * n)
+
+    def _plain_variance(self, piece: _Piece) -> float:
+        """Σ influence², from the number of rows at each step rather than from the rows."""
+        _, positives, _, below, through = piece.ranking.steps
+        between = np.append(below, piece.ranking.negative.total) - np.append(0, through)
+        counts = positives, through - below, between
+        return sum(dot(n, slope**2) for n, slope in zip(counts, self._slopes(piece), strict=True))
+
+    def _influence(self, sample: Sample, pieces: list[_Piece]) -> tuple[Floats, Floats]:
+        """Each row's influence on the metric, and its weight in it."""
+        influence, reach = np.zeros((2, len(sample.truth)))
+        for piece in pieces:
+            scores = class_scores(sample, piece.code)[piece.rows]
+            is_positive = sample.truth[piece.rows] == piece.code
+            levels, slopes = piece.ranking.steps.levels, self._slopes(piece)
+            at = levels.searchsorted(scores, "right") - 1
+            negative = np.where(levels[at] == scores, slopes.tied[at], slopes.between[at + 1])
+            influence[piece.rows] += np.where(is_positive, slopes.positive[at], negative)
+            totals = piece.ranking.positive.total, piece.ranking.negative.total
+            reach[piece.rows] += piece.share / np.where(is_positive, *totals)
+        if self.over == "weighted":  # the classes' shares are estimates too
+            areas = np.zeros(len(sample.classes))
+            areas[[piece.code for piece in pieces]] = [piece.centre for piece in pieces]
+            influence += (areas - dot(areas, class_weights(sample)))[sample.truth] / sample.total
+        return sample.weighted(influence), sample.weighted(reach)
+
+
+def _why_unranked(sample: Sample, code: int) -> str:
+    name, own = quoted(sample.name_of(code)), sample.truth == code
+    if own.all() or not own.any():
+        return f"{'every' if own.any() else 'no'} row is {name}"
+    return f"no fold has both {name} and another class"

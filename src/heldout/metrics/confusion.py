@@ -1,0 +1,119 @@
+"""The confusion matrix: counted once, then read, differentiated or redrawn."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from heldout.core.arrays import Array, Floats
+from heldout.metrics.sample import Sample, remembered
+from heldout.stats.chunks import CHUNK, summed
+from heldout.stats.resampling import generator
+
+_CELLS_DRAWN_SINGLY = 400
+_GAMMAS = 500_000  # a budget that sets the number of draws
+PRIOR = lambda k: 0.5 * (2 / k) ** 0.5
+
+
+@dataclass(frozen=True)
+class Tally:
+    """Each class against the rest. Classes run along the last axis, and draws along any other."""
+
+    tp: Array
+    actual: Array
+    predicted: Array
+
+    @classmethod
+    def of(cls, matrix: Array) -> "Tally":
+        return cls(matrix.diagonal(), matrix.sum(axis=1), matrix.sum(axis=0))
+
+    @cached_property
+    def total(self) -> Array:
+        return np.asarray(self.actual.sum(axis=-1, keepdims=True))
+
+    @cached_property
+    def tn(self) -> Array:
+        return np.asarray(self.total - self.actual - self.predicted + self.tp)
+
+
+def class_count(sample: Sample) -> int:
+    return len(sample.classes) or 2
+
+
+@remembered
+def confusion(sample: Sample, power: int) -> Floats:
+    """Each cell's sum of weights to this power. Rows are actual, and columns predicted."""
+    if power != 1 and (sample.weights is None or sample.counted):
+        return confusion(sample, 1)
+    k, predicted = class_count(sample), sample.predicted
+
+    def tally(rows: slice) -> Array:
+        cells = np.multiply(sample.truth[rows], k, dtype=np.intp, casting="unsafe")
+        np.add(cells, predicted[rows], out=cells, casting="unsafe")
+        weights = None if sample.weights is None else sample.weights[rows] ** power
+        return np.bincount(cells, weights, minlength=k * k)
+
+    counts = summed(tally, len(sample.truth), max(CHUNK, 4 * k * k))
+    return counts.reshape(k, k).astype(np.float64)
+
+
+@remembered
+def tally(sample: Sample, power: int) -> Tally:
+    return Tally.of(confusion(sample, power))
+
+
+def cell_influence(counts: Tally, formula: Callable[[Tally], Array]) -> Floats:
+    """How far one more unit of weight in each cell moves the formula."""
+    k = len(counts.tp)
+    # A step along the imaginary axis gives a derivative without any subtraction to lose digits.
+    step = 1e-20 * float(counts.total[0])
+    margins = np.stack([counts.tp, counts.actual, counts.predicted])
+    slopes = []
+    for margin in range(3):
+        nudged = list(np.broadcast_to(margins[:, None], (3, k, k)))
+        nudged[margin] = margins[margin] + 1j * step * np.eye(k)
+        slopes.append(np.nan_to_num(formula(Tally(*nudged)).imag / step))
+    influence: Floats = np.diag(slopes[0]) + slopes[1][:, None] + slopes[2]
+    return influence
+
+
+@remembered
+def redrawn(sample: Sample, effect: float) -> tuple[Tally, Tally]:
+    """Dirichlet draws of the matrix: with a prior of errors, and with a prior of hits.
+
+    `effect` is the number of rows that count as one.
+    """
+    counts, squares = confusion(sample, 1), confusion(sample, 2) * effect
+    k = len(counts)
+    typical = np.full(k, squares.sum() / counts.sum())
+    np.divide(squares.sum(axis=1), counts.sum(axis=1), out=typical, where=counts.any(axis=1))
+    hits = np.eye(k)
+
+    def with_prior(cells: Floats) -> Tally:
+        added = PRIOR(k) * cells * typical[:, None]
+        return _draw(counts + added, squares + added * typical[:, None])
+
+    return with_prior((1 - hits) / (k - 1)), with_prior(hits)
+
+
+def _draw(means: Floats, variances: Floats) -> Tally:
+    """Gamma draws of each cell. With many classes, the small cells are pooled by row and column."""
+    k, random = len(means), generator()
+    errors = means * (1 - np.eye(k))
+    largest = np.argsort(-errors, axis=None, kind="stable")[: min(_CELLS_DRAWN_SINGLY, k * k - k)]
+    actual, predicted = np.divmod(largest, k)
+    draws = int(np.clip(_GAMMAS // (len(largest) + 3 * k), 400, 4000))
+
+    def gammas(mean: Floats, variance: Floats) -> Floats:
+        scale = np.divide(variance, mean, out=np.ones_like(mean), where=mean > 0)
+        return random.standard_gamma(mean / scale, (draws, len(mean))) * scale
+
+    tp = gammas(means.diagonal(), variances.diagonal())
+    single = gammas(means.flat[largest], variances.flat[largest])
+    errors.flat[largest] = 0
+    missed, false = (gammas(errors.sum(a), (variances * (errors > 0)).sum(a)) for a in (1, 0))
+    if errors.any():
+        false *= missed.sum(axis=1, keepdims=True) / false.sum(axis=1, keepdims=True).clip(1e-300)
+    hot = np.eye(k)
+    return Tally(tp, tp + missed + single @ hot[actual], tp + false + single @ hot[predicted])

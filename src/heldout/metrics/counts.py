@@ -1,0 +1,170 @@
+"""Metrics of predicted classes, all read from the confusion matrix."""
+
+import math
+from abc import abstractmethod
+from collections.abc import Callable
+from dataclasses import KW_ONLY, dataclass
+
+import numpy as np
+
+from heldout.core.arrays import Array, Floats
+from heldout.core.wording import listed
+from heldout.metrics.confusion import Tally, cell_influence, confusion, redrawn, tally
+from heldout.metrics.definition import Interval, Metric, NoValue, Over
+from heldout.metrics.sample import Sample
+from heldout.stats.proportions import clopper_pearson
+from heldout.stats.resampling import tail_ends
+from heldout.stats.spread import Spread, design_effect, spread_of
+
+STEP = 1.0
+Formula = Callable[[Tally], Array]
+
+
+@dataclass(frozen=True)
+class CountMetric(Metric):
+    """Any smooth function of the matrix."""
+
+    @abstractmethod
+    def of(self, counts: Tally) -> Array:
+        """The metric of one tally, or of many draws at once."""
+
+    def interval(self, sample: Sample, value: float, level: float) -> Interval:
+        gloomy, hopeful = (
+            tail_ends(np.nan_to_num(self.of(draws), nan=value), level)
+            for draws in redrawn(sample, self._effect(sample, level))
+        )
+        return Interval(gloomy[0], hopeful[1], "two-prior Dirichlet")
+
+    def spread(self, sample: Sample, value: float) -> Spread:
+        cells = cell_influence(tally(sample, 1), self.of)
+        typical = confusion(sample, 2).sum() / sample.total
+        step = float(np.ptp(cells, axis=1).max() * typical) * STEP
+        return spread_of(_by_row(sample, cells), sample.groups, step)
+
+    def _reach(self, counts: Tally) -> Array:
+        """How much a row of each cell counts: here, every class counts the same."""
+        return np.broadcast_to(1 / counts.actual[:, None], (len(counts.tp),) * 2)
+
+    def _effect(self, sample: Sample, level: float) -> float:
+        if sample.groups is None:
+            return 1.0
+        counts = tally(sample, 1)
+        influence = _by_row(sample, cell_influence(counts, self.of))
+        return design_effect(influence, _by_row(sample, self._reach(counts)), sample.groups, level)
+
+
+@dataclass(frozen=True)
+class Agreement(CountMetric):
+    """A formula of the whole matrix. `empty` says why it can be undefined."""
+
+    _: KW_ONLY
+    formula: Formula
+    empty: str
+
+    def of(self, counts: Tally) -> Array:
+        return self.formula(counts)
+
+    def value(self, sample: Sample) -> float:
+        value = float(self.of(tally(sample, 1)))
+        if not math.isfinite(value):
+            raise NoValue(self.empty)
+        return value
+
+
+@dataclass(frozen=True)
+class Rate(CountMetric):
+    """Hits out of trials, for one class or averaged over classes.
+
+    `empty` says why a class can have no trials, with {} for its name. `rescale` is an increasing
+    map from the proportion to the metric, and `needs_hit` leaves a lone class undefined at 0.
+    """
+
+    _: KW_ONLY
+    hits: Formula
+    trials: Formula
+    empty: str = ""
+    over: Over = 1
+    rescale: Callable[[Array], Array] = np.asarray
+    needs_hit: bool = False
+
+    def usual_for(self, sample: Sample) -> bool:
+        spelt_out = self.name.endswith(f"_{self.over}") and sample.task == "binary"
+        return super().usual_for(sample) and not spelt_out
+
+    def of(self, counts: Tally) -> Array:
+        each = self.rescale(self.hits(counts) / self.trials(counts))
+        if self.over == "weighted":
+            shares = counts.actual / counts.total
+            return np.asarray(np.where(shares == 0, 0, shares * each).sum(axis=-1))
+        return np.asarray(each.mean(axis=-1) if self.over == "macro" else each[..., self.over])
+
+    def value(self, sample: Sample) -> float:
+        counts = tally(sample, 1)
+        codes = np.arange(len(counts.tp))
+        if self.over != "macro":
+            codes = codes[counts.actual > 0 if self.over == "weighted" else codes == self.over]
+        # Subtraction can leave a crumb of weight where there is none.
+        lacking = codes[self.trials(counts)[codes] <= 1e-14 * sample.total]
+        if len(lacking):
+            raise NoValue(self.empty.format(listed(map(sample.name_of, lacking), "or")))
+        if self.needs_hit and isinstance(self.over, int) and counts.tp[self.over] == 0:
+            if counts.predicted[self.over] and counts.actual[self.over]:
+                raise NoValue("precision and recall are both 0")
+            raise NoValue(
+                f"{'recall' if counts.predicted[self.over] else 'precision'} is undefined"
+            )
+        return float(self.of(counts))
+
+    def interval(self, sample: Sample, value: float, level: float) -> Interval:
+        if not isinstance(self.over, int):
+            return super().interval(sample, value, level)
+        (hits, trials), (hit_squares, squares) = (
+            (float(self.hits(counts)[self.over]), float(self.trials(counts)[self.over]))
+            for counts in (tally(sample, 1), tally(sample, 2))
+        )
+        share = min(max(hits / trials, 0.0), 1.0)
+        # Kish's count, or fewer where the heavy rows are the ones that decide the share.
+        if 0 < share < 1:
+            deciding = hit_squares * (1 - share) / share + (squares - hit_squares) * share / (
+                1 - share
+            )
+            squares = max(squares, deciding)
+        ends = clopper_pearson(share, trials**2 / squares / self._effect(sample, level), level)
+        low, high = self.rescale(np.array(ends)).tolist()
+        return Interval(low, high, "Clopper–Pearson")
+
+    def _reach(self, counts: Tally) -> Array:
+        if not isinstance(self.over, int):
+            return super()._reach(counts)
+        # Trials are a sum of cells, so their slope is 1 in the cells that they count.
+        return cell_influence(counts, lambda nudged: self.trials(nudged)[..., self.over])
+
+
+def _by_row(sample: Sample, cells: Floats) -> Floats:
+    return sample.weighted(cells[sample.truth.astype(np.intp), sample.predicted.astype(np.intp)])
+
+
+def all_hits(counts: Tally) -> Array:
+    return np.broadcast_to(counts.tp.sum(axis=-1, keepdims=True), counts.tp.shape)
+
+
+def all_rows(counts: Tally) -> Array:
+    return np.broadcast_to(counts.total, counts.tp.shape)
+
+
+def matthews(counts: Tally) -> Array:
+    def variance(sizes: Array) -> Array:
+        return np.asarray((sizes * (sizes.sum(axis=-1, keepdims=True) - sizes)).sum(axis=-1))
+
+    return np.asarray(
+        _beyond_chance(counts) / np.sqrt(variance(counts.actual) * variance(counts.predicted))
+    )
+
+
+def kappa(counts: Tally) -> Array:
+    chance_errors = (counts.predicted * (counts.total - counts.actual)).sum(axis=-1)
+    return np.asarray(_beyond_chance(counts) / chance_errors)
+
+
+def _beyond_chance(counts: Tally) -> Array:
+    return np.asarray((counts.tp * counts.total - counts.actual * counts.predicted).sum(axis=-1))

@@ -1,0 +1,119 @@
+"""Curves of bounded size that describe predictions without holding any row."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from heldout.core.arrays import Array, Floats
+from heldout.metrics.ranking import Ranking, Side, distinct
+from heldout.metrics.sample import Sample, rows_by_code
+from heldout.stats.chunks import summed
+from heldout.stats.proportions import clopper_pearson
+from heldout.stats.resampling import generator
+
+_POINTS_A_CLASS = 150
+_MOST_BINS = 10
+_ROWS_A_BIN = 10
+_MOST_RESIDUALS = 200_000  # enough to place a bin's quantiles to the width of a line
+
+
+class Point(NamedTuple):
+    """A threshold's place on the ROC and precision-recall curves."""
+
+    threshold: float
+    recall: float
+    false_positive_rate: float
+    precision: float
+
+
+class Bin(NamedTuple):
+    """Rows with like predictions: their mean prediction, their mean outcome and a range for it."""
+
+    predicted: float
+    observed: float
+    low: float
+    high: float
+    rows: int
+
+
+@dataclass(frozen=True)
+class Curve:
+    """One class against the rest, from the highest threshold down."""
+
+    name: str
+    prevalence: float
+    points: tuple[Point, ...]
+
+
+def curve(name: str, ranking: Ranking, points: int = _POINTS_A_CLASS) -> Curve:
+    """Every threshold where they are few; else some spread evenly along each axis."""
+    sides = ranking.positive, ranking.negative
+    thresholds = distinct(np.sort(np.concatenate([_spaced(side, points) for side in sides])))[::-1]
+    tp, fp = ranking.counts_at(thresholds)
+    positives, negatives = (side.total for side in sides)
+    columns = thresholds, tp / positives, fp / negatives, tp / (tp + fp).clip(1e-300)
+    rows = np.column_stack(columns).tolist()
+    return Curve(name, positives / (positives + negatives), tuple(map(Point._make, rows)))
+
+
+def _spaced(side: Side, points: int) -> Array:
+    if len(side.scores) <= points:
+        return side.scores
+    return side.scores[np.linspace(0, len(side.scores) - 1, points).astype(np.intp)]
+
+
+def calibration(sample: Sample, level: float) -> tuple[Bin, ...]:
+    """How often rows in each band of probability are positive; of many classes, are right.
+
+    The ranges are Clopper–Pearson intervals that take rows to be independent.
+    """
+    bins = int(np.clip(sample.rows // _ROWS_A_BIN, 2, _MOST_BINS))
+
+    def add(rows: slice) -> Array:
+        said, happened = sample.given_scores[rows], sample.truth[rows]
+        if said.ndim == 2:
+            said, happened = said.max(axis=1), said.argmax(axis=1) == happened
+        band = np.minimum((said * bins).astype(np.intp), bins - 1)
+        sizes = np.bincount(band, minlength=bins)
+        sums = [np.bincount(band, sample.weighted(x, rows), bins) for x in (said, happened)]
+        if sample.weights is None:
+            return np.array([sizes, sizes, sizes, *sums])
+        weights = sample.weights[rows]
+        return np.array([sizes, *(np.bincount(band, weights**n, bins) for n in (1, 2)), *sums])
+
+    found = []
+    for size, weight, squares, said, happened in summed(add, sample.rows).T.tolist():
+        if size:
+            share = min(happened / weight, 1.0)
+            ends = clopper_pearson(share, weight**2 / squares, level)
+            found.append(Bin(said / weight, share, *ends, int(size)))
+    return tuple(found)
+
+
+def residuals(sample: Sample) -> tuple[Bin, ...]:
+    """Truth minus prediction in bands of the prediction: its mean and its middle 80%."""
+    rows: Array | slice = slice(None)
+    if sample.rows > _MOST_RESIDUALS:
+        rows = generator().integers(sample.rows, size=_MOST_RESIDUALS)
+    predicted = sample.predicted[rows].astype(np.float64)
+    errors = sample.truth[rows] - predicted
+    weights: Floats = np.ones(len(errors)) if sample.weights is None else sample.weights[rows]
+    bins = int(np.clip(len(errors) // _ROWS_A_BIN, 1, 2 * _MOST_BINS))
+    edges = np.sort(predicted)[len(errors) * np.arange(1, bins) // bins]
+    found = []
+    for own in rows_by_code(edges.searchsorted(predicted, "right")).values():
+        means = (float(np.average(x[own], weights=weights[own])) for x in (predicted, errors))
+        low, high = np.quantile(
+            errors[own], [0.1, 0.9], weights=weights[own], method="inverted_cdf"
+        )
+        found.append(
+            Bin(
+                next(means),
+                next(means),
+                float(low),
+                float(high),
+                round(len(own) * sample.rows / len(errors)),
+            )
+        )
+    return tuple(one for one in found if np.isfinite(one).all())

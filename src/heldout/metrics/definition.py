@@ -1,0 +1,69 @@
+"""What every metric declares, and what every family of metrics must be able to do."""
+
+import math
+from abc import ABC, abstractmethod
+from dataclasses import KW_ONLY, dataclass
+from typing import Literal, NamedTuple
+
+from heldout.core.errors import InputError
+from heldout.core.task import Task
+from heldout.core.wording import quoted
+from heldout.metrics.sample import Needs, Sample
+from heldout.stats.spread import Spread
+
+# One class by its code, or the mean over classes: plain, or weighted by their rows.
+Over = int | Literal["macro", "weighted"]
+
+
+class NoValue(Exception):
+    """Raised with the reason why a metric is undefined on a sample."""
+
+
+class Interval(NamedTuple):
+    low: float
+    high: float
+    method: str
+    approximate: bool = False
+
+
+@dataclass(frozen=True)
+class Metric(ABC):
+    name: str
+    title: str
+    meaning: str
+    _: KW_ONLY
+    tasks: tuple[Task, ...] = ("binary", "multiclass")
+    needs: Needs = "prediction"
+    better: Literal["higher", "lower"] | None = "higher"
+    bounds: tuple[float, float] = (0.0, 1.0)
+
+    @property
+    def higher_is_better(self) -> bool:
+        if self.better is None:
+            raise InputError(
+                f"Ranking by {quoted(self.name)} needs to know which way is better. Declare it "
+                "with `@heldout.metric(higher_is_better=True)`, or False."
+            )
+        return self.better == "higher"
+
+    def usual_for(self, sample: Sample) -> bool:
+        """Whether it is shown when no metric is asked for by name."""
+        return sample.task in self.tasks and sample.offers(self.needs)
+
+    @abstractmethod
+    def value(self, sample: Sample) -> float:
+        """The metric on these rows. Raises `NoValue` where it is undefined."""
+
+    @abstractmethod
+    def interval(self, sample: Sample, value: float, level: float) -> Interval:
+        """Its interval, given at least two independent units."""
+
+    @abstractmethod
+    def spread(self, sample: Sample, value: float) -> Spread:
+        """Its sampling error, in the form that pairs two models on the same rows."""
+
+    def paired_method(self) -> str:
+        return "paired delta method"
+
+
+UNBOUNDED = (-math.inf, math.inf)

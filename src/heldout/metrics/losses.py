@@ -1,0 +1,204 @@
+"""Metrics that are a mean of one loss a row."""
+
+import math
+from collections.abc import Callable, Iterable
+from dataclasses import KW_ONLY, dataclass
+
+import numpy as np
+
+from heldout.core.arrays import Array, Floats
+from heldout.core.wording import count
+from heldout.metrics.definition import Interval, Metric, NoValue
+from heldout.metrics.sample import Sample
+from heldout.stats.chunks import CHUNK, dot, summed
+from heldout.stats.means import hall_offsets, skewed_interval
+from heldout.stats.spread import Spread, critical, effective_count, spread_of
+
+Loss = Callable[[Sample, slice], Floats]
+
+_EPSILON = float(np.finfo(np.float64).eps)
+_HEAVY_SKEW = 0.3  # of the mean: beyond it a few rows decide the loss
+PAD = 0.5
+
+
+def squared_error(sample: Sample, rows: slice) -> Floats:
+    errors = _errors(sample, rows)
+    return np.square(errors, out=errors)
+
+
+def absolute_error(sample: Sample, rows: slice) -> Floats:
+    errors = _errors(sample, rows)
+    return np.abs(errors, out=errors)
+
+
+def relative_error(sample: Sample, rows: slice) -> Floats:
+    return np.abs(_errors(sample, rows) / sample.truth[rows], dtype=np.float64)
+
+
+def squared_deviation(sample: Sample, rows: slice) -> Floats:
+    deviations = np.subtract(sample.truth[rows], sample.truth_mean, dtype=np.float64)
+    return np.square(deviations, out=deviations)
+
+
+def brier(sample: Sample, rows: slice) -> Floats:
+    errors = sample.given_scores[rows].astype(np.float64)
+    if errors.ndim == 1:
+        errors -= sample.truth[rows]
+        return np.square(errors, out=errors)
+    errors[np.arange(len(errors)), sample.truth[rows].astype(np.intp)] -= 1
+    return np.asarray(np.einsum("ij,ij->i", errors, errors))
+
+
+def log_loss(sample: Sample, rows: slice) -> Floats:
+    scores, truth = sample.given_scores[rows], sample.truth[rows]
+    if scores.ndim == 1:
+        given = np.abs(np.subtract(scores, truth == 0, dtype=np.float64))
+    else:
+        given = scores[np.arange(len(scores)), truth.astype(np.intp)].astype(np.float64)
+    return np.asarray(-np.log(given.clip(_EPSILON, 1 - _EPSILON, out=given), out=given))
+
+
+def _errors(sample: Sample, rows: slice) -> Floats:
+    return np.subtract(sample.truth[rows], sample.predicted[rows], dtype=np.float64)
+
+
+def row_losses(sample: Sample) -> Floats:
+    """Each row's squared error, Brier loss or, without probabilities, 0 or 1 for its label."""
+    if sample.task == "regression":
+        return squared_error(sample, slice(None))
+    if sample.has_probabilities:
+        return brier(sample, slice(None))
+    return np.asarray(sample.truth != sample.predicted, dtype=np.float64)
+
+
+def mean_losses(sample: Sample, losses: Iterable[Loss]) -> list[float]:
+    """The means, remembered. Those not yet known share one pass over the rows."""
+    wanted = list(losses)
+    if new := [loss for loss in dict.fromkeys(wanted) if loss not in sample.memory]:
+        if squared_deviation in new:
+            _ = sample.truth_mean  # found once, before the threads ask for it
+
+        def add(rows: slice) -> Array:
+            return np.array([sample.weighted_sum(loss(sample, rows), rows) for loss in new])
+
+        totals = summed(add, len(sample.truth), _chunk(sample))
+        sample.memory.update(zip(new, (totals / sample.total).tolist(), strict=True))
+    return [sample.memory[loss] for loss in wanted]
+
+
+def _chunk(sample: Sample) -> int:
+    return CHUNK // (len(sample.classes) if sample.task == "multiclass" else 1)
+
+
+@dataclass(frozen=True)
+class MeanLoss(Metric):
+    """The mean of `loss`, to the `power`.
+
+    `surprise` is the loss of a confident mistake, which a good model's sample may happen to lack.
+    """
+
+    _: KW_ONLY
+    loss: Loss
+    power: float = 1.0
+    surprise: Callable[[Sample], float] | None = None
+
+    @property
+    def losses(self) -> tuple[Loss, ...]:
+        return (self.loss,)
+
+    def value(self, sample: Sample) -> float:
+        (mean,) = mean_losses(sample, self.losses)
+        if self.loss is relative_error and (zeros := int(np.count_nonzero(sample.truth == 0))):
+            raise NoValue(f"the truth is 0 in {count(zeros, 'row')}")
+        return float(mean**self.power)
+
+    def interval(self, sample: Sample, value: float, level: float) -> Interval:
+        (mean,) = mean_losses(sample, self.losses)
+        error, skew, freedom = self._moments(sample)
+        t = critical(level, freedom)
+        low, high = skewed_interval(mean, error, skew, t)
+        if self.surprise:
+            jump = max(self.surprise(sample) - mean, 0) / (sample.rows + PAD)
+            padded = mean + PAD * jump, math.hypot(error, PAD**0.5 * jump)
+            high = max(high, gamma_upper(*padded, level))
+        if self.power != 1:
+            low, high = max(low, 0) ** self.power, high**self.power
+        return Interval(low, high, "Hall and log-t", abs(skew) > _HEAVY_SKEW)
+
+    def spread(self, sample: Sample, value: float) -> Spread:
+        slope = self._slope(sample, value)
+        return spread_of(slope * self._influence(sample, slice(None)), sample.groups)
+
+    def paired_method(self) -> str:
+        return "paired t" if self.power == 1 and len(self.losses) == 1 else super().paired_method()
+
+    def _slope(self, sample: Sample, value: float) -> float:
+        """The metric's change for a unit change in what `_influence` describes."""
+        return self.power * value / sample.memory[self.loss] if self.power != 1 and value else 1.0
+
+    def _influence(self, sample: Sample, rows: slice) -> Floats:
+        (mean,) = mean_losses(sample, self.losses)
+        return sample.weighted(self.loss(sample, rows) - mean, rows) / sample.total
+
+    def _moments(self, sample: Sample) -> tuple[float, float, float]:
+        """The standard error, the skew and the degrees of freedom of the estimate."""
+
+        def powers(parts: Floats) -> Array:
+            return np.array([dot(parts, parts), dot(parts * parts, parts)])
+
+        if sample.groups is None:
+            rows = len(sample.truth)
+            second, third = summed(
+                lambda at: powers(self._influence(sample, at)), rows, _chunk(sample)
+            )
+            effective = rows if sample.weights is None else effective_count(sample.weights)
+            freedom = max(effective - 1, 1)
+            variance = second * effective / freedom
+        else:
+            spread = spread_of(self._influence(sample, slice(None)), sample.groups)
+            second, third = powers(spread.parts)
+            variance, freedom = second, spread.freedom
+        return math.sqrt(variance), float(np.nan_to_num(third / second**1.5)), freedom
+
+
+def gamma_upper(mean, error, level):
+    from scipy import special
+
+    return (
+        float(special.gammaincinv((mean / error) ** 2, (1 + level) / 2)) * error**2 / mean
+        if error
+        else mean
+    )
+
+
+@dataclass(frozen=True)
+class Explained(MeanLoss):
+    """One minus the mean loss over the truth's variance. Its interval is built on the log ratio."""
+
+    @property
+    def losses(self) -> tuple[Loss, ...]:
+        return self.loss, squared_deviation
+
+    def value(self, sample: Sample) -> float:
+        mean, variance = mean_losses(sample, self.losses)
+        # The mean of equal numbers can differ from them by rounding.
+        if math.sqrt(variance) <= 1e-14 * abs(sample.truth_mean):
+            raise NoValue("the truth is the same in every row")
+        return 1 - mean / variance
+
+    def interval(self, sample: Sample, value: float, level: float) -> Interval:
+        error, skew, freedom = self._moments(sample)
+        t = critical(level, freedom)
+        below, above = hall_offsets(error, skew, t)
+        high, low = 1 - (1 - value) * np.exp([min(below, -t * error), max(above, t * error)])
+        return Interval(float(low), float(high), "Hall and log-t", abs(skew) > _HEAVY_SKEW)
+
+    def _slope(self, sample: Sample, value: float) -> float:
+        return value - 1
+
+    def _influence(self, sample: Sample, rows: slice) -> Floats:
+        mean, variance = mean_losses(sample, self.losses)
+        if mean == 0:
+            return np.zeros(len(sample.truth[rows]))
+        ratios = self.loss(sample, rows) / mean - squared_deviation(sample, rows) / variance
+        return sample.weighted(ratios, rows) / sample.total

@@ -1,0 +1,139 @@
+"""Scores sorted once within each class, from which every curve and area is read."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from heldout.core.arrays import Array, Floats, Mask
+from heldout.stats.chunks import dot, in_threads, summed
+from heldout.stats.spread import effective_count
+
+# Areas are always exact. Their variance is taken on at most about this many distinct scores.
+_MOST_STEPS = 1 << 17
+_LOWEST_KEPT = 1 << 12  # in a good model, the lowest positives carry nearly all of the variance
+
+
+@dataclass(frozen=True)
+class Side:
+    """One class's scores in rising order, and the running sum of their weights from 0."""
+
+    scores: Array
+    running: Floats | None
+    effective: float
+
+    @classmethod
+    def of(cls, scores: Array, weights: Floats | None, chosen: Mask) -> "Side":
+        own = np.compress(chosen, scores)
+        if weights is None:
+            own.sort()
+            return cls(own, None, len(own))
+        order = own.argsort()
+        weights = np.compress(chosen, weights)[order]
+        return cls(own[order], np.concatenate([[0.0], weights.cumsum()]), effective_count(weights))
+
+    @property
+    def total(self) -> float:
+        return float(len(self.scores) if self.running is None else self.running[-1])
+
+    def weight_before(self, places: Array) -> Floats:
+        return places.astype(np.float64) if self.running is None else self.running[places]
+
+    def places(self, levels: Array) -> tuple[Array, Array]:
+        """How many scores lie below each of these rising levels, and how many at or below it."""
+        # Searching only the stretch that the levels span keeps it in the cache.
+        start = self.scores.searchsorted(levels[0])
+        window = self.scores[start : self.scores.searchsorted(levels[-1], "right") + 1]
+        below = window.searchsorted(levels)
+        through = below.copy()
+        if len(window):
+            tied = np.flatnonzero(window.take(below, mode="clip") == levels)
+            through[tied] = window.searchsorted(levels[tied], "right")
+        return below + start, through + start
+
+
+class Steps(NamedTuple):
+    """The weights that lie about some of the positives' distinct scores, which rise."""
+
+    levels: Array
+    positives: Floats  # from this level up to the next
+    tp: Floats  # positives at or above it
+    below: Floats  # negatives below it
+    through: Floats  # negatives at or below it
+
+
+@dataclass(frozen=True)
+class Ranking:
+    negative: Side
+    positive: Side
+
+    @classmethod
+    def of(cls, is_positive: Mask, scores: Array, weights: Floats | None) -> "Ranking":
+        def side(chosen: Mask) -> Side:
+            return Side.of(scores, weights, chosen)
+
+        return cls(*in_threads(side, [~is_positive, is_positive], len(scores)))
+
+    @property
+    def has_both(self) -> bool:
+        return bool(len(self.positive.scores) and len(self.negative.scores))
+
+    @property
+    def constant(self) -> bool:
+        ends = [side.scores[at] for side in (self.negative, self.positive) for at in (0, -1)]
+        return bool(min(ends) == max(ends))
+
+    @cached_property
+    def areas(self) -> tuple[float, float]:
+        """The area under the ROC curve, with ties as halves, and average precision as a step sum."""
+        scores, negatives = self.positive.scores, self.negative.total
+
+        def add(rows: slice) -> Array:
+            own = scores[rows]
+            changes = np.flatnonzero(own[1:] != own[:-1])
+            edges = np.concatenate([[0], changes + 1, [len(own)]]) + rows.start
+            if rows.start:  # a run of ties belongs to the chunk in which it ends
+                edges[0] = scores.searchsorted(own[0])
+            if edges[-1] < len(scores) and scores[edges[-1]] == own[-1]:
+                edges = edges[:-1]
+            if len(edges) < 2:
+                return np.zeros(2)
+            _, positives, tp, below, through = self._steps(edges)
+            precision = tp / (tp + (negatives - below))
+            return np.array([dot(positives, below + through) / 2, dot(positives, precision)])
+
+        pairs, precision = summed(add, len(scores)) / self.positive.total
+        return float(pairs / negatives), float(precision)
+
+    @cached_property
+    def steps(self) -> Steps:
+        scores = self.positive.scores
+        stride = -(-len(scores) // _MOST_STEPS)
+        kept = np.concatenate([scores[:_LOWEST_KEPT], scores[_LOWEST_KEPT::stride]])
+        return self._steps(np.append(scores.searchsorted(distinct(kept)), len(scores)))
+
+    def _steps(self, edges: Array) -> Steps:
+        levels = self.positive.scores[edges[:-1]]
+        before = self.positive.weight_before(edges)
+        below, through = map(self.negative.weight_before, self.negative.places(levels))
+        tp = self.positive.total - before[:-1]
+        return Steps(levels, before[1:] - before[:-1], tp, below, through)
+
+    def counts_at(self, thresholds: Array) -> tuple[Floats, Floats]:
+        """True and false positives when scores at or above each threshold are called positive."""
+        tp, fp = (
+            side.total - side.weight_before(side.scores.searchsorted(thresholds))
+            for side in (self.positive, self.negative)
+        )
+        return tp, fp
+
+    def thresholds(self) -> Array:
+        """Every distinct score, rising."""
+        merged = np.concatenate([self.negative.scores, self.positive.scores])
+        merged.sort()
+        return distinct(merged)
+
+
+def distinct(ordered: Array) -> Array:
+    return np.compress(np.concatenate([[True], ordered[1:] != ordered[:-1]]), ordered)

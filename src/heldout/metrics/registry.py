@@ -1,0 +1,223 @@
+"""Every metric, declared once. The commands, the manual and the invariant tests read this list."""
+
+import math
+from dataclasses import replace
+from difflib import get_close_matches
+from typing import Any, TypeVar
+
+from heldout.core.errors import InputError
+from heldout.core.objects import load_object
+from heldout.core.task import Task
+from heldout.core.wording import listed, quoted
+from heldout.metrics import areas, counts, losses
+from heldout.metrics.areas import Area
+from heldout.metrics.counts import Agreement, Rate
+from heldout.metrics.definition import Metric
+from heldout.metrics.losses import Explained, MeanLoss
+
+OfClass = TypeVar("OfClass", Rate, Area)
+
+
+def _with_averages(metric: OfClass) -> list[OfClass]:
+    """The metric for the positive class, and its two means over all classes."""
+    tasks = metric.tasks if isinstance(metric, Rate) else ("multiclass",)
+    means = {"macro": "mean over classes", "weighted": "mean over classes, weighted by their rows"}
+    return [replace(metric, tasks=("binary",))] + [
+        replace(
+            metric,
+            name=f"{metric.name}_{over}",
+            title=f"{over} {metric.title}",
+            meaning=f"{metric.title} of each class against the rest: the {means[over]}",
+            tasks=tasks,
+            over=over,
+        )
+        for over in ("macro", "weighted")
+    ]
+
+
+_LOSS: dict[str, Any] = {"better": "lower", "bounds": (0.0, math.inf)}
+_ERROR: dict[str, Any] = {**_LOSS, "tasks": ("regression",)}
+_RECALL = Rate(
+    "recall",
+    "recall",
+    "the share of positives that are found",
+    hits=lambda c: c.tp,
+    trials=lambda c: c.actual,
+    empty="no row is {}",
+)
+
+_DECLARED: list[Metric] = [
+    Rate(
+        "accuracy",
+        "accuracy",
+        "the share of rows given the right class",
+        hits=counts.all_hits,
+        trials=counts.all_rows,
+        over=0,
+    ),
+    replace(
+        _RECALL,
+        name="balanced_accuracy",
+        title="balanced accuracy",
+        meaning="the mean of the classes' recalls",
+        over="macro",
+    ),
+    *_with_averages(
+        Rate(
+            "precision",
+            "precision",
+            "the share of predicted positives that are positive",
+            hits=lambda c: c.tp,
+            trials=lambda c: c.predicted,
+            empty="no row is predicted {}",
+        )
+    ),
+    *_with_averages(_RECALL),
+    *_with_averages(
+        Rate(
+            "specificity",
+            "specificity",
+            "the share of negatives that are predicted negative",
+            hits=lambda c: c.tn,
+            trials=lambda c: c.total - c.actual,
+            empty="every row is {}",
+        )
+    ),
+    *_with_averages(
+        Rate(
+            "npv",
+            "NPV",
+            "the share of predicted negatives that are negative",
+            hits=lambda c: c.tn,
+            trials=lambda c: c.total - c.predicted,
+            empty="every row is predicted {}",
+        )
+    ),
+    *_with_averages(
+        Rate(
+            "f1",
+            "F1",
+            "the harmonic mean of precision and recall",
+            hits=lambda c: c.tp,
+            trials=lambda c: c.actual + c.predicted - c.tp,
+            rescale=lambda jaccard: 2 * jaccard / (1 + jaccard),
+            needs_hit=True,
+            empty="no row is or is predicted {}",
+        )
+    ),
+    Agreement(
+        "mcc",
+        "MCC",
+        "Matthews' correlation between the true and the predicted class",
+        formula=counts.matthews,
+        bounds=(-1.0, 1.0),
+        empty="the truth or the prediction is the same in every row",
+    ),
+    Agreement(
+        "kappa",
+        "kappa",
+        "Cohen's agreement beyond chance",
+        formula=counts.kappa,
+        bounds=(-1.0, 1.0),
+        empty="the truth and the prediction are all one class",
+    ),
+    *_with_averages(
+        Area(
+            "roc_auc",
+            "ROC AUC",
+            "the chance that a positive scores above a negative, with ties as half",
+            needs="scores",
+            which=0,
+            slopes=areas.roc_slopes,
+        )
+    ),
+    *_with_averages(
+        Area(
+            "average_precision",
+            "average precision",
+            "the mean of the precision at each positive's score",
+            needs="scores",
+            which=1,
+            slopes=areas.precision_slopes,
+        )
+    ),
+    MeanLoss(
+        "log_loss",
+        "log loss",
+        "the mean of −ln of the true class's probability, taken as at least 2.2e-16",
+        needs="probabilities",
+        loss=losses.log_loss,
+        surprise=lambda sample: math.log(sample.rows * len(sample.classes or "01")),
+        **_LOSS,
+    ),
+    MeanLoss(
+        "brier",
+        "Brier score",
+        "the mean squared error of the probabilities, summed over classes if more than two",
+        needs="probabilities",
+        loss=losses.brier,
+        surprise=lambda sample: 1.0 if sample.task == "binary" else 2.0,
+        better="lower",
+        bounds=(0.0, 2.0),
+    ),
+    MeanLoss("mse", "MSE", "the mean squared error", loss=losses.squared_error, **_ERROR),
+    MeanLoss("rmse", "RMSE", "the root of MSE", loss=losses.squared_error, power=0.5, **_ERROR),
+    MeanLoss("mae", "MAE", "the mean absolute error", loss=losses.absolute_error, **_ERROR),
+    Explained(
+        "r2",
+        "R²",
+        "one minus MSE over the variance of the truth",
+        loss=losses.squared_error,
+        tasks=("regression",),
+        bounds=(-math.inf, 1.0),
+    ),
+    MeanLoss(
+        "mape",
+        "MAPE",
+        "the mean absolute error as a share of the truth: 0.1 is 10%",
+        loss=losses.relative_error,
+        **_ERROR,
+    ),
+]
+
+METRICS: dict[str, Metric] = {metric.name: metric for metric in _DECLARED}
+BUILT_IN = frozenset(METRICS)
+
+_DEFAULTS = {"binary": "roc_auc", "multiclass": "log_loss", "regression": "rmse"}
+_OTHER_NAMES = {"auc": "roc_auc", "auroc": "roc_auc", "sensitivity": "recall", "ppv": "precision"}
+
+
+def default_metric(task: Task) -> str:
+    return _DEFAULTS[task]
+
+
+def metric_name(given: object) -> str:
+    """The name in `METRICS` that a name, a decorated function or its `module:object` stands for."""
+    if isinstance(given, str) and ":" not in given:
+        plain = given.strip().lower().replace("-", "_").replace(" ", "_")
+        return given if given in METRICS else _OTHER_NAMES.get(plain, plain)
+    function = load_object(given) if isinstance(given, str) else given
+    name = getattr(function, "heldout_metric", None)
+    if not isinstance(name, str):
+        shown = given if isinstance(given, str) else getattr(given, "__name__", given)
+        raise InputError(f"{quoted(shown)} is not a metric. Decorate it with `@heldout.metric`.")
+    return name
+
+
+def find_metric(name: object, task: Task) -> Metric:
+    """The metric for this task. Among several classes, a bare `f1` means `f1_macro`.
+
+    A `module:object` is imported, so never pass one on from a source that is not the user.
+    """
+    key = metric_name(name)
+    for candidate in (key, f"{key}_macro"):
+        if candidate in METRICS and task in METRICS[candidate].tasks:
+            return METRICS[candidate]
+    fitting = [metric.name for metric in METRICS.values() if task in metric.tasks]
+    if key in METRICS:
+        problem = f"{quoted(key)} is not a metric for a {task} task."
+    else:
+        problem = f"There is no metric {quoted(key)}."
+        if near := get_close_matches(key, fitting, 1):
+            raise InputError(f"{problem} Did you mean {quoted(near[0])}?")
+    raise InputError(f"{problem} Choose from {listed(fitting, 'or', most=len(fitting))}.")

@@ -1,0 +1,50 @@
+"""Plain remarks on what a table of metrics would let a reader miss."""
+
+from collections.abc import Iterator, Mapping
+
+import numpy as np
+
+from heldout.core.estimate import Estimate, Measured
+from heldout.core.wording import listed, number, option, quoted
+from heldout.metrics.confusion import tally
+from heldout.metrics.sample import Sample
+
+_IMBALANCED = 0.75  # the commonest class's share from which accuracy says little
+_FLATTERY = 0.1  # accuracy's lead over balanced accuracy that is worth a remark
+
+
+def remarks(sample: Sample, metrics: Mapping[str, Measured]) -> Iterator[str]:
+    if isinstance(accuracy := metrics.get("accuracy"), Estimate):
+        yield from _flattery(sample, accuracy)
+    if isinstance(metrics.get("f1_macro"), Estimate):
+        never_found = np.flatnonzero(tally(sample, 1).tp == 0)
+        if len(never_found):
+            names = listed(map(sample.name_of, never_found))
+            yield f"The mean F1 counts {names} as 0: never predicted rightly."
+    if isinstance(area := metrics.get("roc_auc"), Estimate) and area.value < 0.5 - 1e-9:
+        yield (
+            f"ROC AUC is below 0.5, so the scores may be reversed: they are read as higher for "
+            f"{quoted(sample.name_of(1))}. If they are for the other class, give "
+            f"{option('positive', sample.name_of(0))}."
+        )
+
+
+def _flattery(sample: Sample, accuracy: Estimate) -> Iterator[str]:
+    counts = tally(sample, 1)
+    present = counts.actual > 0
+    commonest = int(counts.actual.argmax())
+    share = counts.actual[commonest] / sample.total
+    recalls = counts.tp[present] / counts.actual[present]
+    unproven = (accuracy.value if accuracy.low is None else accuracy.low) <= share + 1e-12
+    flattered = accuracy.value - recalls.mean() >= _FLATTERY
+    if len(recalls) > 1 and (flattered or (unproven and share >= _IMBALANCED)):
+        if accuracy.value <= share + 1e-12:
+            relation = "no better than"
+        else:
+            relation = "not clearly better than" if unproven else "to be set against"
+        worst = sample.name_of(int(np.flatnonzero(present)[recalls.argmin()]))
+        yield (
+            f"Accuracy flatters here: {number(accuracy.value)} is {relation} the baseline of "
+            f"{number(share)} from always answering {quoted(sample.name_of(commonest))}, and "
+            f"{recalls.min():.0%} of {quoted(worst)} is found. Look at balanced accuracy or MCC."
+        )

@@ -1,0 +1,159 @@
+"""What `heldout.score` returns."""
+
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, field
+from typing import TYPE_CHECKING, Any
+
+from heldout.core.errors import InputError
+from heldout.core.estimate import Measured
+from heldout.core.result import Result
+from heldout.core.task import Task
+from heldout.core.wording import listed, quoted
+from heldout.metrics.curves import Bin, Curve
+from heldout.metrics.ranking import Ranking
+from heldout.metrics.registry import metric_name
+from heldout.metrics.requirements import Outcome
+from heldout.metrics.thresholds import threshold_table
+
+if TYPE_CHECKING:
+    import polars as pl
+
+
+@dataclass(frozen=True)
+class Part:
+    """The metrics of one class against the rest, or of one slice of the rows."""
+
+    name: str
+    rows: int
+    metrics: Mapping[str, Measured]
+
+    def to_dict(self) -> dict[str, Any]:
+        return {"name": self.name, "rows": self.rows, "metrics": _plain(self.metrics)}
+
+
+@dataclass(frozen=True)
+class Threshold:
+    """Scores at or above `value` are called positive. `tuned`: it was chosen on the scored rows."""
+
+    value: float
+    rule: str
+    tuned: bool = False
+
+
+@dataclass(frozen=True, repr=False)
+class Score(Result):
+    """Metrics with their intervals and baselines. `score["recall"]` is one of them.
+
+    Attributes
+    ----------
+    metrics, baselines
+        The model's estimates by name, and those of a model that always says the same.
+    classes
+        Of two classes, the second is the positive one.
+    confusion
+        Rows (or their weights) by actual class, then by predicted class.
+    per_class, slices
+        The metrics of each of several classes, and of each value of the column `by`.
+    curves, calibration, residuals
+        What the charts draw, thinned. `thresholds()` gives every point.
+    remarks
+        What a reader could easily miss, such as accuracy that flatters.
+    notes
+        How the input was read.
+    """
+
+    layout = "score"
+
+    task: Task
+    rows: int
+    metrics: Mapping[str, Measured]
+    level: float | None = None
+    classes: tuple[str, ...] = ()
+    baselines: Mapping[str, Measured] = field(default_factory=dict)
+    requirements: tuple[Outcome, ...] = ()
+    confusion: tuple[tuple[float, ...], ...] = ()
+    per_class: tuple[Part, ...] = ()
+    threshold: Threshold | None = None
+    curves: tuple[Curve, ...] = ()
+    calibration: tuple[Bin, ...] = ()
+    residuals: tuple[Bin, ...] = ()
+    by: str | None = None
+    slices: tuple[Part, ...] = ()
+    remarks: tuple[str, ...] = ()
+    notes: tuple[str, ...] = ()
+    ranking: Ranking | None = field(default=None, compare=False)
+
+    def __getitem__(self, name: object) -> Measured:
+        key = metric_name(name)
+        for candidate in (key, f"{key}_macro"):
+            if candidate in self.metrics:
+                return self.metrics[candidate]
+        raise KeyError(f"{quoted(key)} was not measured, only {listed(self.metrics, most=40)}.")
+
+    def __contains__(self, name: object) -> bool:
+        return name in self.metrics
+
+    @property
+    def positive(self) -> str | None:
+        return self.classes[1] if self.task == "binary" and self.classes else None
+
+    @property
+    def ok(self) -> bool:
+        return all(outcome.holds for outcome in self.requirements)
+
+    def thresholds(self) -> "pl.DataFrame":
+        """Counts, precision, recall, specificity, F1 and accuracy at every distinct score."""
+        if self.ranking is None:
+            raise InputError(
+                "The table of thresholds needs scores for two classes, and `roc_auc` or "
+                "`average_precision` among the metrics."
+            )
+        return threshold_table(self.ranking)
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            "task": self.task,
+            "rows": self.rows,
+            "level": self.level,
+            "classes": list(self.classes),
+            "positive": self.positive,
+            "threshold": self.threshold and asdict(self.threshold),
+            "metrics": _plain(self.metrics),
+            "baselines": _plain(self.baselines),
+            "requirements": [outcome.to_dict() for outcome in self.requirements],
+            "confusion": [list(row) for row in self.confusion],
+            "per_class": [part.to_dict() for part in self.per_class],
+            "by": self.by,
+            "slices": [part.to_dict() for part in self.slices],
+            "curves": [
+                {**vars(curve), "points": [point._asdict() for point in curve.points]}
+                for curve in self.curves
+            ],
+            "calibration": [band._asdict() for band in self.calibration],
+            "residuals": [band._asdict() for band in self.residuals],
+            "remarks": list(self.remarks),
+            "notes": list(self.notes),
+        }
+
+    def to_frame(self) -> "pl.DataFrame":
+        """A row a metric. With `by`, a row a metric and slice, where a null slice is all rows."""
+        import polars as pl
+
+        baselines = {name: found.value for name, found in self.baselines.items()}
+        rows = [
+            {"slice": part, "metric": name, "baseline": None if part else baselines.get(name)}
+            | found.to_dict()
+            for part, metrics in [(None, self.metrics), *((s.name, s.metrics) for s in self.slices)]
+            for name, found in metrics.items()
+        ]
+        schema = {
+            **dict.fromkeys(["slice", "metric"] if self.slices else ["metric"], pl.String),
+            **dict.fromkeys(["value", "low", "high", "baseline"], pl.Float64),
+            "n": pl.Int64,
+            **dict.fromkeys(["method", "reason"], pl.String),
+        }
+        return pl.from_dicts(rows, schema)
+
+
+def _plain(metrics: Mapping[str, Measured]) -> dict[str, Any]:
+    return {name: found.to_dict() for name, found in metrics.items()}

@@ -1,0 +1,129 @@
+"""The metrics at every threshold, and rules for choosing one."""
+
+import math
+import re
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from heldout.core.arrays import Array, Floats
+from heldout.core.errors import InputError
+from heldout.core.wording import number, option
+from heldout.metrics.areas import rankings
+from heldout.metrics.ranking import Ranking
+from heldout.metrics.sample import Sample, remembered
+
+if TYPE_CHECKING:
+    import polars as pl
+
+_NUMBER = r"(\d+\.?\d*|\.\d+)"
+
+
+@dataclass(frozen=True)
+class Rule:
+    """`kind` is fixed, f1, youden, cost, precision or recall."""
+
+    kind: str
+    numbers: tuple[float, ...] = ()
+
+    @property
+    def words(self) -> str:
+        match self.kind, self.numbers:
+            case "cost", (false_alarm, miss):
+                return (
+                    f"least cost at {false_alarm:g} a false positive and {miss:g} a false negative"
+                )
+            case "precision" | "recall", (least,):
+                other = "recall" if self.kind == "precision" else "precision"
+                return f"best {other} at a {self.kind} of at least {least:g}"
+        return {"f1": "best F1", "youden": "best recall + specificity", "fixed": "given"}[self.kind]
+
+
+def parse_rule(rule: str | float) -> Rule:
+    text = "".join(str(rule).lower().split())
+    if text in ("f1", "youden"):
+        return Rule(text)
+    if (cost := re.fullmatch(f"cost={_NUMBER}:{_NUMBER}", text)) and all(map(float, cost.groups())):
+        return Rule("cost", tuple(map(float, cost.groups())))
+    if (floor := re.fullmatch(f"(precision|recall)>={_NUMBER}", text)) and float(floor[2]) <= 1:
+        return Rule(floor[1], (float(floor[2]),))
+    if re.fullmatch(rf"[-+]?{_NUMBER}(e[-+]?\d+)?", text) and math.isfinite(float(text)):
+        return Rule("fixed", (float(text),))
+    raise InputError(
+        f"{option('threshold', rule)} is not a threshold. Give a number, `f1`, `youden`, "
+        "`precision>=0.9`, `recall>=0.9`, or `cost=1:5` for a false positive and a false negative."
+    )
+
+
+@remembered
+def pooled_ranking(sample: Sample) -> Ranking:
+    """All folds' scores together, since one threshold must serve them all."""
+    if sample.folds is None and (ranked := rankings(sample, 1)):
+        return ranked[0][1]
+    return Ranking.of(sample.truth == 1, sample.given_scores, sample.weights)
+
+
+def choose_threshold(sample: Sample, rule: str | float) -> float:
+    """The score from which rows are called positive. Of equally good scores, the highest."""
+    parsed = parse_rule(rule)
+    if sample.task != "binary" or sample.scores is None:
+        raise InputError(f"{option('threshold')} needs scores for a task with two classes.")
+    if parsed.kind == "fixed":
+        return parsed.numbers[0]
+    ranking = pooled_ranking(sample)
+    if not ranking.has_both:
+        raise InputError("Choosing a threshold needs rows of both classes. Give a number instead.")
+    # Lowering a threshold past negatives alone never helps, so only positives' scores can be best.
+    thresholds = np.unique(ranking.positive.scores)
+    tp, fp = ranking.counts_at(thresholds)
+    merit = _merit(parsed, tp, fp, ranking)
+    if parsed.kind == "cost" and merit.max() < 0:  # calling nothing positive is cheapest
+        return float(np.nextafter(float(sample.scores.max()), math.inf))
+    return float(thresholds[np.flatnonzero(merit >= merit.max() - 1e-12)[-1]])
+
+
+def _merit(rule: Rule, tp: Floats, fp: Floats, ranking: Ranking) -> Array:
+    positives, negatives = ranking.positive.total, ranking.negative.total
+    recall, precision = tp / positives, tp / (tp + fp)
+    if rule.kind == "f1":
+        return 2 * tp / (tp + fp + positives)
+    if rule.kind == "youden":
+        return recall - fp / negatives
+    if rule.kind == "cost":
+        return recall - fp / positives * rule.numbers[0] / rule.numbers[1]
+    held, sought = (precision, recall) if rule.kind == "precision" else (recall, precision)
+    enough = held >= rule.numbers[0] - 1e-12
+    if not enough.any():
+        raise InputError(
+            f"No threshold reaches a {rule.kind} of {rule.numbers[0]:g}: "
+            f"the most is {number(held.max())}. Ask for less."
+        )
+    return np.where(enough, sought, -1)
+
+
+def threshold_table(ranking: Ranking) -> "pl.DataFrame":
+    """Counts and rates at every distinct score, from the highest down. Undefined rates are null."""
+    import polars as pl
+
+    thresholds = ranking.thresholds()
+    positives, negatives = ranking.positive.total, ranking.negative.total
+    found, false = ranking.counts_at(thresholds)
+    tp, fp, fn, tn = map(pl.col, ("tp", "fp", "fn", "tn"))
+    whole = pl.Int64 if ranking.positive.running is None else pl.Float64
+
+    def rate(hits: pl.Expr, trials: pl.Expr) -> pl.Expr:
+        return pl.when(trials > 0).then(hits / trials)
+
+    return (
+        pl.DataFrame({"threshold": thresholds[::-1], "tp": found[::-1], "fp": false[::-1]})
+        .with_columns(fn=positives - tp, tn=negatives - fp)
+        .with_columns(
+            pl.col("tp", "fp", "fn", "tn").cast(whole),
+            precision=rate(tp, tp + fp),
+            recall=rate(tp, tp + fn),
+            specificity=rate(tn, tn + fp),
+            f1=pl.when(tp > 0).then(2 * tp / (2 * tp + fp + fn)),
+            accuracy=(tp + tn) / (positives + negatives),
+        )
+    )
