@@ -1,4 +1,4 @@
-"""Measure the audit's misses and false alarms: python benchmarks/leaks/run.py tuning|aside."""
+"""Measure the audit's misses and false alarms: python benchmarks/leaks/run.py first|second|third."""
 
 import sys
 from collections import Counter
@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 from judge import inflates
 from plants import Host, Leak, planted
-from tables import CLEAN, DATED, ENTITIES, Real, tables
+from tables import Real, tables
 from threadpoolctl import threadpool_limits
 
 import heldout
@@ -21,9 +21,9 @@ def raised(result) -> list:
     return [found for found in result.findings if found.status in ("failed", "warning")]
 
 
-def clean(half: str) -> None:
+def clean(which: str) -> None:
     totals = Counter()
-    for table in tables(CLEAN, half):
+    for table in tables("clean", which):
         result = heldout.audit(table.frame, target=table.target)
         totals.update(tables=1, failed_or_split=not result.ok or result.strategy in SPLITS)
         totals.update(warned=bool(raised(result)))
@@ -33,11 +33,11 @@ def clean(half: str) -> None:
     print("Clean tables:", dict(totals), "\n")
 
 
-def real(half: str) -> None:
+def real(which: str) -> None:
     """Tables with a known entity or date, under a name that says nothing."""
-    for kind, listing in (("group", ENTITIES), ("time", DATED)):
+    for kind in SPLITS:
         totals = Counter()
-        for table in tables(listing, half):
+        for table in tables(kind, which):
             result = heldout.audit(table.frame.rename({table.key: "v1"}), target=table.target)
             found = result[f"{kind}_leak"]
             outcome = "asked" if "v1" in found.columns else "missed"
@@ -65,9 +65,9 @@ def caught(leak: Leak, classes: bool) -> str:
     return "missed"
 
 
-def leaks(half: str) -> None:
+def leaks(which: str) -> None:
     rows = []
-    for seed, table in enumerate(tables(CLEAN, half)[::2][:HOSTS]):
+    for seed, table in enumerate(tables("clean", which)[::2][:HOSTS]):
         made = host(table, seed)
         for kind, strength, leak in planted(made):
             outcome, matters = caught(leak, made.classes), inflates(leak, made.classes)
@@ -91,8 +91,8 @@ def report(results: pl.DataFrame) -> None:
 
 
 if __name__ == "__main__":
-    half, *parts = sys.argv[1:]
+    which, *parts = sys.argv[1:]
     with threadpool_limits(1):
         for part in (clean, real, leaks):
             if part.__name__ in parts or not parts:
-                part(half)
+                part(which)

@@ -13,6 +13,7 @@ from heldout.core.wording import listed
 _TWINS = 0.99
 _STRONG = 0.6  # skill alone
 _CANDIDATES, _RIVALS = 6, 30
+_LOOSE = 0.04
 _BANDS = 20
 _CHANCE = 4  # standard errors
 
@@ -36,6 +37,7 @@ def dominant(whole: Fit, columns: Sequence[str], settled: Sequence[str]) -> Domi
         others = [name for name in columns if name not in names]
         rest = fit(drawn, others, drawn.folds)
         lead, error = gain(whole, rest)
+        lead = min(lead, whole.skill)
         # Of two columns, one of them useless, the other is simply the model.
         if lead >= max(needed, 2 * error) and (len(others) > 1 or rest.skill >= 0.05):
             alone = max(0, *(drawn.skill(drawn.alone[name]) for name in names))
@@ -51,13 +53,17 @@ def _suspects(
 ) -> Iterator[tuple[tuple[str, ...], float]]:
     """Sets of columns to try without, each with the loss of skill that would raise the question."""
     drawn = whole.drawn
-    echoes = _echoes(drawn, asked[:_CANDIDATES], drawn.strongest(columns)[:_RIVALS])
     heaviest = max(asked, key=lambda name: whole.importance.get(name, 0))
+    ties = _ties(drawn, [*asked[:_CANDIDATES], heaviest, *drawn.strongest(columns)[:_RIVALS]])
+    telling = [name for name in asked[:_CANDIDATES] if drawn.skill(drawn.alone[name]) >= 0.03]
+    echoes = [name for name in telling if ties.get(name) == 0]
+    # Where every telling column is untied, as in simulated data, that singles out none.
+    echoes = echoes if len(echoes) <= 2 else []
     for name in dict.fromkeys([*echoes[:1], heaviest]):
         twins = tuple(other for other in asked if _twins(drawn, name, other))
         others = [other for other in columns if other not in twins]
         if others and (name in echoes or _stands_out(whole, name, others)):
-            yield twins, _lead_needed(whole, name, name in echoes)
+            yield twins, _lead_needed(whole, name, name in echoes, ties.get(name, 1))
     # Two strong columns can cover for each other.
     skills = [drawn.skill(drawn.alone[name]) for name in asked[:3]]
     if len(skills) == 3 and skills[1] >= max(_STRONG, 2 * skills[2]):
@@ -71,35 +77,35 @@ def _stands_out(whole: Fit, name: str, others: Sequence[str]) -> bool:
     return whole.skill >= 0.15 and own >= min(1.25 * rival, rival + 0.05)
 
 
-def _lead_needed(whole: Fit, name: str, echo: bool) -> float:
+def _lead_needed(whole: Fit, name: str, echo: bool, tie: float) -> float:
     drawn, error = whole.drawn, 1 - whole.skill
     strong = drawn.skill(drawn.alone[name]) >= _STRONG
     if echo:
         return min(0.04, 0.2 * error) if strong else 0.04
-    # Honest two-valued columns, such as sex or treatment, often carry half of a modest score.
-    large = 0.35 if drawn.codes[name].max() <= 2 else max(0.15, 0.6 * whole.skill)
+    if drawn.codes[name].max() <= 2:
+        # Honest two-valued columns, such as sex or treatment, often carry half of a modest score.
+        large = 0.35
+    else:
+        large = max(0.12, whole.skill / 2) if tie < _LOOSE else max(0.25, 0.55 * whole.skill)
     return min(large, max(0.05, error)) if strong else large
 
 
-def _echoes(drawn: Draw, candidates: Sequence[str], rivals: Sequence[str]) -> list[str]:
-    """Columns that follow the target and nothing else.
+def _ties(drawn: Draw, columns: Sequence[str]) -> dict[str, float]:
+    """Each column's R² on the others among rows with the same target; 0 if within chance.
 
-    Among rows with the same target, an honest feature is still tied to the others: it shares
-    causes with them, or makes up for them. What is recorded after the outcome need not be.
+    An honest feature stays tied to the others: it shares causes with them, or makes up for them.
+    An echo of the outcome need not. Empty where there are too few rows to tell.
     """
-    names = list(dict.fromkeys([*candidates, *rivals]))
-    x = _given_target(drawn, np.column_stack([_as_number(drawn, name) for name in names]))
-    rows, others = len(x), len(names) - 1
+    names = list(dict.fromkeys(columns))
+    rows, others = len(drawn.y), len(names) - 1
     if not others or rows < 10 * others:
-        return []
-    # The inverse correlations give each column's R² on all the others at once.
+        return {}
+    x = _given_target(drawn, np.column_stack([_as_number(drawn, name) for name in names]))
+    # The inverse correlations give every column's R² at once.
     precision = np.linalg.inv(x.T @ x / rows + 1e-6 * np.eye(len(names)))
-    explained = (1 - 1 / np.diag(precision)).clip(0)
-    free = (explained * rows - others) / np.sqrt(2 * others) < _CHANCE
-    telling = [at for at, n in enumerate(candidates) if drawn.skill(drawn.alone[n]) >= 0.03]
-    found = [names[at] for at in telling if free[at]]
-    # Where every telling column stands alone, as in simulated data, that singles out none.
-    return found if len(found) <= 2 else []
+    excess = 1 - 1 / np.diag(precision) - others / rows
+    real = excess * rows >= _CHANCE * np.sqrt(2 * others)
+    return dict(zip(names, np.where(real, excess, 0).tolist(), strict=True))
 
 
 def _given_target(drawn: Draw, x: Floats) -> Floats:

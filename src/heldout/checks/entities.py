@@ -17,19 +17,21 @@ _SURE, _CERTAIN = 3, 6  # signs: enough to split by if that costs anything, and 
 _SIGNS_TO_PRICE = (1, 2, 3)
 _COST_TO_ASK = {1: 0.15, 2: 0.05}  # by signs
 _COST_IF_SPARSE = 0.15
+_PLAIN_COST = 0.08
 
 
 def find_entity(case: Case, columns: Iterable[str]) -> Lead | None:
     """The likeliest entity among the columns, if a random split over it would flatter."""
     found = _likeliest(made for name in columns if (made := candidate(case, name)))
     studied = _likeliest(with_attributes(case, made) for made in found[:_STUDIED])
+    leads = []
     # Pricing takes fits, so each further candidate must show more signs to earn one.
-    leads = (
-        _priced(case, made)
-        for made, least in zip(studied, _SIGNS_TO_PRICE, strict=False)
-        if made.signs >= least
-    )
-    return next(filter(None, leads), None)
+    for made, least in zip(studied, _SIGNS_TO_PRICE, strict=False):
+        if made.signs >= least and (lead := _priced(case, made)):
+            leads.append(lead)
+            if lead.sure and lead.cost >= _PLAIN_COST:
+                break
+    return max(leads, key=lambda lead: (lead.sure, lead.cost), default=None)
 
 
 def entity_labels(series: pl.Series) -> Integers:

@@ -99,7 +99,7 @@ def with_attributes(case: Case, made: Candidate) -> Candidate:
     one, same, other = case.target.values[triples]
     labelled = np.mean(one != same) <= 0.05 * np.mean(one != other)
     recognisable = steady >= 2 and steady + len(fixed) >= varied / 2
-    signs = min(3, len(fixed) + int(labelled) + 2 * recognisable)
+    signs = min(4, len(fixed) + int(labelled) + 2 * recognisable)
     return replace(made, signs=made.signs + signs, fixed=tuple(fixed))
 
 
@@ -107,8 +107,9 @@ def _is_amount(labels: Integers, y: Array, sizes: Integers) -> bool:
     """Whether neighbouring values behave alike, as ages do and customer numbers do not."""
     used = sizes > 0
     means = np.bincount(labels, y)[used] / sizes[used]
+    smooth = min(0.6, max(0.4, 2.5 / np.sqrt(len(means))))
     for series in (means, np.log(sizes[used])):
         centred = series - series.mean()
-        if centred[1:] @ centred[:-1] > max(0.4 * centred @ centred, 1e-9):
+        if centred[1:] @ centred[:-1] > max(smooth * centred @ centred, 1e-9):
             return True
     return False

@@ -13,6 +13,7 @@ from heldout.core.wording import count, quoted
 FEWEST_TIMES = 8
 _PRICED = 3
 _LATEST = 0.3
+_SMOOTH = 6
 _SMALLEST_COST = 0.04
 _LONGEST_YEARS = 15  # births spread wider than this; most records of events do not
 _BIRTH_WORDS = frozenset({"birth", "birthdate", "birthday", "born", "dob"})
@@ -98,7 +99,7 @@ def _priced(case: Case, name: str, order: float) -> Lead | None:
     )
     costly = cost >= _SMALLEST_COST
     ordered, recent = order >= 0.95, (_years(series) or 0) <= _LONGEST_YEARS
-    events = ordered or _has_spells(case, name) or (costly and recent)
+    events = ordered or _has_spells(case, name, 0 if recent else _SMOOTH) or (costly and recent)
     if _is_year(series) and not (costly and (ordered or recent)):
         return None
     if not events and not costly:
@@ -121,19 +122,19 @@ def _classes_recur(drawn: Draw, earlier: Integers, latest: Integers) -> bool:
     return bool(np.isin(after, before).mean() > 0.8 and np.ptp(before) > 0 and np.ptp(after) > 0)
 
 
-def _has_spells(case: Case, name: str) -> bool:
-    """Whether stretches of time differ by more than a smooth trend, as they do not with age."""
+def _has_spells(case: Case, name: str, degree: int) -> bool:
+    """Whether stretches of time differ beyond a trend of this degree, which age could explain."""
     rows = case.distinct_rows
     times = case.frame[name].gather(rows)
     places = times.rank("min").fill_null(0).to_numpy().astype(np.int64)
-    blocks = codes(pl.Series(places * min(200, len(rows) // 10) // (len(rows) + 1))) - 1
+    blocks = codes(pl.Series(places * min(200, int(len(rows) ** 0.5)) // (len(rows) + 1))) - 1
     y = pl.Series(case.target.values[rows]).rank().to_numpy()
     sizes = np.bincount(blocks)
     if len(sizes) < 12:
         return False
     means = np.bincount(blocks, y) / sizes
-    trend = np.polynomial.Legendre.fit(np.arange(len(sizes)), means, 6, w=np.sqrt(sizes))
-    between, within = len(sizes) - 7, len(y) - len(sizes)
+    trend = np.polynomial.Legendre.fit(np.arange(len(sizes)), means, degree, w=np.sqrt(sizes))
+    between, within = len(sizes) - degree - 1, len(y) - len(sizes)
     spells = sizes @ (means - trend(np.arange(len(sizes)))) ** 2
     noise = ((y - means[blocks]) ** 2).sum()
     if spells - noise * between / within < 0.01 * len(y) * y.var():

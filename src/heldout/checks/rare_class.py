@@ -44,7 +44,9 @@ def check(case: Case) -> Iterator[Finding]:
     one = rare.sum() == 1
     message = f"Class{'' if one else 'es'} {named} of {quoted(case.target.name)} "
     message += f"{'is' if one else 'are'} too rare to score well."
-    few = count(round(judged[rare].min()), "test row")
-    told = None if unseen.any() else f"Expect {'' if one else 'as few as '}{few}."
+    fewest = round(judged[rare].min())
+    told = f"The test may hold {'only ' + count(fewest, 'such row') if fewest else 'none'}."
     fix = "Collect more" + (", or merge classes." if len(classes) > 2 else ".")
-    yield Finding(CODE, "warning", message, (case.target.name,), told, fix)
+    yield Finding(
+        CODE, "warning", message, (case.target.name,), None if unseen.any() else told, fix
+    )
