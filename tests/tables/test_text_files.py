@@ -107,6 +107,7 @@ def test_what_is_left_out_or_guessed_is_said(save):
         (with_line(3, "9,Bob"), "Line 3 has 2 cells", {"ragged": "skip"}),
         (with_line(5, HEADER), "Line 5 repeats the header", {"extra_rows": "skip"}),
         (with_line(2, ",,day,EUR,,"), "Line 2 .* second header", {"extra_rows": "skip"}),
+        (with_line(2, "-,,,-,,"), "Line 2 .* units", {"extra_rows": "skip"}),
         (CLEAN + "Total,,,1189.75,,\n", "Line 7 .* totals", {"extra_rows": "skip"}),
         (CLEAN + ",,,1189.75,,\n,,,,,\n", "Line 7 .* totals", {"extra_rows": "skip"}),
         (CLEAN + "\nSource: our books,,,,,\n", "Line 8 .* a note", {"extra_rows": "skip"}),

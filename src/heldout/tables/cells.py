@@ -93,7 +93,8 @@ class TextColumn:
                 self.keep_as_text(f"it has {count(rows, 'cell')} such as {word} among {kind}", kind)
             return False
         found = f"{name} should hold {kind}, but {self.place(unread)} has {word}"
-        fix = f"Mend it, or use {setting('missing', words[0][:60])} if it means no value"
+        typable = [words[0]] if words[0].isprintable() and len(words[0]) < 60 else []
+        fix = f"Mend it, or use {setting('missing', *typable)} if it means no value"
         if self.is_open:
             fix += f", or {setting('as_text', self.name)} if the column is text"
         if self.wish.needed or not strays:

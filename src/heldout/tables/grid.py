@@ -70,9 +70,10 @@ def data_rows(
         last = rows.select(pl.col(LINE).max()).collect().item() if last in empty else last
     if reading.extra_rows == "keep" or last is None:
         return Body(rows)
-    if layout.header and layout.head.is_heading(layout.start):
-        cells = listed(layout.head.filled[layout.start].values(), most=4)
-        extra[layout.body[0].line] = f"looks like a second header or units ({cells})"
+    top = layout.body[0].filled.values()
+    dashes = len(top) > 1 and not "".join(top).strip("-–—=")
+    if layout.header and (dashes or layout.head.is_heading(layout.start)):
+        extra[layout.body[0].line] = f"looks like a second header or units ({listed(top, most=4)})"
     extra |= _footer(rows, layout, last)
     if not extra:
         return Body(rows)
