@@ -1,5 +1,156 @@
 """`heldout.compare`: which of several models wins, and which tie."""
 
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from fnmatch import fnmatchcase
+from typing import Any
+
+from heldout.core.errors import InputError
+from heldout.core.task import Task
+from heldout.core.wording import count, listed, option, quoted
+from heldout.metrics.classes import Labels, named_class
+from heldout.metrics.inputs import Inputs, is_names, scores_option
+from heldout.metrics.measure import lacking
+from heldout.metrics.reading import Output, read_samples
+from heldout.metrics.registry import default_metric, find_metric
+from heldout.metrics.sample import Sample
 from heldout.selection.comparison import Comparison as Comparison
 from heldout.selection.ranking import difference as difference
 from heldout.selection.ranking import rank as rank
+from heldout.tables.columns import find_column
+from heldout.tables.limits import MAX_CANDIDATES
+from heldout.tables.load import Table, load
+from heldout.tables.options import ReadOptions
+
+
+def compare(
+    truth: Any,
+    prediction: Any = None,
+    *,
+    scores: Any = None,
+    data: Any = None,
+    metric: object = None,
+    task: Task | None = None,
+    positive: object = None,
+    classes: Sequence[object] | None = None,
+    weight: Any = None,
+    group: Any = None,
+    tried: int | None = None,
+    level: float = 0.95,
+    reading: ReadOptions | None = None,
+) -> Comparison:
+    """Rank models that predicted the same rows, and say which of them are really worse.
+
+    Parameters
+    ----------
+    truth
+        The true classes or amounts, or the name of a column of `data`.
+    prediction, scores
+        A dict from each model's name to its output, as `heldout.score` takes it; or names of
+        columns of `data`. "*" takes every other column. A pattern such as "forest_*" that matches
+        a column for each class is one model.
+    metric
+        By default ROC AUC for two classes' scores, log loss for more classes' probabilities,
+        accuracy for labels and RMSE for amounts.
+    tried
+        How many models were tried on these rows in all, where some are not given here.
+    data, task, positive, classes, weight, group, level, reading
+        As for `heldout.score`.
+
+    Examples
+    --------
+    >>> compare([0, 0, 1, 1], {"old": [0, 1, 0, 1], "new": [0, 0, 1, 1]})["old"].verdict
+    'tied'
+    """
+    if level is None:
+        raise InputError(f"Verdicts need a confidence level, such as {option('level', 0.95)}.")
+    named = [*_names(prediction), *_names(scores)]
+    patterns = any("*" in name for name in named)
+    labels = [name for name in (truth, group, *_names(prediction)) if isinstance(name, str)]
+    if data is not None and patterns:
+        table: Table = load(data, reading, labels=labels)
+        inputs = Inputs(table.frame, table.notes)
+    else:
+        inputs = Inputs.read(data, reading, labels, [*named, weight])
+    actual = inputs.filled(truth, "truth")
+    taken = [name for name in (truth, weight, group) if isinstance(name, str)]
+    outputs: dict[str, Output] = {}
+    for given, are_scores in ((prediction, False), (scores, True)):
+        class_names = [*Labels.of(actual).classes] if are_scores and patterns else []
+        for name, said in _models(given, inputs, taken, class_names):
+            if name in outputs:
+                raise InputError(f"The model {quoted(name)} is given twice. Give it once.")
+            outputs[name] = Output.read(inputs, *((None, said) if are_scores else (said, None)))
+    if not outputs or max(len(outputs), tried or 0) < 2 or len(outputs) > MAX_CANDIDATES:
+        raise InputError(
+            f"A comparison takes 2 to {MAX_CANDIDATES:,} models, not {len(outputs):,}. Give "
+            f"{scores_option()} or {option('prediction')} for each, or use `score` for one."
+        )
+    samples, notes = read_samples(
+        inputs,
+        actual,
+        [*outputs.values()],
+        task=task,
+        positive=positive,
+        classes=classes,
+        weight=weight,
+        group=group,
+    )
+    models = dict(zip(outputs, samples, strict=True))
+    chosen = find_metric(metric or _usual_metric(samples), samples[0].task)
+    for name, sample in models.items():
+        if reason := lacking(sample, chosen):
+            raise InputError(
+                f"{quoted(chosen.name)} {reason}, which {quoted(name)} does not give. "
+                f"Choose another {option('metric')}."
+            )
+    if tried is not None and 1 <= tried < len(models):
+        notes.append(f"All {count(len(models), 'model')} here count as tried, not only {tried}.")
+    return replace(rank(models, chosen.name, level=level, tried=tried), notes=tuple(notes))
+
+
+def _names(given: Any) -> list[str]:
+    """The column names and patterns among what was given."""
+    if isinstance(given, Mapping):
+        return [name for value in given.values() for name in _names(value)]
+    return [given] if isinstance(given, str) else list(given) if is_names(given) else []
+
+
+def _models(
+    given: Any, inputs: Inputs, taken: Sequence[str], classes: Sequence[str]
+) -> list[tuple[str, Any]]:
+    if given is None:
+        return []
+    if isinstance(given, Mapping) or hasattr(given, "columns"):
+        names = getattr(given, "column_names", getattr(given, "columns", given))
+        return [(str(name), given[name]) for name in names]
+    if inputs.frame is None or not (isinstance(given, str) or is_names(given)):
+        raise InputError(
+            "Give the models as a dict, such as `{'forest': ..., 'linear': ...}`, or as names of "
+            "columns of `data=`."
+        )
+    columns = inputs.frame.columns
+    others = [name for name in columns if name not in {find_column(columns, t) for t in taken}]
+    models: list[tuple[str, Any]] = []
+    for pattern in _names(given):
+        if "*" not in pattern or pattern in columns:
+            models.append((find_column(columns, pattern), pattern))
+            continue
+        matches = [name for name in others if fnmatchcase(name, pattern.replace("[", "[[]"))]
+        if not matches:
+            raise InputError(f"No column matches {quoted(pattern)} among {listed(others)}.")
+        one_a_class = {named_class(name, classes) for name in matches} >= set(classes)
+        if len(classes) > 2 or (classes and one_a_class and len(matches) == 2 and pattern != "*"):
+            models.append((pattern.replace("*", "").strip("_.- ") or pattern, matches))
+        else:
+            models += [(name, name) for name in matches]
+    return models
+
+
+def _usual_metric(samples: Sequence[Sample]) -> str:
+    task = samples[0].task
+    choices = (default_metric(task), "roc_auc", "accuracy")
+    fitting = (
+        name for name in choices if all(s.offers(find_metric(name, task).needs) for s in samples)
+    )
+    return next(fitting, choices[0])

@@ -1,0 +1,91 @@
+"""`heldout score`."""
+
+from pathlib import Path
+from typing import Annotated
+
+from cyclopts import Parameter
+
+from heldout.cli import flags
+from heldout.cli.output import show
+
+Truth = Annotated[str | None, Parameter(help="The column of true classes or amounts.")]
+Weight = Annotated[str | None, Parameter(help="A column of importance or survey weights.")]
+Classes = Annotated[
+    tuple[str, ...],
+    Parameter(help="The class of each column of scores, where their names do not say. Repeatable."),
+]
+
+
+def score(
+    file: Annotated[str | None, Parameter(allow_leading_hyphen=True)] = None,
+    /,
+    *,
+    truth: Truth = None,
+    prediction: str | None = None,
+    score: tuple[str, ...] = (),
+    counts: str | None = None,
+    task: flags.Task = None,
+    positive: flags.Positive = None,
+    classes: Classes = (),
+    threshold: str | None = None,
+    weight: Weight = None,
+    group: flags.Group = None,
+    by: str | None = None,
+    metric: tuple[str, ...] = (),
+    level: flags.Level = 0.95,
+    require: flags.Require = (),
+    thresholds: Path | None = None,
+    reading: flags.Reading = None,
+    output: flags.Output | None = None,
+) -> int:
+    """Metrics with intervals for any model's predictions.
+
+    Parameters
+    ----------
+    file
+        The table of truth and predictions.
+    prediction
+        The column of predicted classes or amounts.
+    score
+        The column of the positive class's probabilities or scores; or repeat it for each class.
+    counts
+        TP,FP,FN,TN, instead of a file.
+    threshold
+        The score from which a row is positive, or a rule: f1, youden, cost=1:5, 'precision>=0.9'
+        or 'recall>=0.9'.
+    by
+        Also score each value of this column on its own.
+    metric
+        Show only this metric; module:function for your own. Repeatable.
+    thresholds
+        Write the metrics at every threshold to this table.
+    """
+    import heldout
+    from heldout.core.errors import InputError
+    from heldout.tables.write import write_table
+
+    if file is None and counts is None:
+        raise InputError("Give a file of predictions, or --counts TP,FP,FN,TN. See --help.")
+    if file and thresholds and thresholds.resolve() == Path(file).resolve():
+        raise InputError("--thresholds would overwrite the predictions. Give another file name.")
+    result = heldout.score(
+        truth,
+        prediction,
+        scores=score or None,
+        data=file,
+        counts=counts,
+        task=task,
+        positive=positive,
+        classes=classes or None,
+        threshold=threshold,
+        weight=weight,
+        group=group,
+        by=by,
+        metrics=metric or None,
+        level=level,
+        require=require,
+        reading=reading,
+    )
+    if thresholds:
+        write_table(result.thresholds(), thresholds)
+    return show(result, output)

@@ -1,0 +1,176 @@
+"""`@heldout.metric`: a user's own metric, with a bootstrap interval."""
+
+import inspect
+import math
+import warnings
+from collections.abc import Callable
+from dataclasses import KW_ONLY, dataclass
+from typing import Any, TypeVar, get_args, overload
+
+import numpy as np
+
+from heldout.core.arrays import Floats
+from heldout.core.errors import InputError
+from heldout.core.task import Task
+from heldout.core.wording import listed, quoted
+from heldout.metrics.definition import UNBOUNDED, Interval, Metric, NoValue
+from heldout.metrics.registry import BUILT_IN, METRICS
+from heldout.metrics.sample import Needs, Sample, fold_rows, remembered
+from heldout.stats.resampling import resamples, tail_ends
+from heldout.stats.spread import Spread, critical
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+_ROWS_TO_RESAMPLE = 20_000_000  # a budget that sets the number of resamples
+_MOST_FAILURES = 0.2
+
+
+@dataclass(frozen=True)
+class Custom(Metric):
+    _: KW_ONLY
+    function: Callable[..., Any]
+    keywords: frozenset[str]
+
+    def usual_for(self, sample: Sample) -> bool:
+        return super().usual_for(sample) and not sample.counted
+
+    def value(self, sample: Sample) -> float:
+        if sample.counted:
+            raise NoValue("needs rows, not counts")
+        if self.needs != "scores" or sample.folds is None:
+            return self._call(sample)
+        values, reason = [], ""
+        for rows in fold_rows(sample):
+            try:
+                values.append(self._call(sample.take(rows)))
+            except NoValue as error:
+                reason = str(error)
+        if not values:
+            raise NoValue(reason)
+        return sum(values) / len(values)
+
+    def interval(self, sample: Sample, value: float, level: float) -> Interval:
+        draws = _resampled(sample, self)
+        kept = draws[~np.isnan(draws)]
+        if len(kept) < (1 - _MOST_FAILURES) * len(draws):
+            raise NoValue("the metric is undefined in too many resamples")
+        if kept.min() == kept.max():
+            raise NoValue("every resample gave the same value")
+        low, high = tail_ends(kept, level)
+        reach = critical(level, sample.units - 1) * float(kept.std(ddof=1))
+        return Interval(min(low, value - reach), max(high, value + reach), "bootstrap", True)
+
+    def spread(self, sample: Sample, value: float) -> Spread:
+        errors = _resampled(sample, self) - value
+        defined = max(int(np.isfinite(errors).sum()), 1)
+        freedom = sample.units - 1
+        return Spread(np.nan_to_num(errors) * math.sqrt((1 + 1 / freedom) / defined), freedom)
+
+    def paired_method(self) -> str:
+        return "paired bootstrap"
+
+    def _call(self, sample: Sample) -> float:
+        kind = np.float64 if sample.task == "regression" else np.int64
+        said = (
+            sample.predicted.astype(kind)
+            if self.needs == "prediction"
+            else sample.given_scores.astype(np.float64)
+        )
+        offered = {
+            "classes": sample.classes,
+            "weights": sample.weights,
+            "sample_weight": sample.weights,
+        }
+        extras = {name: offered[name] for name in offered.keys() & self.keywords}
+        try:
+            with warnings.catch_warnings(action="ignore"):
+                answer = np.asarray(self.function(sample.truth.astype(kind), said, **extras), float)
+        except Exception as error:  # a user's function can raise anything
+            raise NoValue(f"it raised {type(error).__name__}: {error}") from error
+        if answer.shape == sample.truth.shape:
+            answer = np.average(answer, weights=sample.weights)
+        elif answer.ndim:
+            raise NoValue("it must return one number, or one for each row")
+        elif sample.weights is not None and not self.keywords & {"weights", "sample_weight"}:
+            raise NoValue("the rows have weights, and the function has no `weights` parameter")
+        if not np.isfinite(answer):
+            raise NoValue(f"it returned {answer}")
+        return float(answer)
+
+
+@remembered
+def _resampled(sample: Sample, custom: Custom) -> Floats:
+    """The metric on each bootstrap sample; NaN where it is undefined."""
+
+    def value(drawn: Sample) -> float:
+        try:
+            return custom.value(drawn)
+        except NoValue:
+            return math.nan
+
+    draws = int(np.clip(_ROWS_TO_RESAMPLE // sample.rows, 100, 800))
+    return np.array([value(sample.take(at)) for at in resamples(sample.rows, sample.groups, draws)])
+
+
+@overload
+def metric(function: Function, /) -> Function: ...
+@overload
+def metric(
+    *,
+    higher_is_better: bool | None = None,
+    needs: Needs = "prediction",
+    task: Task | None = None,
+    name: str | None = None,
+) -> Callable[[Function], Function]: ...
+def metric(
+    function: Any = None,
+    /,
+    *,
+    higher_is_better: bool | None = None,
+    needs: Needs = "prediction",
+    task: Task | None = None,
+    name: str | None = None,
+) -> Any:
+    """Add a function as a metric, which then works wherever a built-in one does.
+
+    The function takes NumPy arrays of the truth and the predictions, and returns one number, or
+    one for each row to be averaged. Classes arrive as codes from 0, and of two classes 1 is the
+    positive. It is also given `classes` (their names) and `weights` if it has such parameters.
+
+    Parameters
+    ----------
+    higher_is_better
+        Needed to rank models by it.
+    needs
+        What its second argument is: "prediction", "scores" or "probabilities".
+    task
+        The only task that it suits. By default, any.
+    name
+        By default the function's own.
+    """
+    for given, choices in ((needs, get_args(Needs)), (task or "binary", get_args(Task))):
+        if given not in choices:
+            raise InputError(f"{quoted(given)} should be {listed(choices, 'or')}.")
+
+    def declare(function: Any) -> Any:
+        key = name or getattr(function, "__name__", "")
+        if not callable(function) or not key.isidentifier() or key in BUILT_IN:
+            raise InputError(
+                f"{quoted(key)} cannot name a new metric. Decorate a function, with a `name=` of "
+                "letters, digits and underscores that no built-in metric has."
+            )
+        METRICS[key] = Custom(
+            key,
+            key,
+            (inspect.getdoc(function) or "").partition("\n")[0],
+            tasks=(task,) if task else get_args(Task),
+            needs=needs,
+            better=None if higher_is_better is None else "higher" if higher_is_better else "lower",
+            bounds=UNBOUNDED,
+            function=function,
+            keywords=frozenset(inspect.signature(function).parameters),
+        )
+        function.heldout_metric = key
+        return function
+
+    return declare if function is None else declare(function)

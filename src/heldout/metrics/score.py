@@ -1,0 +1,186 @@
+"""`heldout.score`: metrics with intervals for any model's predictions."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from heldout.core.errors import InputError
+from heldout.core.task import Task
+from heldout.core.wording import listed, option, quoted
+from heldout.metrics.evaluate import evaluate, measure_all
+from heldout.metrics.inputs import Inputs, is_names, scores_option
+from heldout.metrics.reading import Output, read_samples
+from heldout.metrics.registry import find_metric
+from heldout.metrics.result import Part, Score, Threshold
+from heldout.metrics.sample import Sample, rows_by_code
+from heldout.metrics.thresholds import choose_threshold, parse_rule
+from heldout.tables.labels import label_text
+from heldout.tables.options import ReadOptions
+
+_MOST_SLICES = 1_000
+_MOST_COUNTED = 10**14
+
+
+def score(
+    truth: Any = None,
+    prediction: Any = None,
+    *,
+    scores: Any = None,
+    data: Any = None,
+    counts: Sequence[int] | str | None = None,
+    task: Task | None = None,
+    positive: object = None,
+    classes: Sequence[object] | None = None,
+    threshold: float | str | None = None,
+    weight: Any = None,
+    group: Any = None,
+    by: Any = None,
+    metrics: Any = None,
+    level: float | None = 0.95,
+    require: str | Iterable[str] = (),
+    reading: ReadOptions | None = None,
+) -> Score:
+    """Measure predictions against the truth, each metric with its interval and baseline.
+
+    Every column may be given as values (a list, NumPy, pandas, Polars or Arrow), matched by
+    position, or as the name of a column of `data`.
+
+    Parameters
+    ----------
+    truth
+        The true classes or amounts.
+    prediction
+        The predicted classes or amounts.
+    scores
+        Probabilities, or any numbers that rise with a class: the positive class's, or a column a
+        class. Named columns are matched to classes by name, and others in sorted order.
+    data
+        A table or a path.
+    counts
+        (TP, FP, FN, TN), instead of any rows.
+    task
+        "binary", "multiclass" or "regression". Guessed unless given.
+    positive
+        The positive one of two classes.
+    classes
+        The classes of the columns of `scores`, in order.
+    threshold
+        The score from which a row is called positive (0.5 for probabilities), or a rule for
+        choosing it: "f1", "youden", "cost=1:5", "precision>=0.9" or "recall>=0.9".
+    weight
+        Importance or survey weights.
+    group
+        Rows that belong together, such as a patient's. Intervals treat each group as one unit.
+    by
+        Also score each value of this column on its own.
+    metrics
+        Names or `@heldout.metric` functions. By default, all that the input can give.
+    level
+        The intervals' confidence level; None skips them.
+    require
+        Conditions such as "recall>=0.8". The result's `ok` is whether whole intervals meet them.
+    reading
+        How to read `data`, where it is a file.
+
+    Examples
+    --------
+    >>> score([0, 0, 1, 1], scores=[0.1, 0.6, 0.4, 0.9])["roc_auc"].value
+    0.75
+    """
+    cut, notes = None, list[str]()
+    if counts is not None:
+        others = (truth, prediction, scores, data, threshold, weight, group, by, positive, classes)
+        if any(other is not None for other in others):
+            raise InputError(f"{option('counts')} stands in for all rows. Give it or them.")
+        sample, slicer = _from_counts(counts), None
+    elif truth is None or (prediction is None and scores is None):
+        raise InputError(
+            f"Give {option('truth')} with {option('prediction')} or {scores_option()}; "
+            f"or give {option('counts')}, as TP,FP,FN,TN."
+        )
+    else:
+        score_names = scores if is_names(scores) else [scores]
+        inputs = Inputs.read(data, reading, [truth, prediction, group, by], [*score_names, weight])
+        actual = inputs.filled(truth, "truth")
+        (sample,), notes = read_samples(
+            inputs,
+            actual,
+            [Output.read(inputs, prediction, scores)],
+            task=task,
+            positive=positive,
+            classes=classes,
+            weight=weight,
+            group=group,
+        )
+        slicer = None if by is None else inputs.column(by, "by")
+        if slicer is not None and len(slicer) > sample.rows:
+            slicer = slicer.filter(inputs.column(weight, "weight").cast(pl.Float64) > 0)
+        sample, cut = _at_threshold(sample, threshold)
+        if sample.scores is not None and metrics is None and not sample.has_probabilities:
+            notes.append(
+                "The scores are not probabilities, so there is no log loss or Brier score."
+            )
+            if not sample.offers("prediction"):
+                notes.append(f"For accuracy, precision and the like, give {option('threshold')}.")
+    result = evaluate(
+        sample,
+        metrics=[metrics] if isinstance(metrics, str) or callable(metrics) else metrics,
+        level=level,
+        require=[require] if isinstance(require, str) else require,
+    )
+    if slicer is not None:
+        result = replace(result, by=slicer.name, slices=_slices(sample, slicer, result))
+    return replace(result, threshold=cut, notes=tuple(notes))
+
+
+def _from_counts(counts: Sequence[int] | str) -> Sample:
+    try:
+        cells = np.array(counts.split(",") if isinstance(counts, str) else counts, dtype=np.float64)
+    except (TypeError, ValueError, OverflowError):
+        cells = np.zeros(0)
+    whole = cells.shape == (4,) and (cells >= 0).all() and (cells == cells.round()).all()
+    if not whole or not 0 < cells.sum() <= _MOST_COUNTED:
+        raise InputError(
+            f"{option('counts', counts)} must be four whole numbers, TP,FP,FN,TN: none negative, "
+            f"and from 1 to {_MOST_COUNTED:.0e} in all."
+        )
+    truth, prediction = np.array([[1, 0, 1, 0], [1, 1, 0, 0]])
+    classes = ("negative", "positive")
+    return Sample("binary", truth, prediction, classes=classes, weights=cells, counted=True)
+
+
+def _at_threshold(sample: Sample, rule: float | str | None) -> tuple[Sample, Threshold | None]:
+    if rule is None:
+        implied = sample.task == "binary" and sample.prediction is None and sample.has_probabilities
+        return sample, Threshold(0.5, "the default") if implied else None
+    value, parsed = choose_threshold(sample, rule), parse_rule(rule)
+    if sample.prediction is not None:
+        raise InputError(
+            f"{option('threshold')} and {option('prediction')} both say which rows are positive. "
+            "Give one of them."
+        )
+    scores = sample.given_scores
+    # A typed 0.7 means the 0.7 of the scores' own width; a chosen threshold is exact.
+    narrow = parsed.kind == "fixed" and abs(value) < 1e38
+    called = replace(sample, prediction=scores >= (value if narrow else np.float64(value)))
+    called.memory.update(sample.memory)  # only the sorted scores so far, which are unchanged
+    return called, Threshold(value, parsed.words, tuned=parsed.kind != "fixed")
+
+
+def _slices(sample: Sample, slicer: pl.Series, whole: Score) -> tuple[Part, ...]:
+    values = slicer.unique().sort(nulls_last=True)
+    if len(values) > _MOST_SLICES:
+        raise InputError(
+            f"{quoted(slicer.name)} has {len(values):,} values ({listed(values.head(3))}…), and "
+            f"the limit for {option('by')} is {_MOST_SLICES:,}. Put them into bands first."
+        )
+    names = label_text(values).fill_null("(missing)")
+    codes = (slicer.rank("dense") - 1).fill_null(len(values) - 1).cast(pl.Int64).to_numpy()
+    chosen = [find_metric(name, sample.task) for name in whole.metrics]
+    return tuple(
+        Part(names[code], len(rows), measure_all(sample.take(rows), chosen, whole.level))
+        for code, rows in rows_by_code(codes).items()
+    )

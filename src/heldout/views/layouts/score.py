@@ -1,0 +1,182 @@
+"""How a score is shown."""
+
+from collections.abc import Iterator, Sequence
+
+from heldout.core.estimate import Estimate, Undefined
+from heldout.core.wording import count, joined, number, option, quoted
+from heldout.metrics.registry import METRICS
+from heldout.metrics.result import Part, Score
+from heldout.views.blocks import Block, Cell, Chart, Heading, Table, Text, Verdict
+from heldout.views.charts import comparison, predictions
+
+_HEADLINES = ("roc_auc", "roc_auc_macro", "rmse", "balanced_accuracy")
+_SLICE_METRICS = ("roc_auc", "roc_auc_macro", "accuracy", "recall", "f1_macro", "rmse", "mae", "r2")
+_MOST_PARTS = 12  # in the terminal
+_MOST_PARTS_ON_A_PAGE = 200
+
+
+def title(score: Score) -> str:
+    return f"Score on {count(score.rows, 'row')}"
+
+
+def summary(score: Score) -> Iterator[Block]:
+    yield from _opening(score)
+    yield from metric_table(score)
+    if 0 < len(score.confusion) <= 6:
+        yield _confusion_table(score)
+    yield from _parts(score, _MOST_PARTS)
+    yield from (Text(note, "quiet") for note in score.notes)
+
+
+def page(score: Score) -> Iterator[Block]:
+    yield from _opening(score)
+    yield from (Text(note, "quiet") for note in score.notes)
+    yield from charts(score)
+    yield Heading("Metrics")
+    yield from metric_table(score)
+    yield from _parts(score, _MOST_PARTS_ON_A_PAGE)
+
+
+def metric_table(score: Score) -> Iterator[Block]:
+    """Every metric beside its baseline, then why any is undefined."""
+    interval = f"value [{score.level * 100:g}% interval]" if score.level else "value"
+    rows: list[list[Cell]] = []
+    reasons: dict[str, list[str]] = {}
+    for name, found in score.metrics.items():
+        method = ""
+        if isinstance(found, Undefined):
+            reasons.setdefault(found.reason, []).append(quoted(name))
+        elif score.level:
+            method = found.method + " (approximate)" * found.approximate
+        baseline = score.baselines.get(name)
+        rows.append(
+            [
+                name,
+                found,
+                baseline if baseline is None or baseline.value is None else baseline.value,
+                method,
+            ]
+        )
+    kept = [0, 1, *([2] if score.baselines else []), *([3] if score.level else [])]
+    columns = ["metric", interval, "baseline", "method"]
+    yield Table([columns[at] for at in kept], [[row[at] for at in kept] for row in rows])
+    for reason, names in reasons.items():
+        yield Text(
+            f"{joined(names)} {'is' if len(names) == 1 else 'are'} undefined: {reason}.", "quiet"
+        )
+
+
+def charts(score: Score) -> Iterator[Block]:
+    if score.confusion:
+        most = predictions.MOST_CLASSES_SHOWN
+        cut = f" The {most} commonest classes." if len(score.confusion) > most else ""
+        matrix = predictions.confusion_matrix(_classes(score), score.confusion)
+        yield Chart("Confusion matrix", matrix, f"Hits are blue and errors orange.{cut}")
+    if score.curves:
+        on_roc, on_precision = _operating_point(score)
+        dot = " The dot is the threshold." if on_roc else ""
+        each = "Each class against the rest. " if score.task == "multiclass" else ""
+        roc = predictions.roc(score.curves, on_roc)
+        yield Chart("ROC curve", roc, f"{each}Nearer the top left is better.{dot}")
+        precision = predictions.precision_recall(score.curves, on_precision)
+        yield Chart(
+            "Precision and recall", precision, f"{each}Nearer the top right is better.{dot}"
+        )
+    if score.calibration:
+        whose = "The likeliest class's probability. " if score.task == "multiclass" else ""
+        caption = f"{whose}True probabilities lie on the diagonal."
+        yield Chart("Calibration", predictions.calibration(score.calibration), caption)
+    if score.residuals:
+        caption = "The mean error and its middle 80%. A bend or a slope is a pattern missed."
+        yield Chart("Residuals", predictions.residuals(score.residuals), caption)
+    if score.slices and (name := _headline(score)):
+        rows = [(part.name, part.metrics[name], "") for part in score.slices]
+        spec = comparison.intervals(rows, name, score.metrics[name].value)
+        yield Chart(f"By {quoted(score.by)}", spec, "The dashed line is all rows together.")
+
+
+def _headline(score: Score) -> str | None:
+    names = [*_HEADLINES, *score.metrics]
+    return next((name for name in names if isinstance(score.metrics.get(name), Estimate)), None)
+
+
+def _opening(score: Score) -> Iterator[Block]:
+    if score.requirements:
+        failed = sum(not outcome.holds for outcome in score.requirements)
+        total = count(len(score.requirements), "requirement")
+        yield Verdict(
+            f"Failed: {failed} of {total}." if failed else f"Passed: {total}.",
+            "bad" if failed else "good",
+        )
+        yield from (Text(o.message, "good" if o.holds else "bad") for o in score.requirements)
+    yield _verdict(score)
+    yield from (Text(remark, "warning") for remark in score.remarks)
+    if (cut := score.threshold) and score.confusion:
+        text = f"Scores of {cut.value:.6g} or more are called positive ({cut.rule})."
+        if cut.tuned:
+            text += (
+                " It was tuned on these rows, so accuracy, precision and the like flatter it: "
+                f"check {option('threshold', cut.value)} on other rows."
+            )
+        yield Text(text, "warning" if cut.tuned else "quiet")
+
+
+def _verdict(score: Score) -> Verdict:
+    name, rows = _headline(score), count(score.rows, "row")
+    if name is None:
+        return Verdict(f"No metric is defined on {rows}.", "warning")
+    found, metric = score.metrics[name], METRICS.get(name)
+    words = metric.title if metric else name
+    text = f"{words[0].upper()}{words[1:]} is {found} on {rows}"
+    base = score.baselines[name].value if name in score.baselines else None
+    if base is None or found.low is None or found.high is None or not (metric and metric.better):
+        return Verdict(f"{text}.")
+    against = f"the {number(base)} of always giving the same answer."
+    if found.low <= base <= found.high:
+        return Verdict(f"{text}: not clearly better than {against}", "warning")
+    if (found.low > base) == metric.higher_is_better:
+        return Verdict(f"{text}: better than {against}", "good")
+    return Verdict(f"{text}: worse than {against}", "bad")
+
+
+def _classes(score: Score) -> Sequence[str]:
+    return score.classes or ("0", "1")
+
+
+def _confusion_table(score: Score) -> Table:
+    names = predictions.short_names(_classes(score), 12)
+    order = range(len(names))[:: -1 if score.task == "binary" else 1]
+    return Table(
+        ["", *(f"actual {names[at]}" for at in order)],
+        [[f"predicted {names[p]}", *(score.confusion[a][p] for a in order)] for p in order],
+    )
+
+
+def _operating_point(score: Score) -> Sequence[tuple[float, float] | None]:
+    if score.task != "binary" or not score.confusion:
+        return None, None
+    (tn, fp), (fn, tp) = score.confusion
+    recall = tp / (tp + fn)
+    return (fp / (fp + tn), recall), (recall, tp / (tp + fp)) if tp + fp else None
+
+
+def _parts(score: Score, most: int) -> Iterator[Block]:
+    if score.per_class:
+        names = [*score.per_class[0].metrics]
+        yield from _part_table(
+            "class", score.per_class, names[: 3 if most == _MOST_PARTS else 4], most
+        )
+    if score.slices:
+        usual = [name for name in _SLICE_METRICS if name in score.metrics]
+        names = usual if usual and len(score.metrics) > 3 else [*score.metrics]
+        yield from _part_table(str(score.by), score.slices, names[:3], most)
+
+
+def _part_table(label: str, parts: Sequence[Part], names: list[str], most: int) -> Iterator[Block]:
+    shown = parts if len(parts) <= most else sorted(parts, key=lambda part: -part.rows)[:most]
+    rows: list[list[Cell]] = [[p.name, p.rows, *(p.metrics[name] for name in names)] for p in shown]
+    yield Table([label, "rows", *names], rows)
+    if len(parts) > most:
+        yield Text(
+            f"The {most} largest of {len(parts):,}; `--json` or `to_dict()` has all.", "quiet"
+        )
