@@ -76,6 +76,8 @@ def test_numbered_classes_are_in_order_of_size():
     [
         (["a", "a"], {}, "in every row"),
         ([0.5, 0.5], {}, "in every row"),
+        ([0.5, 1e300], {}, "Rescale"),
+        ([0.0, 1e-300], {}, "Rescale"),
         ([0.5, inf, 2.0], {}, "infinite in 1 row"),
         ([f"id{n}" for n in range(5000)], {}, "limit is 1,000 classes"),
         ([f"id{n}" for n in range(200)], {}, "names rows"),

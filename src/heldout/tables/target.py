@@ -12,7 +12,7 @@ from heldout.core.task import Task
 from heldout.core.wording import count, listed, option, quoted
 from heldout.tables.columns import folded
 from heldout.tables.labels import conventional_positive, in_order, label_text
-from heldout.tables.limits import MAX_CLASSES
+from heldout.tables.limits import MAX_CLASSES, MAX_TARGET_SIZE
 from heldout.tables.options import setting
 
 # Whole numbers are taken for class codes when they are this few and this close together.
@@ -111,10 +111,18 @@ def _quantity(series: pl.Series, positive: object) -> Target:
             f"Regression needs numbers, but the target {name} holds "
             f"{quoted(series.filter(~finite)[0])}. Mend it, or leave out {option('task')}."
         )
-    if numbers.min() == numbers.max():
+    values = numbers.to_numpy()
+    if values.min() == values.max():
         raise _constant(series)
+    size = max(values.max(), -values.min())
+    if not 1 / MAX_TARGET_SIZE <= size <= MAX_TARGET_SIZE:
+        raise InputError(
+            f"The largest value of the target {name} is {size:.0e} in size, outside the limits of "
+            f"{1 / MAX_TARGET_SIZE:.0e} to {MAX_TARGET_SIZE:.0e}. Rescale it, or "
+            f"use {setting('missing')} if that stands for no value."
+        )
     note = f"{name} is a quantity, so the task is regression."
-    return Target(series.name, "regression", (), numbers.to_numpy(), note)
+    return Target(series.name, "regression", (), values, note)
 
 
 def _classes(series: pl.Series, task: Task | None, positive: object) -> Target:
