@@ -110,7 +110,7 @@ def _draw(means: Floats, variances: Floats) -> Tally:
         return random.standard_gamma(mean / scale, (draws, len(mean))) * scale
 
     tp = gammas(means.diagonal(), variances.diagonal())
-    single = gammas(means.flat[largest], variances.flat[largest])
+    single = gammas(errors.flat[largest], variances.flat[largest])
     errors.flat[largest] = 0
     missed, false = (gammas(errors.sum(a), (variances * (errors > 0)).sum(a)) for a in (1, 0))
     if errors.any():
