@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from heldout.core.estimate import Undefined as Undefined
     from heldout.metrics.custom import metric as metric
     from heldout.metrics.score import score as score
+    from heldout.models.polynomial import Polynomial as Polynomial
     from heldout.selection.compare import compare as compare
     from heldout.selection.diagnose import diagnose as diagnose
     from heldout.splits.folds import Folds as Folds
@@ -28,6 +29,7 @@ _HOMES = {
     "Folds": "splits.folds",
     "HeldoutError": "core.errors",
     "InputError": "core.errors",
+    "Polynomial": "models.polynomial",
     "ReadOptions": "tables.options",
     "SealError": "core.errors",
     "Study": "study.study",

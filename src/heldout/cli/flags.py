@@ -58,3 +58,36 @@ class Output:
 
     json: bool = False
     html: Path | None = None
+
+
+Study = Annotated[Path, Parameter(help="The study's folder.")]
+Jobs = Annotated[int | None, Parameter(help="The number of cores to use; all unless given.")]
+Scheduler = Annotated[str | None, Parameter(help="Fit on the Dask cluster at this address.")]
+
+
+@Parameter(name="*", group="The study (remembered)")
+@dataclass(frozen=True, kw_only=True)
+class StudySettings:
+    target: Target = None
+    task: Task = None
+    positive: Positive = None
+    group: Group = None
+    time: Time = None
+    id: Id = None
+    split: Split = None
+    split_column: SplitColumn = None
+    ratios: Ratios = None
+    gap: Gap = None
+    folds: Folds = None
+    seed: Seed = None
+    drop: Drop = ()
+    accept: Accept = ()
+    level: Annotated[
+        float | None, Parameter(help="The confidence level of the intervals; 0.95 unless given.")
+    ] = None
+
+
+Settings = StudySettings | None
+StudyFolder = Annotated[
+    Path | None, Parameter(help="The study's folder; DATA.TARGET.heldout unless given.")
+]

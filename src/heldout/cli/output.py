@@ -1,9 +1,14 @@
 """Putting a result on standard output."""
 
 import json
+import sys
+from typing import TYPE_CHECKING
 
 from heldout.cli.flags import Output
 from heldout.core.result import Result
+
+if TYPE_CHECKING:
+    from heldout.study.results import Report
 
 
 def show(result: Result, output: Output | None) -> int:
@@ -11,6 +16,8 @@ def show(result: Result, output: Output | None) -> int:
     output = output or Output()
     if output.json:
         print(json.dumps(result.to_dict(), indent=2, allow_nan=False))
+    elif not sys.stdout.isatty():
+        print(result)
     else:
         from heldout.views import render, terminal
 
@@ -18,3 +25,15 @@ def show(result: Result, output: Output | None) -> int:
     if output.html:
         result.to_html(output.html)
     return 0 if result.ok else 1
+
+
+def write_report(report: "Report") -> None:
+    report.to_html(report.path)
+
+
+def tell(*messages: str) -> None:
+    """Say something on standard error."""
+    from heldout.views import terminal
+
+    for message in messages:
+        terminal.console(stderr=True).print(terminal.inert(message), soft_wrap=True)

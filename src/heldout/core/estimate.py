@@ -1,5 +1,6 @@
 """A measured number with its interval, or the reason why there is none."""
 
+from collections.abc import Mapping
 from dataclasses import asdict, dataclass
 from typing import Any, ClassVar
 
@@ -51,7 +52,7 @@ class Undefined:
 Measured = Estimate | Undefined
 
 
-def measured_from_dict(stored: dict[str, Any]) -> Measured:
+def measured_from_dict(stored: Mapping[str, Any]) -> Measured:
     """Undo `to_dict`."""
     if stored["value"] is None:
         return Undefined(stored["reason"], stored["n"])

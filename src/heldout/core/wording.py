@@ -27,15 +27,18 @@ def option(name: str, *values: object) -> str:
     return f"{name}={(values[0] if len(values) == 1 else list(values))!r}"
 
 
-def number(value: float) -> str:
-    """Three decimals for a score, and three or four significant digits at any other size."""
-    size = abs(value)
-    if size == 0 or 0.01 <= size < 10:
-        return f"{value + 0.0:.3f}"
-    if not 1e-4 <= size < 1e12:
+def number(value: float, like: float | None = None) -> str:
+    """Three decimals for a score, and three or four significant digits at any other size.
+
+    With `like`, as many decimals as that number would get: a gap is no finer than its ends.
+    """
+    size = abs(value if like is None else like)
+    if size and not 1e-4 <= size < 1e12:
         return f"{value:.2e}"
-    digits = 2 if size < 1 else 3
-    return f"{value:,.{max(0, digits - math.floor(math.log10(size)))}f}"
+    decimals = 3
+    if size and not 0.01 <= size < 10:
+        decimals = max(0, (2 if size < 1 else 3) - math.floor(math.log10(size)))
+    return f"{value:z,.{decimals}f}"
 
 
 def count(amount: int, noun: str, plural: str | None = None) -> str:

@@ -64,7 +64,7 @@ def fit_degrees(X: Any, y: Any, degrees: Sequence[int]) -> list[Polynomial]:
     design = np.column_stack(
         [np.ones(rows), terms.transpose(0, 2, 1).reshape(rows, -1), np.asarray(y, dtype=float)]
     )
-    factor = np.linalg.qr(design, mode="r")
+    factor = np.asarray(np.linalg.qr(design, mode="r"))
     models = []
     for degree in degrees:
         size = 1 + degree * columns

@@ -12,8 +12,18 @@ from heldout.core.estimate import Measured
 from heldout.core.finding import Finding
 
 Tone = Literal["plain", "quiet", "good", "warning", "bad"]
-Cell = str | int | float | Measured | None
 Spec = dict[str, Any]  # a Vega-Lite chart
+
+
+@dataclass(frozen=True)
+class Rounded:
+    """A number shown to the precision of another."""
+
+    value: float
+    like: float
+
+
+Cell = str | int | float | Rounded | Measured | None
 
 
 @dataclass(frozen=True)

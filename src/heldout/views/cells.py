@@ -2,7 +2,7 @@
 
 from heldout.core.estimate import Estimate, Undefined
 from heldout.core.wording import number
-from heldout.views.blocks import Cell, Table
+from heldout.views.blocks import Cell, Rounded, Table
 
 
 def cell_text(cell: Cell) -> str:
@@ -13,6 +13,8 @@ def cell_text(cell: Cell) -> str:
             return "undefined"
         case str() | Estimate():
             return str(cell)
+        case Rounded(value, like):
+            return number(value, like)
         case int():
             return f"{cell:,}"
     return number(cell)

@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterator, Sequence
 
 from heldout.core.wording import number, quoted
 from heldout.selection.diagnosis import Diagnosis, Fit
-from heldout.views.blocks import Block, Chart, Table, Text, Tone, Verdict
+from heldout.views.blocks import Block, Cell, Chart, Rounded, Table, Text, Tone, Verdict
 from heldout.views.charts import fit as charts
 
 _MOST_ROWS = 20
@@ -38,10 +38,18 @@ def page(result: Diagnosis) -> Iterator[Block]:
         yield gap_chart(result)
 
 
-def table(result: Diagnosis, fits: Sequence[Fit], heading: str = "model") -> Table:
-    rows = [[fit.name, fit.train, fit.validation, fit.gap, fit.label] for fit in fits]
-    marked = next((at for at, fit in enumerate(fits) if fit.name == result.best), None)
-    return Table([heading, f"training {result.loss}", "validation", "gap", "fit"], rows, marked)
+def table(
+    result: Diagnosis, fits: Sequence[Fit], heading: str = "model", marked: str | None = None
+) -> Table:
+    rows = [[fit.name, *error_cells(fit)] for fit in fits]
+    at = [fit.name for fit in fits].index(marked or result.best)
+    return Table([heading, f"training {result.loss}", "validation", "gap", "fit"], rows, at)
+
+
+def error_cells(fit: Fit) -> list[Cell]:
+    """The training error, the validation error, the gap and the verdict."""
+    scale = max(fit.train, fit.validation)
+    return [*(Rounded(it, scale) for it in (fit.train, fit.validation, fit.gap)), fit.label]
 
 
 def gap_chart(result: Diagnosis) -> Chart:
@@ -71,7 +79,7 @@ def _verdict(result: Diagnosis, best: Fit) -> str:
     level = f"validation {result.loss} {number(best.validation)}"
     if best.level is not None:
         level += f" ({best.level:.0%} of the baseline's)"
-    level += f", gap {number(best.gap)}"
+    level += f", gap {number(best.gap, best.validation)}"
     if len(result.models) == 1:
         lean = f", but it leans {best.lean}" if best.lean else ""
         return f"{best.verdict.replace('_', ' ').capitalize()}{lean}: {level}."

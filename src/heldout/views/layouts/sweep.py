@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from heldout.core.wording import number
 from heldout.selection.sweep import ROWS, Sweep
-from heldout.views.blocks import Block, Cell, Chart, Command, Table, Text, Verdict
+from heldout.views.blocks import Block, Cell, Chart, Command, Rounded, Table, Text, Verdict
 from heldout.views.charts import fit as charts
 from heldout.views.commands import study_command
 from heldout.views.layouts.diagnose import thinned
@@ -72,7 +72,7 @@ def _evidence(result: Sweep) -> Iterator[Block]:
             fit.name,
             fit.train,
             estimates[fit.name],
-            fit.gap,
+            Rounded(fit.gap, fit.validation),
             fit.label,
             ", ".join(mark for mark, name in marks.items() if name == fit.name),
         ]

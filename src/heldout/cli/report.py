@@ -1,0 +1,12 @@
+"""`heldout report`."""
+
+import heldout
+from heldout.cli import flags
+from heldout.cli.output import show, write_report
+
+
+def report(study: flags.Study, /, *, output: flags.Output | None = None) -> int:
+    """Show a study's state and write its report.html again."""
+    result = heldout.Study(study).report()
+    write_report(result)
+    return show(result, output)

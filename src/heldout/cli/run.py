@@ -1,0 +1,48 @@
+"""`heldout run`."""
+
+from dataclasses import asdict
+
+from heldout.cli import flags
+from heldout.cli.output import show, write_report
+
+
+def run(
+    data: flags.Data,
+    /,
+    *,
+    settings: flags.Settings = None,
+    models: tuple[str, ...] = (),
+    metric: str | None = None,
+    threshold: str | None = None,
+    require: flags.Require = (),
+    test: bool = False,
+    study: flags.StudyFolder = None,
+    jobs: flags.Jobs = None,
+    scheduler: flags.Scheduler = None,
+    reading: flags.Reading = None,
+    output: flags.Output | None = None,
+) -> int:
+    """Audit, split, fit and compare models, and write a report. DATA may also be a study.
+
+    Parameters
+    ----------
+    models
+        A model to try: linear, forest, boosting, polynomial or module:object. Repeatable.
+    metric
+        The metric to rank by. Remembered.
+    threshold
+        A number, or a rule tuned on validation: f1, youden, cost=1:5, recall>=0.9. Remembered.
+    test
+        Go on to score the leader on the test rows, once.
+    """
+    from heldout.cli.progress import fitting_progress
+    from heldout.models.fitting import Workers
+    from heldout.study import run as job
+
+    given = {**(asdict(settings) if settings else {}), "metric": metric, "threshold": threshold}
+    names = [name.strip() for several in models for name in several.split(",")]
+    with fitting_progress() as progress:
+        workers = Workers(jobs, scheduler, progress)
+        report = job.run(data, study, given, reading, names, require, test, workers)
+    write_report(report)
+    return show(report, output)

@@ -1,0 +1,46 @@
+"""`heldout sweep`."""
+
+from dataclasses import asdict
+
+import heldout
+from heldout.cli import flags
+from heldout.cli.output import show
+
+
+def sweep(
+    data: flags.Data,
+    /,
+    *,
+    model: str,
+    vary: str,
+    settings: flags.Settings = None,
+    study: flags.StudyFolder = None,
+    jobs: flags.Jobs = None,
+    scheduler: flags.Scheduler = None,
+    reading: flags.Reading = None,
+    output: flags.Output | None = None,
+) -> int:
+    """Plot training and validation error against a model's setting or the number of rows.
+
+    Parameters
+    ----------
+    model
+        linear, forest, boosting, polynomial or module:object.
+    vary
+        rows, or a parameter and its values: degree=1..18, alpha=0.01..100.0, max_depth=2,5,None.
+    """
+    from heldout.cli.progress import fitting_progress
+
+    with fitting_progress() as progress:
+        result = heldout.sweep(
+            data,
+            model=model,
+            vary=vary,
+            study=study,
+            reading=reading,
+            jobs=jobs,
+            scheduler=scheduler,
+            progress=progress,
+            **(asdict(settings) if settings else {}),
+        )
+    return show(result, output)

@@ -1,0 +1,56 @@
+"""`heldout test`."""
+
+import heldout
+from heldout.cli import flags
+from heldout.cli.output import show, write_report
+
+
+def test(
+    study: flags.Study,
+    /,
+    *,
+    model: str | None = None,
+    data: str | None = None,
+    predictions: str | None = None,
+    prediction: str | None = None,
+    score: tuple[str, ...] = (),
+    reopen: str | None = None,
+    drop: flags.Drop = (),
+    accept: flags.Accept = (),
+    require: flags.Require = (),
+    jobs: flags.Jobs = None,
+    reading: flags.Reading = None,
+    output: flags.Output | None = None,
+) -> int:
+    """Refit a study's leader on train + validation and score it on the test rows, once.
+
+    Parameters
+    ----------
+    model
+        A name on the leaderboard, in place of the leader.
+    data
+        Score on this table of rows that the study has never seen.
+    predictions
+        Score this file of predictions made elsewhere, joined by row id.
+    prediction
+        Its column of predicted classes or numbers, where the name does not tell.
+    score
+        Its column of scores; one for each class where there are more than two.
+    reopen
+        The reason for another look. The test is then marked as no longer clean.
+    """
+    opened = heldout.Study(study, drop=drop, accept=accept)
+    result = opened.test(
+        model,
+        data=data,
+        predictions=predictions,
+        prediction=prediction,
+        score=score,
+        reopen=reopen,
+        require=require,
+        reading=reading,
+        jobs=jobs,
+    )
+    status = show(result, output)
+    write_report(opened.report())
+    return status

@@ -1,0 +1,191 @@
+"""The models to try: built-in names, users' estimators, and grids of their parameters."""
+
+import hashlib
+import inspect
+import math
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from importlib.metadata import version
+from itertools import product
+from typing import Any
+
+import numpy as np
+
+from heldout.core.errors import InputError
+from heldout.core.objects import load_object
+from heldout.core.task import Task
+from heldout.core.wording import joined, listed, option, quoted
+from heldout.models.builtin import BASELINE, BUILT_IN, DEFAULT_MODELS
+from heldout.tables.limits import MAX_CANDIDATES
+
+Grid = Mapping[str, Iterable[Any]]
+
+
+@dataclass(frozen=True, eq=False)
+class Candidate:
+    """A recipe for an unfitted model.
+
+    Attributes
+    ----------
+    source
+        A built-in name or `module:object`, from which it can be made again; else None.
+    template
+        The user's estimator; None for a built-in one.
+    params
+        Settings laid over the template's or the built-in model's own.
+    """
+
+    name: str
+    source: str | None
+    template: Any = None
+    params: Mapping[str, Any] = field(default_factory=dict)
+
+    def build(self, task: Task, rows: int) -> Any:
+        from sklearn.base import clone
+
+        if self.template is None:
+            estimator = BUILT_IN[str(self.source)].make(task, rows)
+        else:
+            estimator = clone(self.template, safe=False)
+        return (
+            estimator.set_params(**clone(dict(self.params), safe=False))
+            if self.params
+            else estimator
+        )
+
+    @property
+    def identity(self) -> str:
+        """The same for the same parameters and code, whatever the name."""
+        return self._fingerprint[0]
+
+    @property
+    def versions(self) -> dict[str, str]:
+        """A fit is done again when one of these has changed."""
+        ours = {"heldout": version("heldout"), "sklearn": version("scikit-learn")}
+        return ours | self._fingerprint[1]
+
+    @cached_property
+    def _fingerprint(self) -> tuple[str, dict[str, str]]:
+        if self.template is None and not self.params:
+            return hashlib.sha256(str(self.source).encode()).hexdigest(), {}
+
+        from heldout.models.fingerprint import fingerprint
+
+        base = self.source if self.template is None else self.template
+        return fingerprint([base, dict(self.params)])
+
+    def varied(self, grid: Grid, task: Task) -> list["Candidate"]:
+        """One candidate for each combination of the grid's values."""
+        estimator = self.build(task, 1)
+        known = estimator.get_params() if hasattr(estimator, "get_params") else {}
+        if unknown := [name for name in grid if name not in known]:
+            raise InputError(
+                f"{quoted(self.name)} has no parameter {listed(unknown, 'or')}. "
+                f"It has {listed(known, most=30) or 'none'}."
+            )
+        choices = {name: _values(name, values) for name, values in grid.items()}
+        check_count(math.prod(map(len, choices.values())))
+        settings = (dict(zip(choices, row, strict=True)) for row in product(*choices.values()))
+        return [
+            replace(self, name=self.name + "".join(f" {k}={v}" for k, v in it.items()), params=it)
+            for it in settings
+        ]
+
+    @property
+    def recipe(self) -> dict[str, Any] | None:
+        """What a study stores to make this candidate again, if plain data can say it."""
+        plain = all(isinstance(it, str | int | float | None) for it in self.params.values())
+        return (
+            {"source": self.source, "params": dict(self.params)} if self.source and plain else None
+        )
+
+    @classmethod
+    def from_recipe(cls, name: str, recipe: Mapping[str, Any], task: Task) -> "Candidate":
+        (base,) = _expand(name, recipe["source"], task)
+        return replace(base, params=recipe["params"])
+
+
+def candidates_from(models: Any, task: Task) -> list[Candidate]:
+    """Candidates from a name or estimator, a list of them, or a mapping by name.
+
+    In place of any model may stand a pair of it and a grid: `(model, {"alpha": [0.1, 1, 10]})`.
+    """
+    if models is None:
+        models = DEFAULT_MODELS
+    if isinstance(models, Mapping):
+        named = [(str(name), model) for name, model in models.items()]
+    else:
+        several = isinstance(models, list | tuple) and not _is_pair(models)
+        named = [("", model) for model in (models if several else [models])]
+    found = [it for name, model in named for it in _expand(name, model, task)]
+    check_count(len(found))
+    by_name: dict[str, Candidate] = {}
+    for candidate in found:
+        if by_name.setdefault(candidate.name, candidate).identity != candidate.identity:
+            raise InputError(
+                f"Two models are named {quoted(candidate.name)}. Name each: {{'a': model, ...}}."
+            )
+        if candidate.name == BASELINE and candidate.source != BASELINE:
+            raise InputError(f"The name {quoted(BASELINE)} is the constant model's. Use another.")
+    return list(by_name.values())
+
+
+def check_count(candidates: int) -> None:
+    if not 0 < candidates <= MAX_CANDIDATES:
+        raise InputError(f"Give from 1 to {MAX_CANDIDATES:,} models at once, not {candidates:,}.")
+
+
+def _expand(name: str, model: Any, task: Task) -> list[Candidate]:
+    if _is_pair(model):
+        return [it for base in _expand(name, model[0], task) for it in base.varied(model[1], task)]
+    source = model if isinstance(model, str) else None
+    if source is not None and ":" not in source:
+        return [Candidate(name or source, _built_in_name(source, task))]
+    if source is not None:
+        model, name = load_object(source), name or source.rpartition(":")[2]
+    if (inspect.isfunction(model) or (isinstance(model, type) and hasattr(model, "fit"))) and (
+        _takes_nothing(model)
+    ):
+        model = model()
+    if isinstance(model, type) or not (hasattr(model, "fit") and hasattr(model, "predict")):
+        raise InputError(
+            f"{quoted(source or name or model)} is not a model. Give an object with `fit` and "
+            "`predict`, or a class or function that makes one without arguments."
+        )
+    last = model.steps[-1][1] if hasattr(model, "steps") else model
+    return [Candidate(name or type(last).__name__, source, model)]
+
+
+def _built_in_name(name: str, task: Task) -> str:
+    if name not in BUILT_IN:
+        raise InputError(
+            f"There is no model {quoted(name)}. Give {option('models')} one of "
+            f"{joined(BUILT_IN, 'or')}, or your own as `module:object`."
+        )
+    if BUILT_IN[name].regression_only and task != "regression":
+        raise InputError(
+            f"{quoted(name)} predicts quantities, and the task is {task}. "
+            f"Choose another model, or use {option('task', 'regression')}."
+        )
+    return name
+
+
+def _values(name: str, values: Iterable[Any]) -> list[Any]:
+    if isinstance(values, str) or not isinstance(values, Iterable):
+        raise InputError(f"Give a list of values for {quoted(name)}, not {quoted(values)}.")
+    if isinstance(values, range):
+        check_count(len(values))
+    return [value.item() if isinstance(value, np.generic) else value for value in values]
+
+
+def _is_pair(model: Any) -> bool:
+    return isinstance(model, tuple) and len(model) == 2 and isinstance(model[1], Mapping)
+
+
+def _takes_nothing(make: Any) -> bool:
+    try:
+        inspect.signature(make).bind()
+    except TypeError:
+        return False
+    return True

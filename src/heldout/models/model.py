@@ -1,0 +1,190 @@
+"""A fitted model, with all that turns a table's rows into its predictions."""
+
+import warnings
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from importlib.util import find_spec
+from typing import Any, Literal
+
+import numpy as np
+import polars as pl
+
+from heldout.core.arrays import Array
+from heldout.core.errors import InputError
+from heldout.core.task import Task
+from heldout.core.wording import listed
+from heldout.models.builtin import BASELINE, BUILT_IN
+from heldout.models.candidates import Candidate
+from heldout.models.encoding import Encoder, is_plain
+from heldout.tables.labels import label_text
+from heldout.tables.load import load
+from heldout.tables.options import ReadOptions
+
+Feed = Literal["encoded", "numpy", "pandas", "polars"]  # what a user's estimator is handed
+Outputs = dict[str, Array]  # `prediction` and, where the model gives them, `scores`
+
+
+@dataclass(frozen=True)
+class Problem:
+    """Feature columns, and a target as class codes or numbers."""
+
+    features: pl.DataFrame
+    y: Array
+    task: Task
+    classes: tuple[str, ...]
+    seed: int
+
+    def take(self, rows: Array) -> "Problem":
+        return replace(self, features=self.features[rows], y=self.y[rows])
+
+
+@dataclass(frozen=True)
+class Model:
+    """A final model. It takes tables like the study's, and answers in the target's own labels.
+
+    Attributes
+    ----------
+    estimator
+        The fitted scikit-learn object. It sees classes as codes, in the order of `classes`.
+    threshold
+        The score from which a row is called positive, where one was chosen.
+    """
+
+    estimator: Any
+    encoder: Encoder | None
+    feed: Feed
+    empty: pl.DataFrame  # the feature columns' names and types
+    task: Task
+    classes: tuple[str, ...]
+    seen: Array  # the classes that were in the training rows
+    threshold: float | None = None
+    labels: Array | None = None  # the classes as the table has them
+
+    def predict(self, data: Any) -> Array:
+        """The predicted class or number for each row of a frame or file."""
+        return self.table(data)["prediction"].to_numpy()
+
+    def predict_proba(self, data: Any) -> Array:
+        """A column of probabilities for each of `classes`."""
+        if not hasattr(self.estimator, "predict_proba"):
+            raise InputError("This model gives no probabilities. Use `predict`.")
+        return self.table(data).drop("prediction").to_numpy()
+
+    def table(self, data: Any, reading: ReadOptions | None = None) -> pl.DataFrame:
+        """`prediction`, then `probability_<class>` for each class where the model gives them."""
+        frame = load(data, reading, columns=self.empty.columns, like=self.empty.schema).frame
+        with warnings.catch_warnings(action="ignore"):
+            found = self.outputs(frame)
+        prediction, scores = found["prediction"], found.get("scores")
+        if self.task == "regression":
+            return pl.DataFrame({"prediction": prediction})
+        labels = np.array(self.classes) if self.labels is None else self.labels
+        columns = {"prediction": labels[prediction]}
+        if scores is not None and hasattr(self.estimator, "predict_proba"):
+            both = np.column_stack([1 - scores, scores]) if scores.ndim == 1 else scores
+            columns |= {f"probability_{name}": both[:, at] for at, name in enumerate(self.classes)}
+        return pl.DataFrame(columns)
+
+    def outputs(self, frame: pl.DataFrame) -> Outputs:
+        """Predictions as metrics take them: class codes, and the positive class's score."""
+        X = _handed(columns_of(frame, self.empty.columns), self)
+        if self.task == "regression":
+            return {"prediction": _finite(self.estimator.predict(X)).reshape(frame.height)}
+        scores = self._scores(X, frame.height)
+        if scores is not None and self.threshold is not None:
+            return {"prediction": (scores >= self.threshold).astype(np.int16), "scores": scores}
+        called = _finite(self.estimator.predict(X)).reshape(frame.height)
+        if not np.isin(called, np.arange(len(self.seen))).all():
+            raise InputError(f"It predicts numbers, but the task is {self.task}.")
+        found = {"prediction": self.seen[called.astype(int)].astype(np.int16)}
+        return found if scores is None else found | {"scores": scores}
+
+    def _scores(self, X: Any, rows: int) -> Array | None:
+        if hasattr(self.estimator, "predict_proba"):
+            scores = np.zeros((rows, len(self.classes)))
+            scores[:, self.seen] = _finite(self.estimator.predict_proba(X)).clip(0, 1)
+            return scores[:, 1].copy() if self.task == "binary" else scores
+        if hasattr(self.estimator, "decision_function") and len(self.seen) == len(self.classes):
+            return _finite(self.estimator.decision_function(X))
+        return None
+
+
+def columns_of(frame: pl.DataFrame, names: Sequence[str]) -> pl.DataFrame:
+    """These columns, and all the rows even where there are no columns."""
+    return frame[list(names)] if names else pl.DataFrame(height=frame.height)
+
+
+def callers_feed(data: Any) -> Feed:
+    """Users' models get the kind of table that the user gave; from a file, pandas if present."""
+    if isinstance(data, np.ndarray):
+        return "numpy"
+    return "pandas" if find_spec("pandas") and not isinstance(data, pl.DataFrame) else "polars"
+
+
+def fit_models(
+    candidates: Sequence[Candidate], problem: Problem, feed: Feed, threads: int
+) -> list[Model]:
+    """Fit one candidate, or several polynomials that share a factorisation."""
+    candidate, rows = candidates[0], len(problem.y)
+    seen, y = np.array([], int), problem.y
+    if problem.task != "regression":
+        seen, y = np.unique(problem.y, return_inverse=True)  # some libraries refuse gaps in codes
+    if len(seen) == 1:
+        candidate = Candidate(BASELINE, BASELINE)
+    features = (
+        columns_of(problem.features, []) if candidate.source == BASELINE else problem.features
+    )
+    style = "one-hot" if feed == "encoded" else None
+    if candidate.template is None:
+        style, feed = BUILT_IN[str(candidate.source)].encoding, "numpy"
+        style = style or (None if is_plain(features) else "one-hot")
+    encoder = Encoder.fit(features, y, style) if style else None
+    model = Model(None, encoder, feed, features.clear(), problem.task, problem.classes, seen)
+    X = _handed(features, model)
+    if candidate.source == "polynomial":
+        from heldout.models.polynomial import fit_degrees
+
+        degrees = [it.build(problem.task, rows).degree for it in candidates]
+        return [replace(model, estimator=fitted) for fitted in fit_degrees(X, y, degrees)]
+    estimator = candidate.build(problem.task, rows)
+    _settle(estimator, problem.seed, [problem.classes[code] for code in seen])
+    threaded = candidate.source == "forest"
+    if threaded:
+        estimator.set_params(n_jobs=threads)
+    estimator.fit(X, y)
+    if threaded:  # threads would add up the trees' votes in an order that varies
+        estimator.set_params(n_jobs=None)
+    return [replace(model, estimator=estimator)]
+
+
+def _settle(estimator: Any, seed: int, classes: list[str]) -> None:
+    """Seed what is unseeded, and key class weights by the codes that the estimator will see."""
+    changes: dict[str, Any] = {}
+    for key, value in (estimator.get_params() if hasattr(estimator, "get_params") else {}).items():
+        name = key.rpartition("__")[2]
+        if name == "random_state" and value is None:
+            changes[key] = seed % 2**31
+        elif name == "class_weight" and isinstance(value, dict):
+            weights = dict(zip(label_text(pl.Series(list(value))), value.values(), strict=True))
+            if not weights.keys() & set(classes):
+                raise InputError(f"Its `class_weight` must name the classes {listed(classes)}.")
+            changes[key] = {code: weights.get(label, 1) for code, label in enumerate(classes)}
+    if changes:
+        estimator.set_params(**changes)
+
+
+def _handed(features: pl.DataFrame, model: Model) -> Any:
+    if model.encoder:
+        return model.encoder.transform(features)
+    if model.feed == "pandas":
+        import pandas as pd
+
+        return pd.DataFrame({column.name: column.to_numpy(writable=True) for column in features})
+    return features.to_numpy(writable=True) if model.feed == "numpy" else features
+
+
+def _finite(values: Any) -> Array:
+    numbers = np.asarray(values, dtype=np.float64)
+    if not np.isfinite(numbers).all():
+        raise InputError("It predicts NaN or infinity for some rows.")
+    return numbers

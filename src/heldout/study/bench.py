@@ -1,0 +1,127 @@
+"""The train and validation rows, set up for fitting and judging. No test row gets in here."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+
+from heldout.core.arrays import Array
+from heldout.metrics.sample import Sample
+from heldout.models.fitting import Fold
+from heldout.models.model import Problem, columns_of
+from heldout.splits.folds import fold_indices
+from heldout.splits.parts import TRAIN, VALIDATION
+from heldout.splits.rows import Rows, describe_rows
+from heldout.study.records import State
+from heldout.study.snapshot import Snapshot, coded, digest
+from heldout.tables.target import Target
+
+_TIME_BLOCKS = 20
+_MANY_COPIES = 0.05  # a smaller share of copied rows hardly narrows an interval
+
+
+@dataclass(frozen=True)
+class Bench:
+    state: State
+    data: Snapshot
+    _column_digests: dict[str, str] = field(default_factory=dict)
+
+    @classmethod
+    def of(cls, state: State, snapshot: Snapshot) -> "Bench":
+        return cls(state, snapshot.of(TRAIN, VALIDATION))
+
+    @cached_property
+    def target(self) -> Target:
+        state, name = self.state, self.state.settings.target
+        values = coded(self.data.frame[name], state.classes)
+        return Target(name, state.task, tuple(state.classes), values, state.target_note)
+
+    @cached_property
+    def rows(self) -> Rows:
+        return describe(self.data, self.state, self.target)
+
+    @cached_property
+    def folds(self) -> list[Fold]:
+        settings, parts = self.state.settings, self.data.parts
+        if self.state.split.folds is None:
+            return [(np.flatnonzero(parts == TRAIN), np.flatnonzero(parts == VALIDATION))]
+        return fold_indices(self.rows, self.state.split.folds, seed=settings.seed, gap=settings.gap)
+
+    @cached_property
+    def held(self) -> Array:
+        """The validated rows, fold after fold."""
+        return np.concatenate([held for _, held in self.folds])
+
+    @cached_property
+    def units(self) -> Array | None:
+        return units_of(self.rows.take(self.held))
+
+    def problem(self, columns: Sequence[str]) -> Problem:
+        target, features = self.target, columns_of(self.data.frame, columns)
+        return Problem(
+            features, target.values, target.task, target.classes, self.state.settings.seed
+        )
+
+    def digest(self, columns: Sequence[str], folds: Sequence[Fold] | None = None) -> str:
+        """Equal where a model given these columns would be fitted and judged on the same data."""
+        for name in columns:
+            if name not in self._column_digests:
+                column = self.data.frame[[name]]
+                self._column_digests[name] = digest(column, column.dtypes[0].is_numeric())
+        layout = self._layout if folds is None else digest(self._layout, *(it for it, _ in folds))
+        return digest(layout, [self._column_digests[name] for name in columns])
+
+    @cached_property
+    def _layout(self) -> str:
+        target, rows = self.target, (rows for fold in self.folds for rows in fold)
+        return digest(target.values, target.classes, self.state.settings.seed, *rows)
+
+    def validation(self, arrays: Mapping[str, Array]) -> Sample:
+        sizes = [len(held) for _, held in self.folds]
+        return Sample(
+            self.target.task,
+            self.target.values[self.held],
+            arrays["prediction"],
+            arrays.get("scores"),
+            self.target.classes,
+            groups=self.units,
+            folds=np.repeat(np.arange(len(sizes)), sizes) if len(sizes) > 1 else None,
+        )
+
+    def training(self, arrays: Mapping[str, Array]) -> Sample:
+        rows = arrays["train_rows"]
+        units = units_of(self.rows.take(rows))
+        return Sample(
+            self.target.task,
+            self.target.values[rows],
+            arrays["train_prediction"],
+            arrays.get("train_scores"),
+            self.target.classes,
+            groups=_dense(rows) if units is None else units,  # a row trains in several folds
+        )
+
+
+def describe(data: Snapshot, state: State, target: Target | None = None) -> Rows:
+    split = state.split
+    return describe_rows(
+        data.frame, target=target, group=split.group, time=split.time, copies=data.copies
+    )
+
+
+def units_of(rows: Rows) -> Array | None:
+    """The sets of rows that vary together, which intervals must treat as one."""
+    if rows.groups is not None:
+        return _dense(rows.groups)
+    if rows.times is not None:
+        earlier = np.searchsorted(np.sort(rows.times), rows.times)
+        blocks = _dense(earlier * _TIME_BLOCKS // rows.count)
+        if blocks.any():
+            return blocks
+    if rows.copies is not None and len(np.unique(rows.copies)) < (1 - _MANY_COPIES) * rows.count:
+        return _dense(rows.copies)
+    return None
+
+
+def _dense(labels: Array) -> Array:
+    return np.unique(labels, return_inverse=True)[1]

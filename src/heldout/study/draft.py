@@ -1,0 +1,289 @@
+"""Opening a study with new data or settings: all is checked before anything is written."""
+
+import shutil
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from heldout.checks.inspect import inspect
+from heldout.core.errors import InputError, StudyError
+from heldout.core.wording import count, listed, option, quoted
+from heldout.metrics.measure import check_level
+from heldout.metrics.registry import find_metric
+from heldout.metrics.thresholds import parse_rule
+from heldout.models.model import callers_feed
+from heldout.splits.parts import TEST
+from heldout.splits.plan import should_cross_validate
+from heldout.study import ledger
+from heldout.study.bench import Bench
+from heldout.study.placement import Placement, place_afresh, place_again
+from heldout.study.records import State, Version
+from heldout.study.settings import Settings, updated
+from heldout.study.snapshot import Snapshot, digest, file_name, write_frame
+from heldout.tables.formats import path_of
+from heldout.tables.load import load
+from heldout.tables.options import ReadOptions
+
+FEWEST_ROWS = 12
+_FOLDS = 5
+# These leave every row where it is, and what the split was chosen by.
+_LIGHT = {"drop", "accept", "folds", "metric", "threshold", "level"}
+
+
+@dataclass(frozen=True)
+class Draft:
+    """A study as it will be once saved. `news` says what became of `old`'s rows."""
+
+    folder: Path
+    old: State | None
+    state: State
+    snapshot: Snapshot
+    bench: Bench
+    news: tuple[str, ...]
+
+    def save(self) -> None:
+        if ledger.as_json(self.state) == ledger.as_json(self.old):
+            return
+        is_ours = not self.folder.exists()
+        self.folder.mkdir(parents=True, exist_ok=True)
+        try:
+            self._write()
+        except BaseException:
+            if is_ours and not _was_started(self.folder):
+                shutil.rmtree(self.folder, ignore_errors=True)
+            raise
+
+    def _write(self) -> None:
+        version = self.state.versions[-1]
+        write_frame(self.folder, version.table, self.snapshot.frame)
+        write_frame(self.folder, version.parts, self.snapshot.marks)
+        with ledger.opened(self.folder, write=True) as book:
+            stored = ledger.as_json(book.state())
+            if stored == ledger.as_json(self.old):
+                book.set_state(self.state)
+                for event in (*self.news, *_changes(self.old, self.state)):
+                    book.note(event)
+            elif stored != ledger.as_json(self.state):
+                raise StudyError("Another command changed the study meanwhile. Run this one again.")
+
+
+def draft(
+    folder: Path, data: Any, given: Mapping[str, Any], reading: ReadOptions | None = None
+) -> Draft:
+    """The study in `folder` with this table, if any, and these settings."""
+    old = ledger.stored_state(folder)
+    if data is not None:
+        state, snapshot, news = _with_table(folder, old, data, given, reading)
+    elif old is not None:
+        state, snapshot, news = _with_settings(folder, old, given)
+    else:
+        raise InputError(f"{quoted(folder)} is not a study. Start one from a table and a target.")
+    bench = _bench(_checked(state, snapshot.frame), snapshot)
+    state = _audited(bench, snapshot)
+    return Draft(folder, old, state, snapshot, replace(bench, state=state), news)
+
+
+def _with_table(
+    folder: Path,
+    old: State | None,
+    data: Any,
+    given: Mapping[str, Any],
+    reading: ReadOptions | None,
+) -> tuple[State, Snapshot, tuple[str, ...]]:
+    source = path.name if (path := path_of(data)) else None
+    if old is None:
+        _check_free(folder)
+    if old and reading in (None, ReadOptions()):
+        reading = ReadOptions(**old.reading) if source == old.source else carried(old, None)
+    remembered = asdict(old.settings) if old else {}
+    roles = [given.get(role) or remembered.get(role) for role in ("target", "group", "id")]
+    table = load(data, reading, labels=roles)
+    settings = updated(old.settings if old else None, given, table.frame.columns)
+    has_target = table.frame[settings.target].is_not_null()
+    frame = table.frame.filter(has_target)
+    if frame.height < FEWEST_ROWS:
+        raise InputError(
+            f"The table has {count(frame.height, 'row')} with a value in {quoted(settings.target)},"
+            f" and training, validating and testing need at least {FEWEST_ROWS}. Add rows."
+        )
+    origin: dict[str, Any] = {
+        "name": table.name,
+        "source": source,
+        "reading": asdict(reading or ReadOptions()),
+        "feed": callers_feed(data),
+        "without_target": table.frame.height - frame.height,
+    }
+    if old is None:
+        placed = place_afresh(frame, np.flatnonzero(has_target.to_numpy()), settings)
+        return _state(placed, settings, None, origin, table.notes), placed.snapshot, ()
+    if _is_light(settings, old) and file_name("table", frame) == old.versions[-1].table:
+        state = replace(old, settings=settings, **origin)
+        return state, Snapshot.read(folder, old.versions[-1]), ()
+    return _placed_again(folder, old, frame, settings, origin, table.notes)
+
+
+def _with_settings(
+    folder: Path, old: State, given: Mapping[str, Any]
+) -> tuple[State, Snapshot, tuple[str, ...]]:
+    snapshot = Snapshot.read(folder, old.versions[-1])
+    settings = updated(old.settings, given, snapshot.frame.columns)
+    if _is_light(settings, old):
+        return replace(old, settings=settings), snapshot, ()
+    names = ("name", "source", "reading", "feed", "without_target")
+    origin = {name: getattr(old, name) for name in names}
+    return _placed_again(folder, old, snapshot.frame, settings, origin, ())
+
+
+def carried(state: State, reading: ReadOptions | None) -> ReadOptions:
+    """How to read another file: as told, and with the same spellings of a missing value."""
+    reading = reading or ReadOptions()
+    return replace(
+        reading,
+        missing=reading.missing or state.reading["missing"],
+        not_missing=reading.not_missing or state.reading["not_missing"],
+    )
+
+
+def _is_light(settings: Settings, old: State) -> bool:
+    before = asdict(old.settings)
+    return all(name in _LIGHT or value == before[name] for name, value in asdict(settings).items())
+
+
+def _placed_again(
+    folder: Path,
+    old: State,
+    frame: pl.DataFrame,
+    settings: Settings,
+    origin: Mapping[str, Any],
+    notes: tuple[str, ...],
+) -> tuple[State, Snapshot, tuple[str, ...]]:
+    with ledger.opened(folder) as book:
+        looks = book.looks()
+    placed = place_again(frame, settings, old, folder, looks)
+    return _state(placed, settings, old, origin, notes), placed.snapshot, placed.events
+
+
+def _state(
+    placed: Placement,
+    settings: Settings,
+    old: State | None,
+    origin: Mapping[str, Any],
+    notes: tuple[str, ...],
+) -> State:
+    earlier, data = list(old.versions) if old else [], placed.snapshot
+    split = (earlier[-1].split if earlier else 0) + placed.is_new_split
+    version = Version(file_name("table", data.frame), file_name("parts", data.marks), split)
+    return State(
+        settings,
+        versions=[*(it for it in earlier if it != version), version],
+        split=placed.split,
+        task=placed.target.task,
+        classes=placed.target.classes,
+        target_note=placed.target.note,
+        ids=placed.design.ids,
+        features=(),
+        design_findings=placed.design.findings,
+        notes=(*notes, *placed.notes),
+        findings=old.findings if old else (),
+        audited=old.audited if old else "",
+        **origin,
+    )
+
+
+def _checked(state: State, frame: pl.DataFrame) -> State:
+    """The state with its features worked out, once its settings are known to fit the task."""
+    settings = state.settings
+    check_level(settings.level)
+    if settings.metric is not None:
+        find_metric(settings.metric, state.task)
+    if settings.threshold is not None and parse_rule(settings.threshold) and state.task != "binary":
+        raise InputError(f"{option('threshold')} needs two classes, and the task is {state.task}.")
+    ids = [name for name in state.ids if name not in settings.accept]
+    roles = [settings.target, settings.split_column, settings.id, settings.group, state.split.group]
+    barred = [name for name in frame.columns if name in {*roles, *ids, *settings.drop}]
+    features = [name for name in frame.columns if name not in set(barred)]
+    if not features:
+        others = [name for name in barred if name != settings.target]
+        cause = f"{listed(others)} cannot be used" if others else "the table has only the target"
+        raise InputError(
+            f"No column is left to predict from: {cause}. "
+            f"Add one, or let an id or a dropped column in with {option('accept')}."
+        )
+    return replace(state, features=features)
+
+
+def _bench(state: State, snapshot: Snapshot) -> Bench:
+    """Choose between one validation part and folds, and see that the folds can be made."""
+    asked, validation = state.settings.folds, state.split.sizes["validation"]
+    is_given = state.split.strategy == "given" and validation > 0
+    choices: list[int | None] = [asked]
+    if asked is None and not is_given and should_cross_validate(validation):
+        choices = list(range(_FOLDS, 1, -1))  # few groups or times allow fewer folds
+    for folds in choices:
+        bench = Bench.of(replace(state, split=replace(state.split, folds=folds)), snapshot)
+        try:
+            _ = bench.folds
+            break
+        except InputError:
+            if asked is not None or (folds == choices[-1] and not validation):
+                raise
+    else:
+        return Bench.of(replace(state, split=replace(state.split, folds=None)), snapshot)
+    return bench
+
+
+def _audited(bench: Bench, snapshot: Snapshot) -> State:
+    state, data = bench.state, bench.data
+    sealed = snapshot.of(TEST).frame.drop(state.settings.target)
+    key = digest(bench.digest(state.features), list(state.settings.accept), sealed.height)
+    if key == state.audited:
+        return state
+    findings = inspect(
+        data.frame,
+        bench.target,
+        features=state.features,
+        parts=data.parts,
+        group=state.split.group,
+        time=state.split.time,
+        copies=data.copies,
+        accept=state.settings.accept,
+        sealed=sealed,
+        seed=state.settings.seed,
+    )
+    return replace(state, findings=findings, audited=key)
+
+
+def _changes(old: State | None, new: State) -> list[str]:
+    events = [] if old else [f"Started with {count(new.rows, 'row')} of {quoted(new.name)}."]
+    for role, verb in [("drop", "Dropped"), ("accept", "Accepted")]:
+        before = getattr(old.settings, role) if old else ()
+        if added := [name for name in getattr(new.settings, role) if name not in before]:
+            events.append(f"{verb} {listed(added)}.")
+    if old and old.split.folds != new.split.folds and old.split.sizes == new.split.sizes:
+        events.append("The folds changed, which clears the leaderboard.")
+    return events
+
+
+def _check_free(folder: Path) -> None:
+    """Never write a study over someone's files."""
+    ours = (ledger.FILE, "table-", "parts-", ".")
+    if (
+        folder.exists()
+        and (not folder.is_dir() or any(not it.name.startswith(ours) for it in folder.iterdir()))
+        and ledger.stored_state(folder) is None
+    ):
+        raise InputError(
+            f"{quoted(folder)} holds other files and is not a study. Name a new or empty folder."
+        )
+
+
+def _was_started(folder: Path) -> bool:
+    """Whether the ledger holds a study, perhaps from a command that ran at the same time."""
+    try:
+        return ledger.stored_state(folder) is not None
+    except StudyError:
+        return False

@@ -1,0 +1,122 @@
+"""The final model: a candidate fitted again on train and validation together."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+
+from heldout.core.errors import HeldoutError, InputError, StudyError
+from heldout.core.wording import listed, on_command_line, option, quoted
+from heldout.models.builtin import BASELINE
+from heldout.models.candidates import Candidate
+from heldout.models.fitting import Workers, failure, final_fit
+from heldout.models.model import Model
+from heldout.models.storage import load_model, save_model
+from heldout.study.leaderboard import Board
+from heldout.study.marking import Answers, Examinee
+from heldout.study.records import Look
+from heldout.study.snapshot import digest
+
+
+@dataclass
+class Finalists:
+    """The models that this process holds: candidates by identity, and final fits by their key."""
+
+    folder: Path
+    given: dict[str, Candidate] = field(default_factory=dict)
+    fitted: dict[str, Model] = field(default_factory=dict)
+
+    def candidate(self, board: Board, name: str) -> Candidate:
+        """The recipe behind a name on the leaderboard, provided that it is still the same."""
+        entry, fit = board.entries[name], board.fits[name]
+        if fit.identity in self.given:
+            return self.given[fit.identity]
+        if entry.recipe is None:
+            where = "Test it from Python: open" if on_command_line.get() else "Open"
+            raise InputError(
+                f"{quoted(name)} was given from Python, and the study cannot make it again. "
+                f"{where} the study, pass the model to `select` (its fits are remembered) and "
+                "call `test`."
+            )
+        candidate = Candidate.from_recipe(name, entry.recipe, board.bench.state.task)
+        if candidate.identity != fit.identity:
+            raise InputError(
+                f"{quoted(candidate.source)} has changed since it was validated. "
+                f"Validate it again with {option('models', candidate.source)}."
+            )
+        return candidate
+
+    def model(self, board: Board, name: str, workers: Workers) -> Model:
+        key, bench, fit = _key(board, name), board.bench, board.fits[name]
+        if key not in self.fitted:
+            candidate = self.candidate(board, name)
+            model = final_fit(candidate, bench.problem(fit.columns), fit.feed, workers)
+            labels = None
+            if bench.state.classes:
+                firsts = np.unique(bench.target.values, return_index=True)[1]
+                labels = np.array(bench.data.frame[bench.target.name][firsts].to_list())
+            self.fitted[key] = replace(model, threshold=board.threshold(name), labels=labels)
+        return self.fitted[key]
+
+    def final(self, board: Board, tested: Look | None, trust: Sequence[str]) -> Model:
+        """The model of this look, from memory or from disk; with no look, the leader refitted."""
+        if tested is None:
+            return self.model(board, chosen_name(board, None), Workers())
+        fit = board.fits.get(tested.model)
+        if fit and fit.identity in self.given and _key(board, tested.model) == tested.key:
+            return self.model(board, tested.model, Workers())
+        if tested.key not in self.fitted:
+            if tested.model_file is None:
+                raise StudyError(
+                    f"{quoted(tested.model)} could not be stored. In Python, pass it to `select` "
+                    "again and use `study.model`."
+                )
+            self.fitted[tested.key] = load_model(self.folder / Path(tested.model_file).name, trust)
+        return self.fitted[tested.key]
+
+    def examinee(self, board: Board, name: str, workers: Workers) -> Examinee:
+        key, rule = _key(board, name), board.bench.state.settings.threshold
+
+        def answer(features: pl.DataFrame) -> Answers:
+            if rule is not None and name != BASELINE and board.threshold(name) is None:
+                raise InputError(
+                    f"{quoted(name)} cannot meet {option('threshold', rule)} on validation. "
+                    "Choose another rule or model."
+                )
+            try:
+                model = self.model(board, name, workers)
+                outputs = model.outputs(features)
+            except HeldoutError:
+                raise
+            except Exception as error:  # a user's model can raise anything
+                raise InputError(
+                    f"{quoted(name)} failed on the test rows, and the look was not spent. "
+                    f"{failure(error)}"
+                ) from error
+            file = f"model-{key}.skops"
+            unsaved = save_model(model, self.folder / file)
+            notes = (f"The model cannot be stored ({unsaved})",) if unsaved else ()
+            return Answers(outputs, board.bench.data.frame.height, None if unsaved else file, notes)
+
+        return Examinee(name, key, answer, board.threshold(name))
+
+
+def chosen_name(board: Board, name: str | None) -> str:
+    if not board.fits or (name is None and list(board.fits) == [BASELINE] and board.tried > 1):
+        raise InputError(
+            "No candidate has been compared on the study's present columns and split. "
+            f"Run `{'heldout run' if on_command_line.get() else 'select'}` on it first, "
+            f"or give {option('predictions')}."
+        )
+    if name is not None and name not in board.fits:
+        raise InputError(
+            f"{quoted(name)} is not on the leaderboard. "
+            f"Give {option('model')} {listed(board.fits, 'or')}."
+        )
+    return name or board.comparison.best
+
+
+def _key(board: Board, name: str) -> str:
+    return digest(board.fits[name].key, board.threshold(name))[:24]

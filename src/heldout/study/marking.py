@@ -1,0 +1,146 @@
+"""Scoring answers against held-out targets: the one place that reads them."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+import polars as pl
+
+from heldout.core.arrays import Array
+from heldout.core.errors import InputError
+from heldout.core.wording import listed, quoted
+from heldout.metrics.evaluate import evaluate
+from heldout.metrics.measure import lacking, measure
+from heldout.metrics.registry import METRICS, default_metric, find_metric
+from heldout.metrics.sample import Sample
+from heldout.models.model import Outputs
+from heldout.selection.compare import difference
+from heldout.study import ledger
+from heldout.study.bench import Bench, describe, units_of
+from heldout.study.records import Look, State
+from heldout.study.snapshot import Snapshot, coded, file_name
+from heldout.tables.labels import in_order, label_text
+
+
+@dataclass(frozen=True)
+class Paper:
+    """The rows to be scored. `fresh` ones were never in the study, and have their own count."""
+
+    data: Snapshot
+    fresh: bool = False
+    notes: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Answers:
+    outputs: Outputs
+    trained_on: int | None = None
+    model_file: str | None = None
+    notes: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Examinee:
+    """What is to be scored. `answer` is only called once the look is known to be allowed."""
+
+    name: str
+    key: str
+    answer: Callable[[pl.DataFrame], Answers]
+    threshold: float | None = None
+
+
+def marked(
+    bench: Bench, paper: Paper, examinee: Examinee, rows: str, require: Sequence[str]
+) -> tuple[Look, dict[str, Array]]:
+    state, frame, level = bench.state, paper.data.frame, bench.state.settings.level
+    answers = examinee.answer(frame.drop(state.settings.target))
+    column = frame[state.settings.target]
+    unseen = in_order(set(label_text(column)) - set(state.classes)) if state.classes else ()
+    classes, notes = [*state.classes, *unseen], [*paper.notes, *answers.notes]
+    truth = coded(column, classes)
+    if not np.isfinite(truth).all():
+        raise InputError(
+            f"{quoted(column.name)} must be a finite number in every test row. Mend it."
+        )
+    if unseen:
+        notes.append(
+            f"No training row has the class {listed(unseen, 'or')}, so it is never predicted."
+        )
+    constant = _constant(bench, frame.height)
+    arrays = {"truth": truth, **_widened(answers.outputs, len(unseen))}
+    arrays |= {f"baseline_{name}": it for name, it in _widened(constant, len(unseen)).items()}
+    if (units := units_of(describe(paper.data, state))) is not None:
+        arrays["groups"] = units
+    record = Look(
+        examinee.name,
+        examinee.key,
+        rows,
+        file_name("fresh", frame) if paper.fresh else None,
+        "multiclass" if unseen else state.task,
+        classes,
+        metric="",
+        level=level,
+        metrics={},
+        baselines={},
+        lead={},
+        trained_on=answers.trained_on,
+        threshold=examinee.threshold,
+        model_file=answers.model_file,
+        notes=notes,
+        time=ledger.now(),
+    )
+    sample, baseline = samples_of(arrays, record)
+    main = _main_metric(sample, state)
+    score = evaluate(sample, level=level, baseline=baseline, require=require)
+    metrics = {main: measure(sample, main, level), **score.metrics}
+    baselines = {main: measure(baseline, main, level), **score.baselines}
+    return replace(
+        record,
+        metric=main,
+        metrics={name: it.to_dict() for name, it in metrics.items()},
+        baselines={name: it.to_dict() for name, it in baselines.items()},
+        lead=difference(sample, baseline, main, level=level)[0].to_dict(),
+    ), arrays
+
+
+def _main_metric(sample: Sample, state: State) -> str:
+    """The study's own metric, or the nearest that these predictions can give."""
+    wanted = find_metric(state.settings.metric or default_metric(state.task), state.task).name
+    names = [wanted, f"{wanted}_macro", "accuracy", "roc_auc", "roc_auc_macro"]
+    known = (METRICS[name] for name in names if name in METRICS)
+    return next(it.name for it in known if sample.task in it.tasks and not lacking(sample, it))
+
+
+def _constant(bench: Bench, rows: int) -> Outputs:
+    """The baseline's predictions, learnt from train and validation."""
+    target = bench.target
+    if not target.classes:
+        return {"prediction": np.full(rows, target.values.mean())}
+    shares = np.bincount(target.values, minlength=len(target.classes)) / len(target.values)
+    scores = np.full(rows, shares[1]) if target.task == "binary" else np.tile(shares, (rows, 1))
+    return {"prediction": np.full(rows, shares.argmax()), "scores": scores}
+
+
+def _widened(outputs: Outputs, extra: int) -> Outputs:
+    """Scores with a column, at the lowest score, for each class that training never showed."""
+    if not extra or (scores := outputs.get("scores")) is None:
+        return outputs
+    both = np.column_stack([1 - scores, scores]) if scores.ndim == 1 else scores
+    return outputs | {
+        "scores": np.pad(both, [(0, 0), (0, extra)], constant_values=min(0, both.min()))
+    }
+
+
+def samples_of(arrays: Mapping[str, Array], record: Look) -> tuple[Sample, Sample]:
+    model, baseline = (
+        Sample(
+            record.task,
+            arrays["truth"],
+            arrays.get(f"{whose}prediction"),
+            arrays.get(f"{whose}scores"),
+            tuple(record.classes),
+            groups=arrays.get("groups"),
+        )
+        for whose in ("", "baseline_")
+    )
+    return model, baseline

@@ -1,0 +1,46 @@
+"""Finding a table's rows again in an earlier one."""
+
+from collections.abc import Collection
+
+import numpy as np
+import polars as pl
+
+from heldout.core.arrays import Array
+from heldout.tables.digests import mix, row_digests
+
+UNKNOWN = -1
+
+
+def find_again(
+    new: pl.DataFrame, old: pl.DataFrame, target: str, id: str | None, ids: Collection[str]
+) -> Array:
+    """For each new row, the old row that it is, or `UNKNOWN`. No old row is used twice.
+
+    A row is known by `id`, or else by its values in the shared columns: first by all of them, so
+    that equal features pair up by their target, then without the target, which may have been
+    mended, then without `ids`, which may have been numbered afresh.
+    """
+    shared = [name for name in new.columns if name in old.columns]
+    features = [name for name in shared if name != target]
+    content = [name for name in features if name not in ids]
+    passes = [shared, features, [*content, target], content] if content else [shared, features]
+    if id in shared:
+        passes = [[str(id)]]
+    origin = np.full(new.height, UNKNOWN)
+    free = np.ones(old.height, bool)
+    for columns in dict.fromkeys(map(tuple, passes if features else [])):
+        lost, left = np.flatnonzero(origin == UNKNOWN), np.flatnonzero(free)
+        if not len(lost) or not len(left):
+            break
+        keys, known = _keys(new[list(columns)][lost]), _keys(old[list(columns)][left])
+        _, here, there = np.intersect1d(keys, known, assume_unique=True, return_indices=True)
+        origin[lost[here]] = left[there]
+        free[left[there]] = False
+    return origin
+
+
+def _keys(frame: pl.DataFrame) -> Array:
+    """A digest a row, with equal rows told apart by their turn."""
+    rows = pl.DataFrame({"digest": row_digests(frame)})
+    turns = rows.select(pl.int_range(pl.len(), dtype=pl.UInt64).over("digest")).to_series()
+    return np.asarray(rows["digest"].to_numpy() + mix(turns.to_numpy()))

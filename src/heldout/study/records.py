@@ -1,0 +1,141 @@
+"""What a study stores about its table, its fits and its looks. All of it is plain JSON data."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from heldout.core.finding import Finding
+from heldout.core.task import Task
+from heldout.models.model import Feed
+from heldout.study.settings import Settings
+
+
+@dataclass(frozen=True)
+class SplitFacts:
+    """The split in force. `folds` is None where one validation part does the choosing."""
+
+    strategy: str
+    group: str | None
+    time: str | None
+    ratios: Sequence[float] | None
+    sizes: Mapping[str, int]
+    folds: int | None = None
+
+
+@dataclass(frozen=True)
+class Version:
+    """The files of one table and of its rows' parts. `split` counts the study's splits."""
+
+    table: str
+    parts: str
+    split: int
+
+
+@dataclass(frozen=True)
+class State:
+    """A study's settings and table, and what was found in it."""
+
+    settings: Settings
+    name: str
+    source: str | None
+    reading: Mapping[str, Any]
+    feed: Feed
+    versions: Sequence[Version]  # the last is the one in use
+    split: SplitFacts
+    task: Task
+    classes: Sequence[str]
+    target_note: str
+    without_target: int
+    ids: Sequence[str]
+    features: Sequence[str]
+    design_findings: Sequence[Finding]
+    notes: Sequence[str]
+    findings: Sequence[Finding] = ()
+    audited: str = ""  # a digest of what `findings` were found in
+
+    @property
+    def rows(self) -> int:
+        return sum(self.split.sizes.values())
+
+    @property
+    def blocking(self) -> list[Finding]:
+        """The questions that must be answered before the test."""
+        return [it for it in self.findings if it.code == "target_leak" and it.status == "failed"]
+
+    @classmethod
+    def from_dict(cls, stored: Mapping[str, Any]) -> "State":
+        findings = {
+            name: [Finding.from_dict(it) for it in stored[name]]
+            for name in ("design_findings", "findings")
+        }
+        nested = {
+            "settings": Settings(**stored["settings"]),
+            "versions": [Version(**it) for it in stored["versions"]],
+            "split": SplitFacts(**stored["split"]),
+        }
+        return cls(**{**stored, **findings, **nested})
+
+
+@dataclass(frozen=True)
+class FitRecord:
+    """One model fitted over the folds. `data` is a digest of the rows, columns and folds it saw."""
+
+    identity: str
+    data: str
+    columns: Sequence[str]
+    feed: Feed
+    versions: Mapping[str, str]
+
+    @property
+    def key(self) -> str:
+        return fit_key(self.identity, self.data)
+
+
+def fit_key(identity: str, data: str) -> str:
+    return f"{identity[:20]}{data[:20]}"
+
+
+@dataclass(frozen=True)
+class Entry:
+    """A name on the leaderboard. `fit` is None where the model failed."""
+
+    name: str
+    fit: FitRecord | None
+    recipe: Mapping[str, Any] | None
+    error: str | None = None
+
+
+@dataclass(frozen=True)
+class Look:
+    """One scoring of a model on rows that were held out.
+
+    Attributes
+    ----------
+    key
+        What was scored: the fit and its threshold, or a digest of predictions made elsewhere.
+    rows
+        A digest of the rows.
+    table
+        For fresh rows, the file that holds them; None for the study's own test rows.
+    number
+        1 for the first look at these rows.
+    """
+
+    model: str
+    key: str
+    rows: str
+    table: str | None
+    task: Task
+    classes: Sequence[str]
+    metric: str
+    level: float
+    metrics: Mapping[str, Mapping[str, Any]]
+    baselines: Mapping[str, Mapping[str, Any]]
+    lead: Mapping[str, Any]
+    trained_on: int | None
+    threshold: float | None = None
+    model_file: str | None = None
+    notes: Sequence[str] = field(default_factory=list)
+    reason: str | None = None
+    number: int = 1
+    time: str = ""

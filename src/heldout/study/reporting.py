@@ -1,0 +1,112 @@
+"""Reading a study's ledger into its report."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import get_args
+
+from heldout.core.finding import Finding, Status
+from heldout.core.wording import option, quoted
+from heldout.metrics.evaluate import evaluate
+from heldout.metrics.measure import measure
+from heldout.metrics.result import Score, Threshold
+from heldout.metrics.thresholds import parse_rule
+from heldout.models.builtin import BASELINE
+from heldout.selection.compare import difference
+from heldout.selection.diagnosis import diagnose_errors
+from heldout.study import ledger
+from heldout.study.bench import Bench
+from heldout.study.leaderboard import Board, errors_of
+from heldout.study.looks import recalled
+from heldout.study.records import State
+from heldout.study.results import Question, Report
+
+
+def read_report(folder: Path, bench: Bench, require: Sequence[str] = ()) -> Report:
+    """`require` is held against the leader's validation score."""
+    state, level = bench.state, bench.state.settings.level
+    with ledger.opened(folder) as book:
+        board = Board.read(book, bench)
+        tests = tuple(recalled(folder, book, look) for look in book.looks())
+        history = tuple(book.history())
+        questions = tuple(_question(book, board, *asked) for asked in suspects(state))
+    comparison = diagnosis = validation = lead = None
+    if board.fits:
+        comparison = board.comparison
+        errors, loss = errors_of(bench, board.arrays)
+        ranked = [errors[model.name] for model in comparison.models]
+        diagnosis = diagnose_errors(ranked, errors[BASELINE], loss)
+        validation = _validation(board, require)
+        leader, constant = board.sample(comparison.best), board.sample(BASELINE)
+        lead, _ = difference(leader, constant, board.metric, level=level, comparisons=board.tried)
+    return Report(
+        str(folder),
+        state,
+        _findings(state),
+        questions,
+        comparison,
+        diagnosis,
+        validation,
+        lead,
+        tests,
+        tests[-1] if tests else None,
+        history,
+        {name: it for fit in board.fits.values() for name, it in fit.versions.items() if it},
+        built_in=tuple(
+            name
+            for name, it in board.entries.items()
+            if it.recipe == {"source": name, "params": {}}
+        ),
+        encoded=tuple(name for name, fit in board.fits.items() if fit.feed == "encoded"),
+        failures={},
+    )
+
+
+def suspects(state: State) -> list[tuple[tuple[str, ...], bool]]:
+    """The columns in question and whether they block the test: the graver ones first."""
+    asked = []
+    for status in ("failed", "warning"):
+        leaks = [it for it in state.findings if (it.code, it.status) == ("target_leak", status)]
+        if columns := tuple(dict.fromkeys(name for it in leaks for name in it.columns)):
+            asked.append((columns, status == "failed"))
+    return asked
+
+
+def left_out(state: State, columns: Sequence[str]) -> list[str]:
+    """A milder suspect is priced with the blocking ones gone too, or they would hide its effect."""
+    return [*columns, *(name for finding in state.blocking for name in finding.columns)]
+
+
+def _question(
+    book: ledger.Ledger, board: Board, columns: tuple[str, ...], blocking: bool
+) -> Question:
+    state = board.bench.state
+    gone = left_out(state, columns)
+    sample = board.without(book, board.comparison.best, gone) if board.fits else None
+    without = measure(sample, board.metric, state.settings.level) if sample else None
+    return Question(columns, blocking, without)
+
+
+def _validation(board: Board, require: Sequence[str]) -> Score:
+    best, settings = board.comparison.best, board.bench.state.settings
+    score = evaluate(
+        board.sample(best), level=settings.level, baseline=board.sample(BASELINE), require=require
+    )
+    if settings.threshold is None or best == BASELINE:
+        return score
+    rule, value = parse_rule(settings.threshold), board.threshold(best)
+    if value is None:
+        asked = option("threshold", settings.threshold)
+        return replace(score, remarks=(f"{quoted(best)} cannot meet {asked}.", *score.remarks))
+    return replace(score, threshold=Threshold(value, rule.words, rule.kind != "fixed"))
+
+
+def _findings(state: State) -> tuple[Finding, ...]:
+    """The gravest first, without those on id columns that have since been dropped or accepted."""
+    answered = {*state.settings.drop, *state.settings.accept}
+    current = [
+        it
+        for it in (*state.findings, *state.design_findings)
+        if not (it.code == "id_column" and it.columns and answered.issuperset(it.columns))
+    ]
+    return tuple(sorted(current, key=lambda it: get_args(Status).index(it.status)))

@@ -1,0 +1,152 @@
+"""A study: one screen in the terminal, and the full report on a page."""
+
+from collections.abc import Iterator
+
+from heldout.core.wording import listed, number, on_command_line, quoted
+from heldout.models.builtin import BASELINE, BUILT_IN, ROWS_A_TREE
+from heldout.selection.compare import Comparison
+from heldout.selection.diagnosis import Diagnosis
+from heldout.study.results import Report
+from heldout.views import story
+from heldout.views.blocks import Block, Cell, Facts, Findings, Heading, Table, Text
+from heldout.views.layouts import compare as compare_layout
+from heldout.views.layouts import diagnose as diagnose_layout
+from heldout.views.layouts import score as score_layout
+from heldout.views.layouts import test as test_layout
+from heldout.views.methods import methods
+
+_MOST_MODELS = 8
+_MOST_EVENTS = 40
+
+
+def title(report: Report) -> str:
+    return f"{report.state.name}: predicting {report.state.settings.target}"
+
+
+def summary(report: Report) -> Iterator[Block]:
+    yield story.verdict(report)
+    yield from story.warnings(report)
+    facts = [
+        ("Task", report.state.target_note),
+        ("Data", story.data_fact(report)),
+        ("Split", story.split_fact(report)),
+        ("Test", story.seal_fact(report)),
+    ]
+    yield Facts(facts + [("Report", str(report.path))] * on_command_line.get())
+    if report.comparison and report.diagnosis:
+        yield _leaderboard(report.comparison, report.diagnosis)
+        yield Text(_reading_aid(report, report.comparison, report.diagnosis), "quiet")
+    if found := [it for it in report.findings if it.status not in ("passed", "skipped")]:
+        yield Findings(found)
+    yield from (Text(note, "quiet") for note in _notes(report))
+    yield from story.next_steps(report)
+
+
+def page(report: Report) -> Iterator[Block]:
+    comparison, diagnosis, test = report.comparison, report.diagnosis, report.test
+    yield story.verdict(report)
+    yield from story.warnings(report)
+    asked = sum(len(question.columns) for question in report.open_questions)
+    yield Facts(
+        [
+            ("Task", report.state.target_note),
+            ("Data", story.data_fact(report)),
+            ("Split", story.split_fact(report)),
+            ("Test rows", story.seal_fact(report)),
+            ("Open questions", f"{asked} on suspect columns, above." if asked else "None."),
+            ("Intervals", f"Brackets hold {report.state.settings.level:.0%} intervals."),
+        ]
+    )
+    yield Heading("Leakage audit")
+    if found := [it for it in report.findings if it.status != "passed"]:
+        yield Findings(found)
+    if passed := dict.fromkeys(it.code for it in report.findings if it.status == "passed"):
+        yield Text(f"Passed: {', '.join(map(quoted, passed))}.", "quiet")
+    yield from (Text(note, "quiet") for note in _notes(report))
+    if comparison and diagnosis:
+        yield Heading("Comparison on validation")
+        yield from compare_layout.table(comparison)
+        yield Text(_flattery(comparison))
+        yield from compare_layout.charts(comparison)
+        yield Heading("Fit diagnosis")
+        fits = diagnose_layout.thinned(diagnosis.models, {comparison.best})
+        yield diagnose_layout.table(diagnosis, fits, marked=comparison.best)
+        yield diagnose_layout.gap_chart(diagnosis)
+        yield from diagnose_layout.explanations([it for it in fits if it.name != BASELINE])
+    if test:
+        yield Heading(f"{quoted(test.model)} on held-out rows")
+        yield from test_layout.details(test)
+        yield from score_layout.charts(test.score)
+    elif report.validation:
+        yield Heading(f"{quoted(report.selected)} on validation")
+        yield from score_layout.metric_table(report.validation)
+        yield from (Text(remark) for remark in report.validation.remarks)
+        yield from score_layout.charts(report.validation)
+    yield Heading("History")
+    if len(report.tests) > 1:
+        yield _looks(report)
+    yield from (Text(f"{when}: {event}", "quiet") for when, event in report.history[-_MOST_EVENTS:])
+    yield from story.next_steps(report)
+    yield Heading("Methods")
+    yield Text(methods(report))
+
+
+def _leaderboard(comparison: Comparison, diagnosis: Diagnosis) -> Table:
+    rows: list[list[Cell]] = []
+    for at, model in enumerate(comparison.models):
+        if at < _MOST_MODELS or model.name == BASELINE:
+            errors = diagnose_layout.error_cells(diagnosis[model.name])
+            rows.append([model.name, model.estimate, model.verdict, *errors])
+    columns = ["model", comparison.title, "rank", "train error", "valid. error", "gap", "fit"]
+    return Table(columns, rows, marked=0)
+
+
+def _reading_aid(report: Report, comparison: Comparison, diagnosis: Diagnosis) -> str:
+    better = "higher" if comparison.higher_is_better else "lower"
+    said = [
+        f"Validation {comparison.title} ({better} is better) with {comparison.level:.0%} "
+        f"intervals; errors are {diagnosis.loss}.",
+        _flattery(comparison),
+    ]
+    if hidden := sum(model.name != BASELINE for model in comparison.models[_MOST_MODELS:]):
+        said.append(f"The report has {hidden} more.")
+    if report.validation and (threshold := report.validation.threshold):
+        said.append(f"Threshold {number(threshold.value)}: {threshold.rule}, on validation.")
+    return " ".join(filter(None, said))
+
+
+def _flattery(comparison: Comparison) -> str:
+    if comparison.corrected.value is None or comparison.best == BASELINE:
+        return ""
+    return (
+        f"Allowing for the {comparison.tried} tried, expect {comparison.corrected} of the leader."
+    )
+
+
+def _notes(report: Report) -> list[str]:
+    dropped = tuple(map(quoted, report.state.settings.drop))
+    notes = [note for note in report.state.notes if not note.startswith(dropped)]
+    is_capped = report.rows - report.split.sizes["test"] > ROWS_A_TREE
+    if is_capped and "forest" in report.built_in:
+        notes.append(f"`forest` is {BUILT_IN['forest'].description}.")
+    if report.encoded:
+        notes.append(
+            f"{listed(report.encoded)} could not take the columns as they are, so they were "
+            "imputed, scaled and one-hot coded within each fold."
+        )
+    return notes
+
+
+def _looks(report: Report) -> Table:
+    rows: list[list[Cell]] = [
+        [
+            "fresh rows" if test.record.table else "test rows",
+            test.look,
+            test.model,
+            test.record.metric,
+            test.metrics[test.record.metric],
+            "clean" if test.first is None else f"not clean: {test.record.reason}",
+        ]
+        for test in report.tests
+    ]
+    return Table(["on", "look", "model", "metric", "score", "standing"], rows)

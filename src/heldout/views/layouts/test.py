@@ -1,0 +1,75 @@
+"""A score on held-out rows."""
+
+from collections.abc import Iterator
+
+from heldout.core.estimate import Measured
+from heldout.core.wording import count, number, quoted
+from heldout.metrics.registry import METRICS
+from heldout.models.builtin import BASELINE
+from heldout.study.results import FinalTest
+from heldout.views.blocks import Block, Text, Verdict
+from heldout.views.layouts import score as score_layout
+
+
+def title(result: FinalTest) -> str:
+    return f"Test of {result.model}"
+
+
+def summary(result: FinalTest) -> Iterator[Block]:
+    yield verdict(result)
+    yield from warnings(result)
+    yield from details(result)
+
+
+def page(result: FinalTest) -> Iterator[Block]:
+    yield from summary(result)
+    yield from score_layout.charts(result.score)
+
+
+def verdict(result: FinalTest) -> Verdict:
+    record, score = result.record, result.score
+    metric = METRICS.get(record.metric)  # a user's own may not be loaded
+    rows = count(score.rows, "fresh row" if record.table else "test row")
+    text = (
+        f"{quoted(result.model)} scores {metric.title if metric else record.metric} "
+        f"{score.metrics[record.metric]} on {rows}"
+    )
+    if result.model == BASELINE:
+        return Verdict(f"{text}. It predicts a constant: no model did better.", "warning")
+    constant = score.baselines[record.metric].value
+    if constant is None or metric is None:
+        return Verdict(f"{text}.")
+    text += f", against {number(constant)} for the baseline."
+    if not is_clear_lead(result.lead, metric.higher_is_better):
+        return Verdict(f"{text} It does not clearly beat it.", "warning")
+    return Verdict(text, "good" if result.first is None and result.ok else "warning")
+
+
+def warnings(result: FinalTest) -> Iterator[Text]:
+    if result.taint:
+        yield Text(result.taint, "bad")
+    for outcome in result.score.requirements:
+        yield Text(outcome.message, "good" if outcome.holds else "bad")
+
+
+def details(result: FinalTest) -> Iterator[Block]:
+    record, score = result.record, result.score
+    yield from score_layout.metric_table(score)
+    yield from (Text(remark) for remark in score.remarks)
+    said = [f"Brackets hold {record.level:.0%} intervals."]
+    if record.trained_on:
+        said.append(f"Refitted on {count(record.trained_on, 'row')} of train and validation.")
+    if score.positive:
+        said.append(f"{quoted(score.positive)} is the positive class.")
+    if record.threshold is not None:
+        said.append(f"The threshold, {number(record.threshold)}, was fixed before the test.")
+    if result.replayed:
+        said.append(f"Replayed from look {result.look}, recorded on {record.time}.")
+    yield Text(" ".join([*said, *score.notes]), "quiet")
+
+
+def is_clear_lead(lead: Measured | None, higher_is_better: bool) -> bool:
+    """Whether the whole interval of a difference lies on the better side of zero."""
+    if lead is None or lead.low is None or lead.high is None:
+        return False
+    return lead.low > 0 if higher_is_better else lead.high < 0

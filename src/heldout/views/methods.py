@@ -1,0 +1,50 @@
+"""A study's methods, as a paragraph for a paper."""
+
+import platform
+
+from heldout.core.wording import count, joined, listed, quoted
+from heldout.models.builtin import BUILT_IN
+from heldout.study.results import Report
+from heldout.views import story
+
+
+def methods(report: Report) -> str:
+    state, comparison = report.state, report.comparison
+    settings = state.settings
+    sizes = joined(f"{size:,} {part}" for part, size in report.split.sizes.items())
+    seed = "" if report.split.strategy == "given" else f" (seed {settings.seed})"
+    said = [
+        f"We predicted {quoted(settings.target)} ({state.task}) from "
+        f"{count(len(state.features), 'column')} of {count(report.rows, 'row')}, split "
+        f"{story.split_kind(report)}{seed} into {sizes} rows."
+    ]
+    if any(it.status == "fixed" and "duplicates" in it.code for it in report.findings):
+        said.append("Copies of a row were kept from crossing between parts.")
+    if unused := [*settings.drop, *(it for it in state.ids if it not in state.features)]:
+        said.append(f"Models were not given {listed(dict.fromkeys(unused), 'or')}.")
+    if comparison:
+        names = [model.name for model in comparison.models]
+        kinds = [BUILT_IN[it].description if it in report.built_in else quoted(it) for it in names]
+        said.append(
+            f"We compared {joined(kinds)} by {comparison.title} on "
+            f"{story.validation_kind(report)}, with all preprocessing fitted on training rows "
+            f"only, and {quoted(comparison.best)} "
+            f"ranked first of {count(comparison.tried, 'candidate')} tried in all."
+        )
+    if test := report.test:
+        record = test.record
+        how = (
+            f"{quoted(test.model)} was refitted on {count(record.trained_on, 'row')} and scored"
+            if record.trained_on
+            else "Predictions made elsewhere were scored"
+        )
+        when = "once" if test.look == 1 else f"at look {test.look}, so not as a clean test,"
+        rows = count(test.score.rows, "fresh row" if record.table else "test row")
+        estimate = test.metrics[record.metric]
+        interval = f" ({record.level:.0%} interval: {estimate.method})" if estimate.method else ""
+        said.append(f"{how} {when} on {rows}{interval}.")
+    else:
+        said.append("The test rows have not been scored.")
+    tools = {"Python": platform.python_version(), **report.versions}
+    names = [f"{name.replace('sklearn', 'scikit-learn')} {it}" for name, it in tools.items()]
+    return " ".join([*said, f"Software: {joined(names)}."])

@@ -1,0 +1,146 @@
+"""A study in sentences: its verdict, its facts and its next step."""
+
+from collections.abc import Iterator
+
+from heldout.core.wording import count, listed, number, on_command_line, quoted
+from heldout.models.builtin import BASELINE
+from heldout.study.results import Report
+from heldout.views.blocks import Block, Command, Text, Verdict
+from heldout.views.commands import study_command
+from heldout.views.layouts import test as test_layout
+
+
+def verdict(report: Report) -> Verdict:
+    comparison = report.comparison
+    if report.test:
+        return test_layout.verdict(report.test)
+    if comparison is None or len(comparison.models) == 1:
+        if report.failures:
+            return Verdict("No model could be fitted.", "bad")
+        return Verdict("No model has been compared on these columns and this split yet.")
+    best, constant = comparison.models[0], comparison[BASELINE].estimate
+    if best.estimate.value is None or constant.value is None:
+        return Verdict(
+            f"The models cannot be ranked: {comparison.title} is {best.estimate}.", "bad"
+        )
+    score = f"{comparison.title} {best.estimate}"
+    if blocking := [name for it in report.open_questions if it.blocking for name in it.columns]:
+        return Verdict(
+            f"Do not trust this score yet: {listed(blocking)} may give the target away.", "bad"
+        )
+    if best.name == BASELINE:
+        rival = comparison.models[1]
+        return Verdict(
+            f"Nothing beats the baseline. Predicting a constant gives {score} on validation; the "
+            f"best model, {quoted(rival.name)}, gives {rival.estimate}.",
+            "warning",
+        )
+    against = f"{score} on validation, against {number(constant.value)}"
+    if not test_layout.is_clear_lead(report.lead, comparison.higher_is_better):
+        return Verdict(
+            f"Nothing clearly beats the baseline. {quoted(best.name)} leads with {against}, "
+            "which may be noise.",
+            "warning",
+        )
+    tied = [it.name for it in comparison.models if it.verdict == "tied" and it.name != BASELINE]
+    ties = f" {listed(tied, most=3)} {'is' if len(tied) == 1 else 'are'} tied with it." * bool(tied)
+    return Verdict(f"{quoted(best.name)} leads: {against} for the baseline.{ties}", "good")
+
+
+def warnings(report: Report) -> Iterator[Text]:
+    """What must be read together with the verdict."""
+    if report.refused:
+        yield Text(f"Refused: {report.refused}", "bad")
+    if report.test:
+        yield from test_layout.warnings(report.test)
+    for earlier in report.tests:
+        if (
+            earlier.taint
+            and earlier.look == report.looks
+            and not (report.test and report.test.taint)
+        ):
+            yield Text(f"On the study's own test rows: {earlier.taint}", "bad")
+    for outcome in report.validation.requirements if report.validation else ():
+        yield Text(f"On validation, {outcome.message}", "good" if outcome.holds else "bad")
+    for question in report.open_questions:
+        one = len(question.columns) == 1
+        text = f"{'Is' if one else 'Are'} {listed(question.columns)} known when you predict?"
+        if report.comparison and question.without:
+            best, them = report.comparison.models[0], "it" if one else "them"
+            too = " too" if not question.blocking and report.state.blocking else ""
+            text += (
+                f" Validation {report.comparison.title} is {best.estimate} with {them} and "
+                f"{question.without} without {them}{too}."
+            )
+        yield Text(text, "bad" if question.blocking else "warning")
+    yield from (Text(news, "warning") for news in report.news)
+    for name, error in report.failures.items():
+        yield Text(f"{quoted(name)} could not be fitted. {error}", "warning")
+
+
+def data_fact(report: Report) -> str:
+    state = report.state
+    text = f"{count(report.rows, 'row')}, {count(len(state.features), 'feature')}"
+    if state.without_target:
+        text += f"; {count(state.without_target, 'row')} without a target set aside"
+    if state.settings.drop:
+        text += f"; dropped {listed(state.settings.drop)}"
+    return f"{text}."
+
+
+def split_kind(report: Report) -> str:
+    split = report.split
+    if split.strategy == "given":
+        return f"as given in {quoted(report.state.settings.split_column)}"
+    by = [
+        f"by {role} {quoted(name)}" for role in ("group", "time") if (name := getattr(split, role))
+    ]
+    if split.strategy == "hash":
+        by.append("by hashed key")
+    plain = "at random" if split.strategy == "random" else "at random, stratified by the target"
+    return " and ".join(by) or plain
+
+
+def validation_kind(report: Report) -> str:
+    folds = report.split.folds
+    if folds is None:
+        return "the validation rows"
+    forward = "forward " if report.split.time else ""
+    return f"{folds} {forward}folds of train + validation"
+
+
+def split_fact(report: Report) -> str:
+    sizes = " / ".join(f"{size:,} {part}" for part, size in report.split.sizes.items())
+    return f"{sizes}, {split_kind(report)}. Ranked on {validation_kind(report)}."
+
+
+def seal_fact(report: Report) -> str:
+    fresh = len(report.tests) - report.looks
+    also = f" Fresh rows were scored {count(fresh, 'time')}." * bool(fresh)
+    if not report.split.sizes["test"]:
+        return f"This split has no test rows.{also}"
+    if report.looks < 2:
+        return ("Looked at once." if report.looks else "Sealed: never looked at.") + also
+    return f"Looked at {report.looks} times: no longer a clean test.{also}"
+
+
+def next_steps(report: Report) -> Iterator[Block]:
+    study = report.study
+    if report.open_questions and not report.looks:
+        columns = report.open_questions[0].columns
+        they = "it is" if len(columns) == 1 else "they are"
+        yield Command(
+            f"If {they} known when you predict:", study_command("run", study, accept=columns)
+        )
+        yield Command("If not:", study_command("run", study, drop=columns))
+        if report.state.blocking:
+            return
+    if report.test and report.test.record.model_file:
+        line = study_command("predict", study)
+        line = f"{line} NEW_ROWS.csv" if on_command_line.get() else "study.predict(new_rows)"
+        yield Command("Next, to use the tested model:", line)
+    elif not report.looks and (report.comparison is None or not report.comparison.models[1:]):
+        yield Command("Next, compare the built-in models:", study_command("run", study))
+    elif not report.looks and report.split.sizes["test"]:
+        why = "Next, when you have finished choosing, score the leader on the test rows, once:"
+        yield Command(why, study_command("test", study))
