@@ -1,0 +1,102 @@
+"""Studies of uploaded tables, run in the background so that the page can show progress."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+from threading import Lock, Thread
+
+import heldout
+from heldout.core.errors import HeldoutError
+from heldout.playground.scene import Working
+from heldout.study.results import Report
+
+
+@dataclass(frozen=True)
+class Order:
+    """What the user asked of a table."""
+
+    target: str
+    group: str = ""
+    time: str = ""
+    drop: tuple[str, ...] = ()
+    accept: tuple[str, ...] = ()
+
+
+@dataclass
+class Job:
+    """The study of one table's target. `suspects` keeps the columns that it has asked about."""
+
+    path: Path
+    folder: Path
+    order: Order | None = None  # what `report` answers
+    report: Report | None = None
+    html: str = ""
+    suspects: list[str] = field(default_factory=list)
+    working: Working | None = None
+    error: str = ""
+
+
+class Jobs:
+    """One job runs at a time."""
+
+    def __init__(self) -> None:
+        self._jobs: dict[Path, Job] = {}
+        self._running = Lock()
+        self._stopped = False
+
+    def find(self, path: Path, column: int) -> Job:
+        folder = path.parent / f"study-{column}"
+        return self._jobs.setdefault(folder, Job(path, folder))
+
+    def report(self, token: str, column: int) -> str | None:
+        for job in list(self._jobs.values()):
+            if job.report and (job.path.parent.name, job.folder.name) == (token, f"study-{column}"):
+                return job.report.to_html()
+        return None
+
+    def start(self, job: Job, order: Order, test: bool) -> None:
+        if not self._running.acquire(blocking=False):
+            job.error = (
+                "" if job.working else "Another table is running. Try again when it is done."
+            )
+            return
+        job.error = ""
+        job.working = Working(
+            "Testing the chosen model" if test else "Auditing and splitting", 0, 0
+        )
+        Thread(target=self._run, args=(job, order, test), daemon=True).start()
+
+    def stop(self) -> None:
+        """End the running job at its next step, so that it writes nothing after the clean-up."""
+        self._stopped = True
+        self._running.acquire(timeout=5)
+
+    def _run(self, job: Job, order: Order, test: bool) -> None:
+        def progress(done: int, total: int, name: str) -> None:
+            if self._stopped:
+                raise SystemExit
+            job.working = Working(f"Fitting models: {name}", done, total)
+
+        try:
+            study = heldout.Study(
+                job.folder,
+                job.path,
+                target=order.target,
+                group=order.group or None,
+                time=order.time or None,
+                drop=order.drop,
+                accept=order.accept,
+            )
+            if test:
+                study.test()
+            report = study.report() if test else study.select(progress=progress)
+            asked = (column for found in report.open_questions for column in found.columns)
+            job.suspects = list(dict.fromkeys([*job.suspects, *asked]))
+            job.order, job.report, job.html = order, report, report._repr_html_()
+        except (HeldoutError, OSError) as error:
+            job.error = str(error)
+        except Exception:
+            job.error = "The run failed unexpectedly. The terminal has the details."
+            raise
+        finally:
+            job.working = None
+            self._running.release()

@@ -1,0 +1,80 @@
+"""What a scene is, and the blocks that it can draw beside those of `views.blocks`."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+
+from heldout.core.estimate import Measured
+from heldout.core.wording import number
+from heldout.playground.form import Form
+from heldout.playground.plots import Plot
+from heldout.views.blocks import Block, Table
+from heldout.views.theme import GREY
+
+
+@dataclass(frozen=True)
+class Tile:
+    """One number in large type. `gauge` draws an estimate and its interval between 0 and 1."""
+
+    label: str
+    value: str
+    note: str = ""
+    colour: str = GREY
+    formula: str = ""
+    gauge: Measured | None = None
+
+    @classmethod
+    def of(cls, label: str, found: Measured, colour: str = GREY, note: str = "") -> "Tile":
+        if found.value is None:
+            return cls(label, "undefined", found.reason.replace("`", ""), colour)
+        if found.low is not None and found.high is not None:
+            note = f"{note} 95% interval {number(found.low)} to {number(found.high)}"
+        return cls(label, number(found.value), note, colour)
+
+
+@dataclass(frozen=True)
+class Listing:
+    """A long table in a box that scrolls, beside the plots."""
+
+    title: str
+    table: Table
+
+
+@dataclass(frozen=True)
+class Working:
+    """Progress of a long job. The page asks again for as long as it shows this."""
+
+    text: str
+    done: int
+    total: int
+
+
+@dataclass(frozen=True)
+class Document:
+    """A result's own HTML, and the address from which it can be saved."""
+
+    html: str
+    address: str
+
+
+Piece = Block | Tile | Plot | Listing | Working | Document
+Drawing = Iterator[Piece]
+
+
+@dataclass(frozen=True)
+class Scene:
+    """A page. `draw` asks the form for its values and yields what they lead to."""
+
+    path: str
+    name: str  # in menus
+    title: str
+    words: Sequence[str]
+    draw: Callable[[Form], Drawing]
+
+    @property
+    def section(self) -> str:
+        return self.path.split("/")[1]
+
+    @property
+    def memory(self) -> str:
+        """Scenes with the same memory share their values: the top three share one data set."""
+        return self.path if self.path.count("/") > 1 else "/"

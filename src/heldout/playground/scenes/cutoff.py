@@ -1,0 +1,133 @@
+"""What a threshold does to scores: the counts, their metrics, and its place on the curves."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+import heldout
+from heldout.core.estimate import Measured
+from heldout.metrics.ranking import Ranking
+from heldout.metrics.result import Score
+from heldout.playground import plots
+from heldout.playground.plots import Axis, Plot
+from heldout.playground.scene import Drawing, Tile
+from heldout.views.blocks import Text
+from heldout.views.theme import BLUE, GREY, INK, ORANGE
+
+AREAS = ("roc_auc", "average_precision")
+_FORMULAS = {
+    "accuracy": "(TP + TN) / all",
+    "precision": "TP / (TP + FP)",
+    "recall": "TP / (TP + FN)",
+    "f1": "2PR / (P + R)",
+    "specificity": "TN / (TN + FP)",
+}
+_BINS = 20
+_HEIGHT = 240
+
+
+class Counts(NamedTuple):
+    tp: int
+    fp: int
+    fn: int
+    tn: int
+
+    @classmethod
+    def at(cls, ranking: Ranking, threshold: float) -> "Counts":
+        tp, fp = (int(called[0]) for called in ranking.counts_at(np.array([threshold])))
+        return cls(tp, fp, int(ranking.positive.total) - tp, int(ranking.negative.total) - fp)
+
+    def inverted(self) -> "Counts":
+        return Counts(self.tn, self.fn, self.fp, self.tp)
+
+
+def explore(scored: Score, threshold: float, ends: tuple[float, float]) -> Drawing:
+    """The metrics at this threshold, and the plots. `ends` are those of the scores' axis."""
+    assert scored.ranking is not None
+    counts = Counts.at(scored.ranking, threshold)
+    now = heldout.score(counts=tuple(counts), metrics=list(_FORMULAS))
+    yield from (_tile(name, now[name]) for name in _FORMULAS)
+    yield _histogram(scored.ranking, threshold, ends)
+    yield from _curves(scored, now)
+    yield from (Text(remark, "warning") for remark in now.remarks)
+    yield Text(
+        "Brackets and bars are 95% intervals. In F1's formula, P is precision and R is recall.",
+        "quiet",
+    )
+
+
+def _tile(name: str, found: Measured) -> Tile:
+    tile = replace(Tile.of(name.capitalize(), found, BLUE), formula=_FORMULAS[name], gauge=found)
+    if found.value is None:
+        return replace(tile, colour=GREY)
+    ends = found.method if found.low is None else f"[{found.low:.1%}, {found.high:.1%}]"
+    return replace(tile, value=f"{found.value:.1%}", note=ends)
+
+
+def _histogram(ranking: Ranking, threshold: float, ends: tuple[float, float]) -> Plot:
+    edges = np.linspace(*ends, _BINS + 1)
+    above, below = (
+        np.histogram(side.scores, edges)[0] / max(side.total, 1)
+        for side in (ranking.positive, ranking.negative)
+    )
+    top = 1.1 * max(above.max(), below.max())
+    y = Axis("share of its class", -top, top, format=".0%", mirrored=True)
+    bars = {"x": edges[:-1] + 0.1 * np.diff(edges), "x2": edges[1:], "y2": 0}
+    return Plot(
+        "Scores",
+        "Drag the line. Rows to its right are predicted positive.",
+        Axis("score", *ends),
+        y,
+        [
+            plots.boxes("actually positive", BLUE, y=above, **bars),
+            plots.boxes("actually negative", ORANGE, y=-below, **bars),
+            plots.boxes("", GREY, 0.14, x=threshold, x2=ends[1], y=-top, y2=top),
+            *plots.handle(threshold, y),
+        ],
+        drags="threshold",
+        height=_HEIGHT,
+    )
+
+
+def _curves(scored: Score, now: Score) -> Iterator[Plot | Text]:
+    if not scored.curves:
+        yield Text(f"ROC AUC and average precision: {scored['roc_auc']}.", "warning")
+        return
+    (curve,) = scored.curves
+    _, recall, false_rate, precision = np.array(curve.points).T
+    found, clear, right = (now[name].value for name in ("recall", "specificity", "precision"))
+    assert found is not None and clear is not None, "a curve needs both classes"
+    yield _curve(
+        *_area("ROC AUC", "the ROC", scored["roc_auc"]),
+        ("false positive rate", "recall"),
+        plots.line("", BLUE, x=np.r_[0, false_rate], y=np.r_[0, recall]),
+        plots.dashed("chance", GREY, x=[0, 1], y=[0, 1]),
+        ([1 - clear], [found]),
+    )
+    yield _curve(
+        *_area("Average precision", "the precision–recall", scored["average_precision"]),
+        ("recall", "precision"),
+        plots.line("", BLUE, steps=True, x=np.r_[0, recall], y=np.r_[precision[0], precision]),
+        plots.dashed("chance", GREY, y=curve.prevalence),
+        ([], []) if right is None else ([found], [right]),
+    )
+
+
+def _area(name: str, curve: str, found: Measured) -> tuple[str, str]:
+    value, _, interval = str(found).partition(" ")
+    return f"{name} {value}", f"The area under {curve} curve. {interval}"
+
+
+def _curve(
+    title: str,
+    caption: str,
+    axes: tuple[str, str],
+    line: plots.Layer,
+    chance: plots.Layer,
+    here: tuple[list[float], list[float]],
+) -> Plot:
+    x, y = (Axis(name, -0.03, 1.03, ticks=[0, 0.25, 0.5, 0.75, 1]) for name in axes)
+    point = plots.points("this threshold", INK, "circle", 150, 1, x=here[0], y=here[1])
+    return Plot(title, caption, x, y, [chance, line, point], height=_HEIGHT)

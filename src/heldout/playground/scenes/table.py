@@ -1,0 +1,84 @@
+"""Your data: a table, the main job, and its report."""
+
+from functools import partial
+
+from heldout.playground.form import Button, Form
+from heldout.playground.jobs import Jobs, Order
+from heldout.playground.scene import Document, Drawing, Scene
+from heldout.playground.uploads import Uploads, read
+from heldout.views.blocks import Text, Verdict
+
+_ANSWERS = {"yes": "Yes", "no": "No, drop it"}
+
+
+def scene(uploads: Uploads, jobs: Jobs) -> Scene:
+    return Scene(
+        "/data/table",
+        "Run a table",
+        "Try it on your own table",
+        [
+            "Name the column to predict. heldout checks for leaks, chooses a split, compares "
+            "models and writes a report, just as it does on the command line.",
+            "The file goes only to the program on this machine, and is deleted when you stop it. "
+            "CSV, Parquet, Excel and JSON Lines all work.",
+        ],
+        partial(_draw, uploads, jobs),
+    )
+
+
+def _draw(uploads: Uploads, jobs: Jobs, form: Form) -> Drawing:
+    path = uploads.ask(form, "A table")
+    if path is None:
+        yield Text("The report on your table will appear here.", "quiet")
+        return
+    columns = read(path).columns
+    target = form.select("target", "Column to predict", columns, "", "Choose…", "group time")
+    if not target:
+        yield Text("Choose the column to predict.", "quiet")
+        return
+    job = jobs.find(path, columns.index(target))
+    order = _ask_order(form, columns, job.order or Order(target), job.suspects)
+    current = job.report if job.order == order else None
+    testable = current is not None and current.ok and current.test is None
+    if form.valid and (form.action == "run" or (form.action == "test" and testable)):
+        jobs.start(job, order, test=form.action == "test")
+    working = job.working
+    form.buttons(
+        "actions",
+        "",
+        Button("Run", action="run", enabled=not working),
+        Button("Final test", action="test", final=True, enabled=testable and not working),
+    )
+    if working:
+        yield working
+        return
+    if job.error:
+        yield Verdict(job.error, "bad")
+    if job.report is None:
+        yield Text(
+            "Press Run. The test rows stay sealed until you ask for the final test.", "quiet"
+        )
+        return
+    if current is None:
+        yield Verdict("This report is from before your changes. Press Run to renew it.", "warning")
+    yield Document(job.html, f"/report/{path.parent.name}/{columns.index(target)}")
+
+
+def _ask_order(form: Form, columns: list[str], last: Order, suspects: list[str]) -> Order:
+    """A study remembers what it was told, so an answer can be changed but not taken back."""
+    others = [name for name in columns if name != last.target]
+    group, time = (
+        form.select(name, label, others, told, "" if told else "Find out for me")
+        for name, label, told in [
+            ("group", "Rows that belong together", last.group),
+            ("time", "Order in time", last.time),
+        ]
+    )
+    answers = {}
+    for name in suspects:
+        told = "no" if name in last.drop else "yes" if name in last.accept else ""
+        options = _ANSWERS if told else {"": "Not sure", **_ANSWERS}
+        label = f"Is “{name}” known when you predict?"
+        answers[name] = form.choice(f"known{columns.index(name)}", label, options, told, "side")
+    drop, accept = (tuple(n for n in answers if answers[n] == said) for said in ("no", "yes"))
+    return Order(last.target, group, time, drop, accept)

@@ -1,0 +1,44 @@
+"""Running the playground on this machine's loopback address."""
+
+import signal
+import socket
+from collections.abc import Callable
+
+import uvicorn
+
+from heldout.core.errors import InputError
+from heldout.core.wording import option
+
+_HOST = "127.0.0.1"
+USUAL_PORT = 8750  # the same on every machine, so that shared links open
+
+
+def serve(port: int | None, announce: Callable[[str], None]) -> None:
+    """Serve until interrupted. `announce` gets the address once it can be opened."""
+    with _listen(port) as listener:
+        from heldout.playground.app import playground
+
+        config = uvicorn.Config(
+            playground(), ws="none", log_level="warning", timeout_graceful_shutdown=2
+        )
+        server = uvicorn.Server(config)
+        if hasattr(signal, "SIGHUP"):  # a closed terminal must remove the uploads too
+            signal.signal(signal.SIGHUP, lambda *_: setattr(server, "should_exit", True))
+        announce(f"http://{_HOST}:{listener.getsockname()[1]}/")
+        server.run([listener])
+
+
+def _listen(port: int | None) -> socket.socket:
+    if port is not None and not 0 <= port <= 65_535:
+        raise InputError(f"{option('port', port)} must be from 1 to 65535, or 0 for any free port.")
+    try:
+        listener = socket.create_server((_HOST, USUAL_PORT if port is None else port))
+    except OSError as error:
+        if port is None:
+            return _listen(0)
+        raise InputError(
+            f"Port {port} is in use or not allowed. Give another, or {option('port', 0)} for any."
+        ) from error
+    # Without this, a reply's body waits 40 ms for its headers to be acknowledged.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener

@@ -1,0 +1,56 @@
+"""The shape of every trap: a question, a guess, and only then the experiment."""
+
+from collections.abc import Callable, Sequence
+
+from heldout.core.estimate import Estimate
+from heldout.core.wording import number
+from heldout.playground.form import Button, Form
+from heldout.playground.scene import Drawing, Scene, Tile
+from heldout.stats.proportions import clopper_pearson
+from heldout.views.blocks import Text
+from heldout.views.theme import INK
+
+
+def lesson(
+    *,
+    slug: str,
+    name: str,
+    title: str,
+    story: str,
+    question: str,
+    answers: Sequence[str],
+    right: int,
+    why: str,
+    experiment: Callable[[Form], Drawing],
+) -> Scene:
+    def draw(form: Form) -> Drawing:
+        keys = "abcd"[: len(answers)]
+        guess = form.given.get("guess")
+        buttons = (
+            Button(answer, {"guess": key}, pressed=key == guess)
+            for key, answer in zip(keys, answers, strict=True)
+        )
+        form.buttons("guess", question, *buttons, place="question")
+        if guess not in tuple(keys):
+            yield Text("Make a guess, and the experiment appears here.", "quiet")
+            return
+        mark = (
+            "✓ Right."
+            if guess == keys[right]
+            else f"✗ Not quite.\nThe answer is “{answers[right]}”."
+        )
+        form.controls["guess"].hint = f"{mark}\n{why}"
+        yield from experiment(form)
+
+    return Scene(f"/traps/{slug}", name, title, [story], draw)
+
+
+def truth(
+    error: float, note: str = "on endless new rows; known here, as this is a simulation"
+) -> Tile:
+    return Tile("True error", number(error), note, INK)
+
+
+def error_rate(mistakes: int, rows: int) -> Estimate:
+    rate = float(mistakes / rows)
+    return Estimate(rate, *clopper_pearson(rate, rows, 0.95), "Clopper–Pearson", rows)

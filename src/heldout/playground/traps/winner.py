@@ -1,0 +1,83 @@
+"""The winner's curse."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from heldout.core.estimate import Estimate, Measured
+from heldout.core.wording import count, number
+from heldout.metrics.sample import Sample
+from heldout.playground import plots
+from heldout.playground.form import Form
+from heldout.playground.plots import Axis, Plot
+from heldout.playground.scene import Drawing, Tile
+from heldout.playground.traps.lesson import lesson, truth
+from heldout.selection.compare import rank
+from heldout.views.blocks import Verdict
+from heldout.views.theme import BLUE, GREEN, INK, ORANGE
+
+_TRUE = 0.25
+_MOST_MODELS = 50
+
+
+def _best_of_many(form: Form) -> Drawing:
+    tried = form.whole("models", "Models tried", _MOST_MODELS, (1, _MOST_MODELS))
+    rows = form.size("rows", "Validation rows", 200, (50, 5_000))
+    wrong = np.random.default_rng(form.seed(1, "bar")).random((tried, rows)) < _TRUE
+    actual = np.arange(rows) % 2 == 0
+    samples = {str(at): Sample("binary", actual, actual ^ own) for at, own in enumerate(wrong)}
+    found = rank(samples, "accuracy")
+    errors, best = wrong.mean(axis=1), int(found.best)
+    fair = _as_error(found.corrected)
+    yield Tile(
+        "Reported error", number(errors[best]), f"the best of {count(tried, 'model')}", ORANGE
+    )
+    yield truth(_TRUE, "of every one of them")
+    yield Tile.of("Corrected for the picking", fair, GREEN)
+    if (short := _TRUE - errors[best]) > 0:
+        share = f"{short / _TRUE:.0%}"
+        yield Verdict(
+            f"The winner's error is understated by {number(short)}, or {share}.", "warning"
+        )
+    else:
+        yield Verdict("This time, luck did not favour the winner.")
+    y = Axis("validation error", min(0.12, errors.min() - 0.02), max(0.38, errors.max() + 0.02))
+    yield Plot(
+        "Equal models, unequal luck",
+        "Drag the line to try more models or fewer.",
+        Axis("model", 0, _MOST_MODELS + 1),
+        y,
+        [
+            plots.dashed("true error", INK, y=_TRUE),
+            plots.line(
+                "best so far",
+                ORANGE,
+                1.5,
+                x=np.arange(1, tried + 1),
+                y=np.minimum.accumulate(errors),
+            ),
+            plots.points("a model", BLUE, x=np.arange(1, tried + 1), y=errors),
+            *plots.handle(tried, y),
+            plots.points("the winner", ORANGE, "diamond", 240, 1, x=best + 1, y=errors[best]),
+        ],
+        drags="models",
+    )
+
+
+def _as_error(accuracy: Measured) -> Estimate:
+    assert isinstance(accuracy, Estimate) and accuracy.low is not None and accuracy.high is not None
+    return replace(accuracy, value=1 - accuracy.value, low=1 - accuracy.high, high=1 - accuracy.low)
+
+
+BEST_OF_MANY = lesson(
+    slug="best-of-50",
+    name="Best of 50",
+    title="The winner's curse",
+    story="You try 50 models on the same 200 validation rows. The best has an error of 0.18.",
+    question="What should you expect of it on new rows?",
+    answers=["Less than 0.18", "0.18", "More than 0.18"],
+    right=2,
+    why="Picking the lowest score picks good luck along with any skill, and the luck does not come "
+    "again. Here all the models are equally good. This is why the test rows are kept apart.",
+    experiment=_best_of_many,
+)

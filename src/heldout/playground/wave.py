@@ -1,0 +1,92 @@
+"""The data set that the scenes share: a sine wave with noise, split in three."""
+
+import zlib
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from heldout.core.arrays import Array, Floats
+from heldout.models.polynomial import Polynomial
+from heldout.playground import plots
+from heldout.playground.form import Form, Place
+from heldout.splits.assign import Rows, assign
+from heldout.splits.parts import PART_NAMES
+from heldout.views.theme import BLUE, GREEN, GREY, ORANGE
+
+COLOURS = (BLUE, ORANGE, GREEN)  # of train, validation and test
+SHAPES = ("circle", "square", "triangle")
+GRID = np.linspace(-4, 4, 201)
+X = plots.Axis("x", -4.2, 4.2)
+
+
+def signal(x: Floats) -> Floats:
+    return 3 * np.sin(x)
+
+
+def true_error(model: Polynomial, noise: float) -> float:
+    """The MSE on endless new rows, which only a simulation can know."""
+    x = np.linspace(GRID[0], GRID[-1], 4001)
+    return float(np.mean((model.predict(x) - signal(x)) ** 2) + noise**2)
+
+
+def part_points(x: Array, y: Array, part: int, size: int = 70) -> plots.Layer:
+    return plots.points(PART_NAMES[part], COLOURS[part], SHAPES[part], size, x=x, y=y)
+
+
+def signal_line() -> plots.Layer:
+    return plots.dashed("true pattern", GREY, x=GRID[::4], y=signal(GRID[::4]))
+
+
+@dataclass(frozen=True)
+class Wave:
+    """`validation` and `test` are percentages."""
+
+    samples: int
+    noise: float
+    seed: int
+    validation: int
+    test: int
+
+    @classmethod
+    def ask(cls, form: Form, place: Place = "side") -> "Wave":
+        """Declare the data set's controls, with those of size and noise in `place`."""
+        samples = form.whole("samples", "Samples", 90, (20, 500), place)
+        noise = form.slider("noise", "Noise", 0.8, (0, 2), 0.05, place)
+        validation = form.whole("validation", "Validation %", 15, (5, 40), "side")
+        test = form.whole("test", "Test %", 15, (5, 40), "side")
+        wave = cls(samples, noise, form.seed(7), validation, test)
+        form.controls["test"].hint = f"Training gets the rest: {wave.ratios}"
+        return wave
+
+    @property
+    def ratios(self) -> str:
+        return f"{100 - self.validation - self.test}/{self.validation}/{self.test}"
+
+    @property
+    def tag(self) -> str:
+        """A short name for exactly these rows."""
+        return f"{zlib.crc32(repr(self).encode()):08x}"
+
+    @cached_property
+    def points(self) -> tuple[Floats, Floats]:
+        # A stream each, so that more samples add to the points already there.
+        noises, places = np.random.default_rng(self.seed).spawn(2)
+        x = places.uniform(GRID[0], GRID[-1], self.samples)
+        return x, signal(x) + self.noise * noises.standard_normal(self.samples)
+
+    @cached_property
+    def parts(self) -> Array:
+        return assign(Rows(self.samples), ratios=self.ratios, seed=self.seed).parts
+
+    @property
+    def y_axis(self) -> plots.Axis:
+        reach = max(5.5, np.abs(self.points[1]).max() + 0.3)
+        return plots.Axis("y", -reach, reach)
+
+    def rows(self, *parts: int) -> tuple[Floats, Floats]:
+        chosen = np.isin(self.parts, parts)
+        return self.points[0][chosen], self.points[1][chosen]
+
+    def scatter(self, part: int) -> plots.Layer:
+        return part_points(*self.rows(part), part)
