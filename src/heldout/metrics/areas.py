@@ -1,7 +1,6 @@
 """Metrics of how well scores rank the classes: areas under curves."""
 
 import math
-from collections.abc import Callable
 from dataclasses import KW_ONLY, dataclass
 from typing import NamedTuple
 
@@ -17,8 +16,6 @@ from heldout.stats.proportions import padded_beta
 from heldout.stats.spread import Spread, design_effect, spread_of
 
 _MANY = 30  # rows of the smaller class from which DeLong's normal test holds its level
-PAD = {0: 0.6, 1: 0.6}
-STEP = {0: 0.0, 1: 0.5}
 
 
 class Slopes(NamedTuple):
@@ -87,11 +84,10 @@ class _Piece(NamedTuple):
 
 @dataclass(frozen=True)
 class Area(Metric):
-    """`which` is its place in `Ranking.areas`."""
+    """The area under the ROC curve, or else under the precision-recall steps."""
 
     _: KW_ONLY
-    which: int
-    slopes: Callable[[Ranking, float], Slopes]
+    is_auc: bool
     over: Over = 1
 
     def value(self, sample: Sample) -> float:
@@ -99,7 +95,7 @@ class Area(Metric):
 
     def interval(self, sample: Sample, value: float, level: float) -> Interval:
         pieces = self._pieces(sample)
-        if self.which == 0 and all(piece.ranking.constant for piece in pieces):
+        if self.is_auc and all(piece.ranking.constant for piece in pieces):
             return Interval(value, value, "constant scores")
         effect = 1.0
         if len(pieces) == 1 and sample.weights is None and sample.groups is None:
@@ -109,8 +105,7 @@ class Area(Metric):
             variance = dot(influence, influence)
             if sample.groups is not None:
                 effect = design_effect(influence, reach, sample.groups, level)
-        pad = PAD[self.which] * self._step(pieces) * effect
-        ends = padded_beta(min(value, 1.0), variance * effect, pad, level)
+        ends = padded_beta(value, variance * effect, self._step(pieces) * effect, level)
         return Interval(*ends, "padded Beta", min(min(piece.sizes) for piece in pieces) < 10)
 
     def spread(self, sample: Sample, value: float) -> Spread:
@@ -118,14 +113,14 @@ class Area(Metric):
         influence, _ = self._influence(sample, pieces)
         fewest = min(min(piece.sizes) for piece in pieces) * len({piece.code for piece in pieces})
         freedom = math.inf if fewest >= _MANY else max(fewest - 1, 1)
-        step = STEP[self.which] * self._step(pieces)
+        step = 0.0 if self.is_auc else self._step(pieces) / 2
         if sample.groups is None:
             return Spread(influence, freedom, step)
         grouped = spread_of(influence, sample.groups)
         return Spread(grouped.parts, min(freedom, grouped.freedom), step)
 
     def paired_method(self) -> str:
-        return "DeLong" if self.which == 0 else super().paired_method()
+        return "DeLong" if self.is_auc else super().paired_method()
 
     def _pieces(self, sample: Sample) -> list[_Piece]:
         if isinstance(self.over, int):
@@ -139,7 +134,7 @@ class Area(Metric):
             folds = rankings(sample, code)
             if not folds:
                 raise NoValue(_why_unranked(sample, code))
-            centre = sum(ranking.areas[self.which] for _, ranking in folds) / len(folds)
+            centre = sum(ranking.areas[not self.is_auc] for _, ranking in folds) / len(folds)
             negatives, positives = (
                 len(folds) ** 2 / sum(1 / side.effective for side in sides)
                 for sides in zip(*((r.negative, r.positive) for _, r in folds), strict=True)
@@ -158,7 +153,8 @@ class Area(Metric):
         )
 
     def _slopes(self, piece: _Piece) -> Slopes:
-        positive, tied, between = self.slopes(piece.ranking, piece.centre)
+        slopes = roc_slopes if self.is_auc else precision_slopes
+        positive, tied, between = slopes(piece.ranking, piece.centre)
         n, p = (piece.share * math.sqrt(size / max(size - 1, 1)) for size in piece.sizes)
         return Slopes(positive * p, tied * n, between * n)
 

@@ -13,7 +13,6 @@ from heldout.stats.resampling import generator
 
 _CELLS_DRAWN_SINGLY = 400
 _GAMMAS = 500_000  # a budget that sets the number of draws
-PRIOR = lambda k: 0.5 * (2 / k) ** 0.5
 
 
 @dataclass(frozen=True)
@@ -89,9 +88,11 @@ def redrawn(sample: Sample, effect: float) -> tuple[Tally, Tally]:
     typical = np.full(k, squares.sum() / counts.sum())
     np.divide(squares.sum(axis=1), counts.sum(axis=1), out=typical, where=counts.any(axis=1))
     hits = np.eye(k)
+    # Half a row a class for two classes. With more, it shrinks as the error of their mean does.
+    prior = (2 * k) ** -0.5
 
     def with_prior(cells: Floats) -> Tally:
-        added = PRIOR(k) * cells * typical[:, None]
+        added = prior * cells * typical[:, None]
         return _draw(counts + added, squares + added * typical[:, None])
 
     return with_prior((1 - hits) / (k - 1)), with_prior(hits)

@@ -16,7 +16,6 @@ from heldout.stats.proportions import clopper_pearson
 from heldout.stats.resampling import tail_ends
 from heldout.stats.spread import Spread, design_effect, spread_of
 
-STEP = 1.0
 Formula = Callable[[Tally], Array]
 
 
@@ -38,7 +37,7 @@ class CountMetric(Metric):
     def spread(self, sample: Sample, value: float) -> Spread:
         cells = cell_influence(tally(sample, 1), self.of)
         typical = confusion(sample, 2).sum() / sample.total
-        step = float(np.ptp(cells, axis=1).max() * typical) * STEP
+        step = float(np.ptp(cells, axis=1).max() * typical)
         return spread_of(_by_row(sample, cells), sample.groups, step)
 
     def _reach(self, counts: Tally) -> Array:
@@ -134,10 +133,10 @@ class Rate(CountMetric):
         return Interval(low, high, "Clopper–Pearson")
 
     def _reach(self, counts: Tally) -> Array:
-        if not isinstance(self.over, int):
+        if not isinstance(code := self.over, int):
             return super()._reach(counts)
         # Trials are a sum of cells, so their slope is 1 in the cells that they count.
-        return cell_influence(counts, lambda nudged: self.trials(nudged)[..., self.over])
+        return cell_influence(counts, lambda nudged: self.trials(nudged)[..., code])
 
 
 def _by_row(sample: Sample, cells: Floats) -> Floats:

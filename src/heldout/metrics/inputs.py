@@ -1,5 +1,6 @@
 """A caller's columns, whether given by name or as values, checked and as NumPy arrays."""
 
+import math
 from collections.abc import Iterable
 from dataclasses import dataclass
 from os import PathLike
@@ -103,9 +104,8 @@ def numbers(series: pl.Series) -> Array:
             f"Predicted classes go in {option('prediction')}."
         )
     values = series.to_numpy()
-    if series.dtype.is_float() and not np.isfinite(series.sum()):
-        if (infinite := ~np.isfinite(values)).any():
-            raise _bad_rows(series, infinite, "infinite")
+    if series.dtype.is_float() and not math.isfinite(series.sum()) and np.isinf(values).any():
+        raise _bad_rows(series, np.isinf(values), "infinite")
     return values
 
 

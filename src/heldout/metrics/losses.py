@@ -11,14 +11,13 @@ from heldout.core.wording import count
 from heldout.metrics.definition import Interval, Metric, NoValue
 from heldout.metrics.sample import Sample
 from heldout.stats.chunks import CHUNK, dot, summed
-from heldout.stats.means import hall_offsets, skewed_interval
+from heldout.stats.means import hall_offsets, padded_gamma, skewed_interval
 from heldout.stats.spread import Spread, critical, effective_count, spread_of
 
 Loss = Callable[[Sample, slice], Floats]
 
 _EPSILON = float(np.finfo(np.float64).eps)
 _HEAVY_SKEW = 0.3  # of the mean: beyond it a few rows decide the loss
-PAD = 0.5
 
 
 def squared_error(sample: Sample, rows: slice) -> Floats:
@@ -118,9 +117,8 @@ class MeanLoss(Metric):
         t = critical(level, freedom)
         low, high = skewed_interval(mean, error, skew, t)
         if self.surprise:
-            jump = max(self.surprise(sample) - mean, 0) / (sample.rows + PAD)
-            padded = mean + PAD * jump, math.hypot(error, PAD**0.5 * jump)
-            high = max(high, gamma_upper(*padded, level))
+            jump = max(self.surprise(sample) - mean, 0) / sample.rows
+            high = max(high, padded_gamma(mean, error, jump, level))
         if self.power != 1:
             low, high = max(low, 0) ** self.power, high**self.power
         return Interval(low, high, "Hall and log-t", abs(skew) > _HEAVY_SKEW)
@@ -159,16 +157,6 @@ class MeanLoss(Metric):
             second, third = powers(spread.parts)
             variance, freedom = second, spread.freedom
         return math.sqrt(variance), float(np.nan_to_num(third / second**1.5)), freedom
-
-
-def gamma_upper(mean, error, level):
-    from scipy import special
-
-    return (
-        float(special.gammaincinv((mean / error) ** 2, (1 + level) / 2)) * error**2 / mean
-        if error
-        else mean
-    )
 
 
 @dataclass(frozen=True)

@@ -86,7 +86,7 @@ class Ranking:
 
     @cached_property
     def areas(self) -> tuple[float, float]:
-        """The area under the ROC curve, with ties as halves, and average precision as a step sum."""
+        """ROC AUC, with ties as halves, and average precision as a step sum."""
         scores, negatives = self.positive.scores, self.negative.total
 
         def add(rows: slice) -> Array:

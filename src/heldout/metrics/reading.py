@@ -170,7 +170,7 @@ def _classified(
         lone = [out.scores[0].name for out in outputs if len(out.scores) == 1]
         pair = pair_up(classes, positive, lone, bool(lone))
         if pair is None:
-            first_is_rarer = 2 * np.count_nonzero(actual.codes(classes)) > len(truth)
+            first_is_rarer = 2 * int(np.count_nonzero(actual.codes(classes))) > len(truth)
             pair = (
                 (classes[first_is_rarer], classes[not first_is_rarer]),
                 "as it is not the commoner",
@@ -180,7 +180,11 @@ def _classified(
     codes = actual.codes(classes)
     return [
         Sample(
-            task, codes, labels and labels.codes(classes), _scores(out, own, task, classes), classes
+            task,
+            codes,
+            labels.codes(classes) if labels else None,
+            _scores(out, own, task, classes),
+            classes,
         )
         for out, labels, own in zip(outputs, said, owners, strict=True)
     ], notes
@@ -200,8 +204,9 @@ def _owners(output: Output, found: Sequence[str], given: Sequence[object] | None
     else:
         owners = [named_class(name, found) or name for name in spelt(names)]
     if len(set(owners)) != len(names) or not set(found) <= set(owners):
+        shown = f" ({listed(names)})" if output.named else ""
         raise InputError(
-            f"The {len(names):,} columns of scores ({listed(owners if output.named else range(len(names)))}) do not match "
+            f"The {len(names):,} columns of scores{shown} do not match "
             f"the classes {listed(found)}. Give one for each class, named after it, or list their "
             f"classes in order with {option('classes')}. For several models, use `compare`."
         )
@@ -216,7 +221,7 @@ def _scores(output: Output, owners: list[str], task: Task, classes: Sequence[str
         if scored_class(name, classes) == classes[0]:
             raise InputError(
                 f"{quoted(name)} is named after {quoted(classes[0])}, but the positive class is "
-                f"{quoted(classes[1])}. Give that class's scores, or {option('positive', classes[0])}."
+                f"{quoted(classes[1])}. Give its scores, or {option('positive', classes[0])}."
             )
         return numbers(output.scores[0])
     if set(owners) != set(classes):

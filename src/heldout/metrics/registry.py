@@ -9,10 +9,10 @@ from heldout.core.errors import InputError
 from heldout.core.objects import load_object
 from heldout.core.task import Task
 from heldout.core.wording import listed, quoted
-from heldout.metrics import areas, counts, losses
+from heldout.metrics import counts, losses
 from heldout.metrics.areas import Area
 from heldout.metrics.counts import Agreement, Rate
-from heldout.metrics.definition import Metric
+from heldout.metrics.definition import Metric, Over
 from heldout.metrics.losses import Explained, MeanLoss
 
 OfClass = TypeVar("OfClass", Rate, Area)
@@ -21,17 +21,20 @@ OfClass = TypeVar("OfClass", Rate, Area)
 def _with_averages(metric: OfClass) -> list[OfClass]:
     """The metric for the positive class, and its two means over all classes."""
     tasks = metric.tasks if isinstance(metric, Rate) else ("multiclass",)
-    means = {"macro": "mean over classes", "weighted": "mean over classes, weighted by their rows"}
+    means: dict[Over, str] = {
+        "macro": "mean over classes",
+        "weighted": "mean over classes, weighted by their rows",
+    }
     return [replace(metric, tasks=("binary",))] + [
         replace(
             metric,
             name=f"{metric.name}_{over}",
             title=f"{over} {metric.title}",
-            meaning=f"{metric.title} of each class against the rest: the {means[over]}",
+            meaning=f"{metric.title} of each class against the rest: the {mean}",
             tasks=tasks,
             over=over,
         )
-        for over in ("macro", "weighted")
+        for over, mean in means.items()
     ]
 
 
@@ -127,8 +130,7 @@ _DECLARED: list[Metric] = [
             "ROC AUC",
             "the chance that a positive scores above a negative, with ties as half",
             needs="scores",
-            which=0,
-            slopes=areas.roc_slopes,
+            is_auc=True,
         )
     ),
     *_with_averages(
@@ -137,8 +139,7 @@ _DECLARED: list[Metric] = [
             "average precision",
             "the mean of the precision at each positive's score",
             needs="scores",
-            which=1,
-            slopes=areas.precision_slopes,
+            is_auc=False,
         )
     ),
     MeanLoss(

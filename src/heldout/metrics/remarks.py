@@ -19,7 +19,7 @@ def remarks(sample: Sample, metrics: Mapping[str, Measured]) -> Iterator[str]:
     if isinstance(metrics.get("f1_macro"), Estimate):
         never_found = np.flatnonzero(tally(sample, 1).tp == 0)
         if len(never_found):
-            names = listed(map(sample.name_of, never_found))
+            names = listed(sample.name_of(int(code)) for code in never_found)
             yield f"The mean F1 counts {names} as 0: never predicted rightly."
     if isinstance(area := metrics.get("roc_auc"), Estimate) and area.value < 0.5 - 1e-9:
         yield (

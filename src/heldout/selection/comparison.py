@@ -25,7 +25,7 @@ class Standing:
     p_value, p_unadjusted
         The paired test against the leader, with and without allowing for the other comparisons.
     rows_to_settle
-        For a tie, about how many rows in all would show a difference of this size four times in five.
+        For a tie, about how many rows in all would show this difference four times in five.
     """
 
     name: str

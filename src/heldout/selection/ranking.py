@@ -13,7 +13,7 @@ from heldout.metrics.definition import Metric
 from heldout.metrics.measure import check_level, design_words, is_dependent, measure
 from heldout.metrics.registry import find_metric
 from heldout.metrics.sample import Sample, remembered
-from heldout.selection.comparison import Comparison, Standing
+from heldout.selection.comparison import Comparison, Standing, Verdict
 from heldout.stats.paired import mcnemar, paired_t
 from heldout.stats.spread import Spread, critical
 from heldout.stats.winner import luck, sidak_level
@@ -50,7 +50,7 @@ def rank(
         parts = np.array([_spread(samples[name], chosen).parts for name in merits])
         with np.errstate(all="ignore"):
             covariance = np.nan_to_num(parts @ parts.T, posinf=0, neginf=0)
-        lucky = luck(np.array([*merits.values()]), covariance, tried)
+        lucky = luck(np.array([*merits.values()]), covariance, tried - len(samples) + len(merits))
         corrected = _corrected(corrected, samples[best], chosen, lucky, level, tried)
         flattery = merits[best] - sign * corrected.value
     return Comparison(
@@ -120,7 +120,7 @@ def _standing(
     gap, unadjusted = _paired(sample, leader, metric, strict)
     if gap.value is None or unadjusted is None:
         nothing_leads = measure(leader, metric, None).value is None
-        verdict = "worse" if gap.value is None and not nothing_leads else "tied"
+        verdict: Verdict = "worse" if gap.value is None and not nothing_leads else "tied"
         return Standing(name, estimate, verdict, gap)
     p_value = min(unadjusted * pairs, 1.0)
     if p_value < 1 - level:

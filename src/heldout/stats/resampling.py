@@ -26,7 +26,7 @@ def resamples(rows: int, groups: Integers | None, draws: int) -> Iterator[Intege
 
 
 def tail_ends(draws: Floats, level: float) -> tuple[float, float]:
-    """The draws' outer quantiles. Where too few draws lie beyond one, it is extended as if normal."""
+    """The draws' outer quantiles. One with too few draws beyond it is extended as if normal."""
     tail = (1 - level) / 2
     seen = max(tail, min(_FEWEST_IN_TAIL / len(draws), 0.16))
     ordered = np.sort(draws)

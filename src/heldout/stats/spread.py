@@ -59,9 +59,6 @@ def critical(level: float, freedom: float = math.inf) -> float:
     return -float(special.ndtri(tail) if math.isinf(freedom) else special.stdtrit(freedom, tail))
 
 
-PSEUDO_ROWS = 1.0
-
-
 def design_effect(influence: Floats, reach: Floats, groups: Integers, level: float) -> float:
     """How many rows it takes to say as much as one independent row would.
 
@@ -74,6 +71,6 @@ def design_effect(influence: Floats, reach: Floats, groups: Integers, level: flo
     alike = dot(by_group, by_group) / dot(reach, reach)
     evidence = effective_count(squares)
     measured = spread.variance / squares.sum() if evidence else 0.0
-    effect = (evidence * measured + PSEUDO_ROWS * alike) / (evidence + PSEUDO_ROWS)
+    effect = (evidence * measured + alike) / (evidence + 1)
     freedom = max(min(spread.freedom, effective_count(by_group) - 1), 1)
     return max(effect, 1.0) * (critical(level, freedom) / critical(level)) ** 2

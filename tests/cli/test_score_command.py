@@ -1,0 +1,51 @@
+import polars as pl
+import pytest
+
+TABLE = "y,p,q,site\n0,0.1,0.6,a\n0,0.6,0.7,b\n1,0.4,0.2,a\n1,0.9,0.8,b\n"
+
+
+@pytest.fixture
+def file(tmp_path):
+    (tmp_path / "p.csv").write_text(TABLE)
+    return tmp_path / "p.csv"
+
+
+def test_score_writes_json_a_page_and_the_thresholds(cli, file):
+    ran = cli(
+        "score",
+        file,
+        "--truth=y",
+        "--score=p",
+        "--by=site",
+        "--json",
+        "--html=p.html",
+        "--thresholds=t.csv",
+    )
+    assert (ran.status, ran.json["task"], ran.json["rows"]) == (0, "binary", 4)
+    assert ran.json["metrics"]["roc_auc"]["value"] == 0.75
+    assert pl.read_csv("t.csv")["tp"].to_list() == [1, 1, 2, 2]
+    assert "ROC curve" in file.with_suffix(".html").read_text(encoding="utf-8")
+
+
+def test_a_failed_requirement_exits_with_1(cli):
+    ran = cli("score", "--counts", "45,6,5,44", "--require", "recall>=0.8")
+    assert ran.status == 1
+    assert "the interval reaches 0.782" in ran.text
+
+
+@pytest.mark.parametrize("arguments", [[], ["--counts", "1,2,3"], ["--counts", "0,0,0,0"]])
+def test_bad_usage_exits_with_2(cli, arguments):
+    ran = cli("score", *arguments)
+    assert (ran.status, ran.out) == (2, "")
+    assert "TP,FP,FN,TN" in ran.err
+
+
+def test_the_thresholds_never_replace_the_input(cli, file):
+    assert cli("score", file, "--truth=y", "--score=p", "--thresholds=p.csv").status == 2
+    assert file.read_text() == TABLE
+
+
+def test_compare_takes_all_other_columns(cli, file):
+    ran = cli("compare", file, "--truth=y", "--score=*", "--group=site", "--tried=9", "--json")
+    assert (ran.json["best"], ran.json["tried"]) == ("p", 9)
+    assert [model["verdict"] for model in ran.json["models"]] == ["best", "tied"]
