@@ -8,10 +8,11 @@ import numpy as np
 
 from heldout.core.arrays import Array, Floats
 from heldout.core.wording import quoted
+from heldout.metrics.confusion import class_count
 from heldout.metrics.definition import Interval, Metric, NoValue, Over
 from heldout.metrics.ranking import Ranking
 from heldout.metrics.sample import Sample, fold_rows, remembered
-from heldout.stats.chunks import dot
+from heldout.stats.chunks import dot, summed
 from heldout.stats.proportions import padded_beta
 from heldout.stats.spread import Spread, design_effect, spread_of
 
@@ -67,8 +68,13 @@ def rankings(sample: Sample, code: int) -> list[tuple[Array | slice, Ranking]]:
 
 @remembered
 def class_weights(sample: Sample) -> Floats:
-    codes = sample.truth.astype(np.intp, copy=False)
-    return np.bincount(codes, sample.weights, len(sample.classes)) / sample.total
+    """Each class's share of the rows' weight."""
+
+    def add(rows: slice) -> Array:
+        weights = None if sample.weights is None else sample.weights[rows]
+        return np.bincount(sample.truth[rows].astype(np.intp), weights, class_count(sample))
+
+    return summed(add, len(sample.truth)) / sample.total
 
 
 class _Piece(NamedTuple):

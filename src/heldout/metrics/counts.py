@@ -128,7 +128,8 @@ class Rate(CountMetric):
                 1 - share
             )
             squares = max(squares, deciding)
-        ends = clopper_pearson(share, trials**2 / squares / self._effect(sample, level), level)
+        effective = trials**2 / max(squares, trials**2 / sample.rows)
+        ends = clopper_pearson(share, effective / self._effect(sample, level), level)
         low, high = self.rescale(np.array(ends)).tolist()
         return Interval(low, high, "Clopper–Pearson")
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from heldout.core.arrays import Array, Floats, Mask
-from heldout.stats.chunks import dot, in_threads, summed
+from heldout.stats.chunks import CHUNK, dot, in_threads, summed
 from heldout.stats.spread import effective_count
 
 # Areas are always exact. Their variance is taken on at most about this many distinct scores.
@@ -25,12 +25,12 @@ class Side:
 
     @classmethod
     def of(cls, scores: Array, weights: Floats | None, chosen: Mask) -> "Side":
-        own = np.compress(chosen, scores)
+        own = _picked(scores, chosen)
         if weights is None:
             own.sort()
             return cls(own, None, len(own))
         order = own.argsort()
-        weights = np.compress(chosen, weights)[order]
+        weights = _picked(weights, chosen)[order]
         return cls(own[order], np.concatenate([[0.0], weights.cumsum()]), effective_count(weights))
 
     @property
@@ -133,6 +133,16 @@ class Ranking:
         merged = np.concatenate([self.negative.scores, self.positive.scores])
         merged.sort()
         return distinct(merged)
+
+
+def _picked(values: Array, chosen: Mask) -> Array:
+    """`values[chosen]`, faster, and without an index as long as the column."""
+    picked, filled = np.empty(np.count_nonzero(chosen), values.dtype), 0
+    for start in range(0, len(values), CHUNK):
+        piece = values[start : start + CHUNK].compress(chosen[start : start + CHUNK])
+        picked[filled : filled + len(piece)] = piece
+        filled += len(piece)
+    return picked
 
 
 def distinct(ordered: Array) -> Array:

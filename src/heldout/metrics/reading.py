@@ -39,7 +39,8 @@ class Output:
         if isinstance(scores, Mapping) or hasattr(scores, "columns"):
             names = getattr(scores, "column_names", getattr(scores, "columns", scores))
             columns = [inputs.filled(scores[name], "scores").alias(str(name)) for name in names]
-            return cls(said, columns, True)
+            # pandas numbers the columns of a bare array.
+            return cls(said, columns, list(names) != list(range(len(columns))))
         if isinstance(scores, list | tuple) and scores and np.ndim(scores[0]) == 1:
             if len(set(map(len, scores))) > 1:
                 raise InputError("The rows of `scores` differ in length. Give a score a class.")
@@ -173,7 +174,7 @@ def _classified(
             first_is_rarer = 2 * int(np.count_nonzero(actual.codes(classes))) > len(truth)
             pair = (
                 (classes[first_is_rarer], classes[not first_is_rarer]),
-                "as it is not the commoner",
+                "as the rarer (or the later, in a tie)",
             )
         task, classes = "binary", pair[0]
         notes.insert(0, f"{quoted(classes[1])} is the positive class, {pair[1]}.")

@@ -21,6 +21,10 @@ def remarks(sample: Sample, metrics: Mapping[str, Measured]) -> Iterator[str]:
         if len(never_found):
             names = listed(sample.name_of(int(code)) for code in never_found)
             yield f"The mean F1 counts {names} as 0: never predicted rightly."
+
+
+def reversal(sample: Sample, metrics: Mapping[str, Measured]) -> Iterator[str]:
+    """For scores that a user supplied, which may be the other class's."""
     if isinstance(area := metrics.get("roc_auc"), Estimate) and area.value < 0.5 - 1e-9:
         yield (
             f"ROC AUC is below 0.5, so the scores may be reversed: they are read as higher for "
@@ -41,10 +45,10 @@ def _flattery(sample: Sample, accuracy: Estimate) -> Iterator[str]:
         if accuracy.value <= share + 1e-12:
             relation = "no better than"
         else:
-            relation = "not clearly better than" if unproven else "to be set against"
+            relation = "not clearly better than" if unproven else "better than"
         worst = sample.name_of(int(np.flatnonzero(present)[recalls.argmin()]))
         yield (
             f"Accuracy flatters here: {number(accuracy.value)} is {relation} the baseline of "
-            f"{number(share)} from always answering {quoted(sample.name_of(commonest))}, and "
-            f"{recalls.min():.0%} of {quoted(worst)} is found. Look at balanced accuracy or MCC."
+            f"{number(share)} from always answering {quoted(sample.name_of(commonest))}, and it "
+            f"finds only {recalls.min():.0%} of {quoted(worst)}. Look at balanced accuracy or MCC."
         )

@@ -14,6 +14,7 @@ from heldout.metrics.evaluate import evaluate, measure_all
 from heldout.metrics.inputs import Inputs, is_names, scores_option
 from heldout.metrics.reading import Output, read_samples
 from heldout.metrics.registry import find_metric
+from heldout.metrics.remarks import reversal
 from heldout.metrics.result import Part, Score, Threshold
 from heldout.metrics.sample import Sample, rows_by_code
 from heldout.metrics.thresholds import choose_threshold, parse_rule
@@ -133,7 +134,8 @@ def score(
     )
     if slicer is not None:
         result = replace(result, by=slicer.name, slices=_slices(sample, slicer, result))
-    return replace(result, threshold=cut, notes=tuple(notes))
+    remarks = (*result.remarks, *reversal(sample, result.metrics))
+    return replace(result, threshold=cut, remarks=remarks, notes=tuple(notes))
 
 
 def _from_counts(counts: Sequence[int] | str) -> Sample:
