@@ -1,4 +1,4 @@
-"""Measure the audit's misses and false alarms: python benchmarks/leaks/run.py first|second|third."""
+"""The audit's misses and false alarms: python benchmarks/leaks/run.py first|second|third."""
 
 import sys
 from collections import Counter

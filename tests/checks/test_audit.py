@@ -11,7 +11,7 @@ from heldout.checks.registry import CHECKS
 def test_entities_across_parts_fail_and_whole_ones_pass(visits):
     crossed = heldout.audit(visits[:450], visits[450:], target="y")
     assert crossed["group_leak"].status == "failed"
-    assert crossed["group_leak"].message.startswith("150 of 150 held-out rows")
+    assert crossed["group_leak"].message.startswith("By `code`, 150 of 150 held-out rows")
     whole = visits.sort("code")
     assert heldout.audit(whole[:450], whole[450:], target="y")["group_leak"].status == "passed"
 

@@ -91,6 +91,10 @@ def test_a_leak_in_a_rare_class_survives_sampling(random):
     assert "80 rows, all of class" in found.message
 
 
+def test_too_few_groups_to_fold_by_do_not_hide_a_leak(labelled):
+    assert finding(labelled.with_columns(z=y), group="kind").status == "failed"
+
+
 def test_what_cannot_be_checked_is_skipped(honest):
     assert finding(honest.head(10)).status == "skipped"
     assert finding(honest.select("a", "y")).status == "skipped"

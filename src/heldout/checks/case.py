@@ -87,11 +87,6 @@ class Case:
         return rows.compress(pl.Series(self.near_copies[rows]).is_first_distinct().to_numpy())
 
     @property
-    def shuffled(self) -> bool:
-        """Whether the user asked for a split that respects neither groups nor time."""
-        return self.strategy in ("random", "stratified")
-
-    @property
     def but_accepted(self) -> str:
         """The end of a sentence that says that nothing was found."""
         return f" (accepted: {listed(self.accept, most=4)})." if self.accept else "."

@@ -58,7 +58,7 @@ def copies_finding(
         fix = "Remove them from the held-out rows, or split again with `heldout split`."
     elif case.acts:
         status, message = "fixed", f"{message}; each set stays in one part"
-        fix = f"Only your own {option('split_column')} parts them."
+        fix = f"Only {option('split_column')} overrules this."
     elif matters:
         status, fix = "warning", "Keep each set in one part, as `heldout run` does."
     else:

@@ -22,9 +22,9 @@ _SCREENED = 100
 
 
 def check(case: Case) -> Iterator[Finding]:
-    drawn = draw(case, case.features, _units(case))
+    drawn = _drawn(case)
     if drawn is None:
-        needs = f"a feature and {FEWEST_ROWS} rows, in {FOLDS + 1} groups or more, that differ"
+        needs = f"a feature, and {FEWEST_ROWS} rows whose targets differ"
         yield Finding(CODE, "skipped", f"Looking for target leaks needs {needs}.")
         return
     columns = list(case.features)
@@ -56,10 +56,15 @@ def check(case: Case) -> Iterator[Finding]:
 
 def strengths(case: Case, most: int = 12) -> dict[str, float]:
     """The skill of the strongest columns, each alone."""
-    drawn = draw(case, case.features, _units(case))
+    drawn = _drawn(case)
     if drawn is None:
         return {}
     return {n: drawn.skill(drawn.alone[n]) for n in drawn.strongest(case.features)[:most]}
+
+
+def _drawn(case: Case) -> Draw | None:
+    """Too few groups to fold by are no reason to let a plain leak through."""
+    return draw(case, case.features, _units(case)) or draw(case, case.features)
 
 
 def _units(case: Case) -> Integers | None:
@@ -104,7 +109,7 @@ def _question(
     status: Status, suspects: Sequence[str], evidence: list[str], using: Fit, without: Fit
 ) -> Finding:
     one = len(suspects) == 1
-    shown = evidence[:2] + [f"{len(evidence) - 2} more do likewise"] * (len(evidence) > 2)
+    shown = evidence[:2] + [f"likewise {len(evidence) - 2} more"] * (len(evidence) > 2)
     message = f"{'; '.join(shown)}. {'Is it' if one else 'Are they'} known when you predict?"
     told = price(using, f"with {'it' if one else 'them'}", without, "without")
     fix = f"If not, {option('drop', *suspects)}; if so, {option('accept', *suspects)}."
