@@ -42,10 +42,8 @@ def inspect(
     sealed
         The test rows, without their target.
     """
-    columns = list(dict.fromkeys([*features, *(n for n in (group, time) if n is not None)]))
-    frame = frame[columns]
     if sealed is not None and sealed.height:
-        frame = pl.concat([frame, sealed[columns]])
+        frame = pl.concat([frame[sealed.columns], sealed])
         unknown = np.full(sealed.height, -1 if target.classes else np.nan)
         target = replace(target, values=np.append(target.values, unknown))
         parts = np.append(parts, np.full(sealed.height, TEST))
