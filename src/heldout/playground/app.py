@@ -84,4 +84,4 @@ def _vega(_: Request) -> Response:
 @cache
 def _bundle() -> str:
     """Vega and Vega-Lite, from the copy inside vl-convert."""
-    return vl_convert.javascript_bundle()
+    return vl_convert.javascript_bundle("window.vegaEmbed = vegaEmbed;")

@@ -53,17 +53,15 @@ class Jobs:
                 return job.report.to_html()
         return None
 
-    def start(self, job: Job, order: Order, test: bool) -> None:
+    def start(self, job: Job, order: Order, test: bool) -> Working | None:
+        """The job's progress, unless another job is in its way."""
         if not self._running.acquire(blocking=False):
-            job.error = (
-                "" if job.working else "Another table is running. Try again when it is done."
-            )
-            return
-        job.error = ""
-        job.working = Working(
-            "Testing the chosen model" if test else "Auditing and splitting", 0, 0
-        )
+            job.error = "" if job.working else "Another run is under way. Try again after it."
+            return job.working
+        first = Working("Testing the chosen model" if test else "Auditing and splitting", 0, 0)
+        job.error, job.working = "", first
         Thread(target=self._run, args=(job, order, test), daemon=True).start()
+        return first
 
     def stop(self) -> None:
         """End the running job at its next step, so that it writes nothing after the clean-up."""

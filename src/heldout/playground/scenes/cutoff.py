@@ -13,7 +13,7 @@ from heldout.metrics.result import Score
 from heldout.playground import plots
 from heldout.playground.plots import Axis, Plot
 from heldout.playground.scene import Drawing, Tile
-from heldout.views.blocks import Text
+from heldout.views.blocks import Spec, Text
 from heldout.views.theme import BLUE, GREY, INK, ORANGE
 
 AREAS = ("roc_auc", "average_precision")
@@ -74,7 +74,7 @@ def _histogram(ranking: Ranking, threshold: float, ends: tuple[float, float]) ->
     )
     top = 1.1 * max(above.max(), below.max())
     y = Axis("share of its class", -top, top, format=".0%", mirrored=True)
-    bars = {"x": edges[:-1] + 0.1 * np.diff(edges), "x2": edges[1:], "y2": 0}
+    bars: Spec = {"x": edges[:-1] + 0.1 * np.diff(edges), "x2": edges[1:], "y2": 0}
     return Plot(
         "Scores",
         "Drag the line. Rows to its right are predicted positive.",

@@ -7,6 +7,7 @@ from pathlib import Path
 import heldout
 from heldout.core.errors import InputError
 from heldout.core.wording import quoted
+from heldout.metrics.ranking import Ranking
 from heldout.metrics.result import Score
 from heldout.playground.form import Form
 from heldout.playground.scene import Drawing, Scene
@@ -53,9 +54,7 @@ def _draw(uploads: Uploads, form: Form) -> Drawing:
         return
     scored = _scored(path, truth, score, positive)
     assert scored.ranking is not None
-    sides = scored.ranking.positive.scores, scored.ranking.negative.scores
-    low, high, step = _reach(float(min(s[0] for s in sides)), float(max(s[-1] for s in sides)))
-    middle = round((low + high) / 2 / step) * step
+    low, middle, high, step = _reach(scored.ranking)
     threshold = form.slider("threshold", "Threshold", middle, (low, high), step)
     yield from explore(scored, threshold, (low, high))
     tp, fp, fn, tn = Counts.at(scored.ranking, threshold)
@@ -83,14 +82,19 @@ def _scored(path: Path, truth: str, score: str, positive: str) -> Score:
     return heldout.score(truth, scores=score, data=path, positive=positive, metrics=AREAS)
 
 
-def _reach(least: float, most: float) -> tuple[float, float, float]:
-    """A slider's round ends and step that span these scores."""
+def _reach(ranking: Ranking) -> tuple[float, float, float, float]:
+    """A slider's lowest, first and highest value and its step, all round numbers."""
+    sides = ranking.positive.scores, ranking.negative.scores  # each is sorted
+    least, most = min(float(side[0]) for side in sides), max(float(side[-1]) for side in sides)
     if least >= 0 and most <= 1:
-        return 0, 1, 0.001
+        return 0, 0.5, 1, 0.001
     span = max(most - least, 1e-6 * max(abs(least), abs(most)))
     if not 1e-100 < span < 1e100:
         raise InputError("These scores are too large or too small to draw. Rescale them.")
     power = math.floor(math.log10(span)) - 2
     step = 10.0**power
-    ends = math.floor(least / step) * step, (math.floor(most / step) + 1) * step
-    return round(ends[0], -power), round(ends[1], -power), step
+    between = sum(float(side[len(side) // 2]) for side in sides) / 2
+    low, middle, high = (
+        round(math.floor(at / step) * step, -power) for at in (least, between, most + step)
+    )
+    return low, middle, high, step

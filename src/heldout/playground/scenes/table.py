@@ -6,6 +6,7 @@ from heldout.playground.form import Button, Form
 from heldout.playground.jobs import Jobs, Order
 from heldout.playground.scene import Document, Drawing, Scene
 from heldout.playground.uploads import Uploads, read
+from heldout.study.results import Report
 from heldout.views.blocks import Text, Verdict
 
 _ANSWERS = {"yes": "Yes", "no": "No, drop it"}
@@ -37,31 +38,41 @@ def _draw(uploads: Uploads, jobs: Jobs, form: Form) -> Drawing:
         yield Text("Choose the column to predict.", "quiet")
         return
     job = jobs.find(path, columns.index(target))
+    working = job.working  # read first: once it is None, the rest of the job stands still
     order = _ask_order(form, columns, job.order or Order(target), job.suspects)
     current = job.report if job.order == order else None
     testable = current is not None and current.ok and current.test is None
     if form.valid and (form.action == "run" or (form.action == "test" and testable)):
-        jobs.start(job, order, test=form.action == "test")
-    working = job.working
+        working = jobs.start(job, order, test=form.action == "test")
     form.buttons(
         "actions",
         "",
         Button("Run", action="run", enabled=not working),
         Button("Final test", action="test", final=True, enabled=testable and not working),
+        place="bar",
     )
+    form.controls["actions"].hint = _next_step(current)
     if working:
         yield working
         return
     if job.error:
         yield Verdict(job.error, "bad")
     if job.report is None:
-        yield Text(
-            "Press Run. The test rows stay sealed until you ask for the final test.", "quiet"
-        )
+        yield Text("Press Run, and the report will appear here.", "quiet")
         return
     if current is None:
         yield Verdict("This report is from before your changes. Press Run to renew it.", "warning")
     yield Document(job.html, f"/report/{path.parent.name}/{columns.index(target)}")
+
+
+def _next_step(report: Report | None) -> str:
+    if report is None:
+        return "Running leaves the test rows sealed, so you can run as often as you like."
+    if report.test:
+        return "The test rows have had their one look."
+    if not report.ok:
+        return "Settle what the report asks, and run again, before the final test."
+    return "The final test works once. Keep it until you have made up your mind."
 
 
 def _ask_order(form: Form, columns: list[str], last: Order, suspects: list[str]) -> Order:

@@ -5,6 +5,7 @@ from operator import attrgetter
 import numpy as np
 
 import heldout
+from heldout.core.arrays import Mask
 from heldout.core.wording import number
 from heldout.metrics.measure import measure
 from heldout.metrics.sample import Sample
@@ -87,7 +88,7 @@ def _negative_gap(form: Form) -> Drawing:
     yield Text(bare.advice)
     y = Axis("share of draws", 0, 1.1 * times.max() / _DRAWS, format=".1~%")
 
-    def bars(name: str, colour: str, chosen: np.ndarray) -> plots.Layer:
+    def bars(name: str, colour: str, chosen: Mask) -> plots.Layer:
         middle, half = errors[chosen], 0.45 / rows
         return plots.boxes(
             name, colour, x=middle - half, x2=middle + half, y=0, y2=times[chosen] / _DRAWS
@@ -178,6 +179,7 @@ INTERPOLATION = lesson(
     answers=["They will fit closely too", "The data has no noise", "Nothing"],
     right=2,
     why="Ten coefficients can pass through any ten points, whatever their values, so the zero was "
-    "certain before any data came. Lower the degree: the reported error rises as the true one falls.",
+    "certain before any data came. Lower the degree: the reported error rises, and the "
+    "true one falls.",
     experiment=_interpolation,
 )

@@ -1,0 +1,80 @@
+import signal
+import socket
+
+import pytest
+
+TABLE = b"truth,score\n1,0.9\n0,0.2\n1,0.4\n0,0.6\n"
+
+
+def test_only_loopback_names_are_served(server):
+    assert server.request("/split", Host=f"localhost:{server.port}")[0] == 200
+    for host in ("rebound.example", f"127.0.0.1.rebound.example:{server.port}", ""):
+        assert server.request("/split", Host=host)[0] == 403
+        assert server.request("/static/play.js", Host=host)[0] == 403
+
+
+@pytest.mark.parametrize("origin", ["http://other.example", "http://127.0.0.1:1", "null", None])
+def test_other_pages_cannot_post(server, origin):
+    headers = {"Origin": origin} if origin else {}
+    assert server.request("/upload?name=a.csv", "POST", b"", **headers)[0] == 403
+    assert server.request("/data/table", "POST", X_Action="run", **headers)[0] == 403
+    assert server.request("/split", **headers)[0] == (403 if origin else 200)
+
+
+def test_pages_forbid_outside_requests_and_framing(server):
+    policy = server.request("/split")[2]["Content-Security-Policy"]
+    assert "default-src 'self'" in policy and "frame-ancestors 'none'" in policy
+    assert "unsafe-eval" not in policy
+
+
+def test_following_a_link_starts_no_run(server):
+    token = server.upload("a.csv", TABLE)
+    _, page, _ = server.request(f"/data/table?file={token}&target=truth", X_Action="run")
+    assert "Press Run" in page
+
+
+def test_requests_name_no_paths(server, tmp_path):
+    own = tmp_path / "own.csv"
+    own.write_bytes(TABLE)
+    assert "no longer here" in server.draw("/data/predictions", file=own).messages["file"]
+    assert server.request("/static/../app.py")[0] == 404
+    assert server.request("/report/unknown/0")[0] == 404
+    for name in (str(tmp_path / "new.csv"), "../../new.csv", "..", "", "é" * 900):
+        token = server.upload(name, TABLE)
+        (stored,) = server.temporary.glob(f"*/{token}/*")
+        assert stored.read_bytes() == TABLE
+    assert list(tmp_path.iterdir()) == [own]
+
+
+def test_uploads_and_addresses_are_capped(server):
+    own = {"Origin": server.address}
+    status, message, _ = server.request("/upload", "POST", Content_Length="100000001", **own)
+    assert (status, "over 100 MB" in message) == (413, True)
+    undeclared = (bytes(10**6) for _ in range(101))
+    assert server.request("/upload?name=big.csv", "POST", undeclared, **own)[0] == 413
+    assert not list(server.temporary.rglob("big.csv"))
+    assert server.request("/split?seed=" + "1" * 9000)[0] == 414
+
+
+def test_only_the_latest_uploads_are_kept(server):
+    tokens = [server.upload("kept.csv", TABLE) for _ in range(21)]
+    assert len(list(server.temporary.rglob("kept.csv"))) == 20
+    assert "no longer here" in server.draw("/data/table", file=tokens[0]).messages["file"]
+
+
+@pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP])
+def test_stopping_removes_the_uploads(start_server, ending):
+    with start_server() as own:
+        own.upload("private.csv", TABLE)
+        assert list(own.temporary.rglob("private.csv"))
+        own.process.send_signal(ending)
+        assert own.process.wait(60) in (0, -signal.SIGTERM)
+    assert not list(own.temporary.iterdir())
+
+
+def test_a_port_that_cannot_be_used_gets_one_message(cli):
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        ran = cli("play", "--no-browser", "--port", taken.getsockname()[1])
+    assert ran.status == 2 and "in use" in ran.err and "--port 0" in ran.err
+    ran = cli("play", "--no-browser", "--port", 70_000)
+    assert ran.status == 2 and "65535" in ran.err
