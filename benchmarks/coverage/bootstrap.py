@@ -36,7 +36,7 @@ def _values(sample, metric, weights):
     mean = shares @ metric.loss(sample, slice(None))
     if metric.name == "r2":
         return 1 - mean / (shares @ sample.truth**2 - (shares @ sample.truth) ** 2)
-    return mean**metric.power
+    return np.sqrt(mean) if metric.root else mean
 
 
 def _area(is_positive, scores, weights, is_auc):

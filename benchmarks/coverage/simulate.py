@@ -157,7 +157,7 @@ def main():
     if options.only in (None, "single"):
         _table(single, options.repeats, "the bootstrap's lowest", min)
     if options.only in (None, "paired"):
-        _table(paired, options.repeats // 2, "most false verdicts", max)
+        _table(paired, options.repeats * 3 // 2, "most false verdicts", max)
     if options.only in (None, "winner"):
         _row(
             "metric",

@@ -87,7 +87,8 @@ def test_copies_in_a_group_add_no_certainty(name, task):
     assert 0.8 < (grouped.high - grouped.low) / (plain.high - plain.low) < 1.25
 
 
-@every_metric
+# RMSE is paired through its squares, which is tested with the comparisons.
+@pytest.mark.parametrize(("name", "task"), [pair for pair in EVERY if pair[0] != "rmse"])
 def test_the_paired_error_is_the_jackknife_of_the_difference(name, task):
     groups = np.arange(1200) % 30
     one = replace(draw(task, 1200), groups=groups)

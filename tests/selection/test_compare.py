@@ -47,6 +47,13 @@ def test_losses_are_paired_by_row_or_by_group():
     assert grouped["b"].p_value == pytest.approx(stats.ttest_rel(*means).pvalue)
 
 
+def test_rmse_gets_the_verdict_of_the_squared_errors():
+    y, a, b = np.random.default_rng(1).normal(size=(3, 100))
+    result = heldout.compare(y, {"a": y + a, "b": y + 1.4 * b})
+    assert result.metric == "rmse"
+    assert result["b"].p_value == pytest.approx(stats.ttest_rel(a**2, (1.4 * b) ** 2).pvalue)
+
+
 def test_the_rows_named_would_settle_a_tie():
     y = np.arange(300) % 2
     models = {"a": y ^ (np.arange(300) < 30), "b": y ^ (np.arange(300) >= 262)}

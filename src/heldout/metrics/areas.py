@@ -119,7 +119,10 @@ class Area(Metric):
         influence, _ = self._influence(sample, pieces)
         fewest = min(min(piece.sizes) for piece in pieces) * len({piece.code for piece in pieces})
         freedom = math.inf if fewest >= _MANY else max(fewest - 1, 1)
-        step = 0.0 if self.is_auc else self._step(pieces) / 2
+        step = self._step(pieces) / 2
+        # DeLong's variance needs no floor once a whole row's worth of pairs is out of order.
+        if self.is_auc and min(value, 1 - value) >= 2 * step:
+            step = 0.0
         if sample.groups is None:
             return Spread(influence, freedom, step)
         grouped = spread_of(influence, sample.groups)

@@ -62,6 +62,10 @@ class Metric(ABC):
     def spread(self, sample: Sample, value: float) -> Spread:
         """Its sampling error, in the form that pairs two models on the same rows."""
 
+    def paired_spread(self, a: Spread, b: Spread, values: tuple[float, float]) -> Spread:
+        """The spread of the difference between two models with these values."""
+        return a.minus(b)
+
     def paired_method(self) -> str:
         return "paired delta method"
 

@@ -91,14 +91,14 @@ def _chunk(sample: Sample) -> int:
 
 @dataclass(frozen=True)
 class MeanLoss(Metric):
-    """The mean of `loss`, to the `power`.
+    """The mean of `loss`, or that mean's square `root`.
 
     `surprise` is the loss of a confident mistake, which a good model's sample may happen to lack.
     """
 
     _: KW_ONLY
     loss: Loss
-    power: float = 1.0
+    root: bool = False
     surprise: Callable[[Sample], float] | None = None
 
     @property
@@ -109,7 +109,7 @@ class MeanLoss(Metric):
         (mean,) = mean_losses(sample, self.losses)
         if self.loss is relative_error and (zeros := int(np.count_nonzero(sample.truth == 0))):
             raise NoValue(f"the truth is 0 in {count(zeros, 'row')}")
-        return float(mean**self.power)
+        return math.sqrt(mean) if self.root else mean
 
     def interval(self, sample: Sample, value: float, level: float) -> Interval:
         (mean,) = mean_losses(sample, self.losses)
@@ -119,20 +119,27 @@ class MeanLoss(Metric):
         if self.surprise:
             jump = max(self.surprise(sample) - mean, 0) / sample.rows
             high = max(high, padded_gamma(mean, error, jump, level))
-        if self.power != 1:
-            low, high = max(low, 0) ** self.power, high**self.power
+        if self.root:
+            low, high = math.sqrt(max(low, 0)), math.sqrt(high)
         return Interval(low, high, "Hall and log-t", abs(skew) > _HEAVY_SKEW)
 
     def spread(self, sample: Sample, value: float) -> Spread:
         slope = self._slope(sample, value)
         return spread_of(slope * self._influence(sample, slice(None)), sample.groups)
 
+    def paired_spread(self, a: Spread, b: Spread, values: tuple[float, float]) -> Spread:
+        if not self.root or not any(values):
+            return a.minus(b)
+        # √x − √y is (x − y) / (√x + √y), so roots get the same verdict as the means under them.
+        one, other = (2 * value / sum(values) for value in values)
+        return Spread(a.parts * one - b.parts * other, a.freedom)
+
     def paired_method(self) -> str:
-        return "paired t" if self.power == 1 and len(self.losses) == 1 else super().paired_method()
+        return "paired t" if len(self.losses) == 1 else super().paired_method()
 
     def _slope(self, sample: Sample, value: float) -> float:
         """The metric's change for a unit change in what `_influence` describes."""
-        return self.power * value / sample.memory[self.loss] if self.power != 1 and value else 1.0
+        return 0.5 / value if self.root and value else 1.0
 
     def _influence(self, sample: Sample, rows: slice) -> Floats:
         (mean,) = mean_losses(sample, self.losses)

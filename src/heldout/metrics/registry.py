@@ -162,7 +162,7 @@ _DECLARED: list[Metric] = [
         bounds=(0.0, 2.0),
     ),
     MeanLoss("mse", "MSE", "the mean squared error", loss=losses.squared_error, **_ERROR),
-    MeanLoss("rmse", "RMSE", "the root of MSE", loss=losses.squared_error, power=0.5, **_ERROR),
+    MeanLoss("rmse", "RMSE", "the root of MSE", loss=losses.squared_error, root=True, **_ERROR),
     MeanLoss("mae", "MAE", "the mean absolute error", loss=losses.absolute_error, **_ERROR),
     Explained(
         "r2",

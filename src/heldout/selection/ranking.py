@@ -47,7 +47,7 @@ def rank(
     tried = max(tried or 0, len(samples))
     corrected, flattery = estimates[best], None
     if isinstance(corrected, Estimate) and corrected.low is not None:
-        parts = np.array([_spread(samples[name], chosen).parts for name in merits])
+        parts = np.array([_with_spread(samples[name], chosen)[1].parts for name in merits])
         with np.errstate(all="ignore"):
             covariance = np.nan_to_num(parts @ parts.T, posinf=0, neginf=0)
         lucky = luck(np.array([*merits.values()]), covariance, tried - len(samples) + len(merits))
@@ -79,9 +79,15 @@ def difference(
 
 
 @remembered
-def _spread(sample: Sample, metric: Metric) -> Spread:
+def _with_spread(sample: Sample, metric: Metric) -> tuple[float, Spread]:
     with np.errstate(all="ignore"):
-        return metric.spread(sample, metric.value(sample))
+        value = metric.value(sample)
+        return value, metric.spread(sample, value)
+
+
+def _gap_spread(a: Sample, b: Sample, metric: Metric) -> Spread:
+    (one, spread), (other, other_spread) = _with_spread(a, metric), _with_spread(b, metric)
+    return metric.paired_spread(spread, other_spread, (one, other))
 
 
 def _paired(a: Sample, b: Sample, metric: Metric, level: float) -> tuple[Measured, float | None]:
@@ -98,7 +104,7 @@ def _paired(a: Sample, b: Sample, metric: Metric, level: float) -> tuple[Measure
         wins, losses = int((right & ~also).sum()), int((also & ~right).sum())
         method, (low, high, p_value) = "exact McNemar", mcnemar(wins, losses, a.rows, level)
     else:
-        spread = _spread(a, metric).minus(_spread(b, metric))
+        spread = _gap_spread(a, b, metric)
         method, (low, high, p_value) = metric.paired_method(), paired_t(gap, spread, level)
     if not math.isfinite(high - low):
         return Estimate(gap, None, None, "no interval: the rows vary too widely", a.rows), None
@@ -125,8 +131,7 @@ def _standing(
     p_value = min(unadjusted * pairs, 1.0)
     if p_value < 1 - level:
         return Standing(name, estimate, "worse", gap, p_value, unadjusted)
-    spread = _spread(sample, metric).minus(_spread(leader, metric))
-    rows = _rows_to_settle(gap.value, spread, sample.rows, strict)
+    rows = _rows_to_settle(gap.value, _gap_spread(sample, leader, metric), sample.rows, strict)
     return Standing(name, estimate, "tied", gap, p_value, unadjusted, rows)
 
 

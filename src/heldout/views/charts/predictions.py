@@ -155,7 +155,7 @@ def _lines(
             "field": "class",
             "type": "nominal",
             "sort": None,
-            "legend": {"columns": 3},
+            "legend": {"columns": 2 if max(len(curve.name) for curve in curves) > 5 else 6},
         }
         return [line]
     area = {"type": "area", "interpolate": shape, "opacity": 0.12, "color": BLUE}
