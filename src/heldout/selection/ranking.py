@@ -99,18 +99,20 @@ def _paired(a: Sample, b: Sample, metric: Metric, level: float) -> tuple[Measure
     gap = one.value - other.value
     if a.units < 2:
         return Estimate(gap, None, None, "no interval from one row or group", a.rows), None
+    approximate = is_dependent(a)
     if metric.name == "accuracy" and a.weights is None and a.groups is None:
         right, also = a.predicted == a.truth, b.predicted == b.truth
         wins, losses = int((right & ~also).sum()), int((also & ~right).sum())
         method, (low, high, p_value) = "exact McNemar", mcnemar(wins, losses, a.rows, level)
     else:
         spread = _gap_spread(a, b, metric)
+        approximate |= spread.rests_on_few
         method, (low, high, p_value) = metric.paired_method(), paired_t(gap, spread, level)
     if not math.isfinite(high - low):
         return Estimate(gap, None, None, "no interval: the rows vary too widely", a.rows), None
     widest = metric.bounds[1] - metric.bounds[0]
     low, high = max(min(low, gap), -widest), min(max(high, gap), widest)
-    return Estimate(gap, low, high, method + design_words(a), a.rows, is_dependent(a)), p_value
+    return Estimate(gap, low, high, method + design_words(a), a.rows, approximate), p_value
 
 
 def _standing(

@@ -26,6 +26,12 @@ class Spread:
     def variance(self) -> float:
         return dot(self.parts, self.parts)
 
+    @property
+    def rests_on_few(self) -> bool:
+        """Whether a handful of parts make up the variance, which is then poorly known."""
+        largest = float(np.abs(self.parts).max())
+        return 0 < largest < math.inf and effective_count((self.parts / largest) ** 2) < 10
+
     def minus(self, other: "Spread") -> "Spread":
         return Spread(
             self.parts - other.parts, min(self.freedom, other.freedom), max(self.step, other.step)
