@@ -192,8 +192,8 @@ def test_a_stale_reply_is_dropped(page, visit):
     for route in held:
         with page.expect_request_finished():
             route.continue_()
-    expect(page).to_have_url(re.compile("degree=18"))
-    page.wait_for_timeout(200)
+    page.wait_for_timeout(300)  # time for the stale reply to do harm, if it could
+    assert page.url.endswith("degree=18")
     assert tile(page, "Verdict").inner_text() == "overfit" and slider.input_value() == "18"
 
 

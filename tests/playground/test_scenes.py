@@ -131,7 +131,7 @@ def test_the_test_is_sealed_then_clean_then_tainted(server):
 @pytest.mark.parametrize("value", ["", "abc", "nan", "inf", "-1", "1e9", "20.5", '"><b>'])
 def test_a_bad_value_gets_a_message_and_no_numbers(server, value):
     drawn = server.draw("/split", samples=value)
-    assert drawn.messages == {"samples": "Enter a whole number from 20 to 500."}
+    assert drawn.messages == {"samples": "Enter a whole number from 20 to 300."}
     assert not drawn.tiles and "<b>" not in drawn.html
 
 

@@ -1,5 +1,6 @@
 """Studies of uploaded tables, run in the background so that the page can show progress."""
 
+import warnings
 from dataclasses import dataclass, field
 from pathlib import Path
 from threading import Lock, Thread
@@ -66,6 +67,7 @@ class Jobs:
     def stop(self) -> None:
         """End the running job at its next step, so that it writes nothing after the clean-up."""
         self._stopped = True
+        warnings.filterwarnings("ignore", module="joblib")  # it objects to fits being abandoned
         self._running.acquire(timeout=5)
 
     def _run(self, job: Job, order: Order, test: bool) -> None:

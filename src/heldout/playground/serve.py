@@ -5,6 +5,7 @@ import socket
 from collections.abc import Callable
 
 import uvicorn
+from threadpoolctl import threadpool_limits
 
 from heldout.core.errors import InputError
 from heldout.core.wording import option
@@ -25,7 +26,9 @@ def serve(port: int | None, announce: Callable[[str], None]) -> None:
         if hasattr(signal, "SIGHUP"):  # a closed terminal must remove the uploads too
             signal.signal(signal.SIGHUP, lambda *_: setattr(server, "should_exit", True))
         announce(f"http://{_HOST}:{listener.getsockname()[1]}/")
-        server.run([listener])
+        # A scene's matrices are small, and idle BLAS threads would spin on the browser's core.
+        with threadpool_limits(1, "blas"):
+            server.run([listener])
 
 
 def _listen(port: int | None) -> socket.socket:

@@ -2,6 +2,7 @@
 
 import re
 import secrets
+import shutil
 from collections.abc import AsyncIterable
 from dataclasses import dataclass, field
 from functools import lru_cache
@@ -40,11 +41,11 @@ class Uploads:
                         raise InputError(_TOO_LARGE)
                     stored.write(chunk)
         except BaseException:
-            path.unlink()
+            shutil.rmtree(path.parent)
             raise
         self.files[token] = path
         if len(self.files) > _MOST_FILES:
-            self.files.pop(next(iter(self.files))).unlink()
+            shutil.rmtree(self.files.pop(next(iter(self.files))).parent)
         return token
 
     def ask(self, form: Form, label: str) -> Path | None:

@@ -16,7 +16,7 @@ from heldout.views.theme import BLUE, GREEN, GREY, ORANGE
 
 COLOURS = (BLUE, ORANGE, GREEN)  # of train, validation and test
 SHAPES = ("circle", "square", "triangle")
-GRID = np.linspace(-4, 4, 201)
+GRID = -4 * np.cos(np.linspace(0, np.pi, 91))  # closer at the ends, where polynomials swing
 X = plots.Axis("x", -4.2, 4.2)
 
 
@@ -35,7 +35,7 @@ def part_points(x: Array, y: Array, part: int, size: int = 70) -> plots.Layer:
 
 
 def signal_line() -> plots.Layer:
-    return plots.dashed("true pattern", GREY, x=GRID[::4], y=signal(GRID[::4]))
+    return plots.dashed("true pattern", GREY, x=GRID[::2], y=signal(GRID[::2]))
 
 
 @dataclass(frozen=True)
@@ -51,7 +51,7 @@ class Wave:
     @classmethod
     def ask(cls, form: Form, place: Place = "side") -> "Wave":
         """Declare the data set's controls, with those of size and noise in `place`."""
-        samples = form.whole("samples", "Samples", 90, (20, 500), place)
+        samples = form.whole("samples", "Samples", 90, (20, 300), place)
         noise = form.slider("noise", "Noise", 0.8, (0, 2), 0.05, place)
         validation = form.whole("validation", "Validation %", 15, (5, 40), "side")
         test = form.whole("test", "Test %", 15, (5, 40), "side")

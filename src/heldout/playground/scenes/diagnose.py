@@ -92,7 +92,7 @@ def _test_tile(wave: Wave, looks: Sequence[int]) -> Tile:
 
 
 def _taint(wave: Wave, looks: Sequence[int]) -> Drawing:
-    yield Verdict("This number is tainted: you chose after seeing the test rows.", "bad")
+    yield Verdict("This number is tainted: you had already seen the test rows.", "bad")
     yield Text(
         "Keep whichever look you like best, and the test rows have become a second validation "
         "part: the lowest of several noisy scores tends to be too low. Only the first look may be "
@@ -116,9 +116,9 @@ def _fit_plot(wave: Wave, trial: Trial, degree: int, revealed: bool) -> Plot:
     look = (2.5, 1.0) if rounds == 1 else (1.5, 0.6)
     return Plot(
         f"The fit of degree {degree}",
-        "It is fitted to the training points alone, and measured on the validation points."
+        "It is fitted to the training points alone."
         if rounds == 1
-        else "A curve a round, each fitted without a different fifth of these points.",
+        else "Each curve is fitted without a different fifth of the points.",
         X,
         wave.y_axis,
         [
@@ -132,17 +132,21 @@ def _fit_plot(wave: Wave, trial: Trial, degree: int, revealed: bool) -> Plot:
 
 def _error_plot(trials: dict[int, Trial], sweep: Sweep, degree: int) -> Plot:
     errors = np.array([(fit.train, fit.validation) for fit in sweep.models]).T
-    # Exact and exploding fits are pinned to the edges, so that they do not flatten the rest.
+    # Exact and exploding fits run off the edges, so that they do not flatten the rest.
     low, high = max(errors.min(), 1e-3) / 1.5, min(errors.max() * 1.5, 100)
     y = Axis("MSE (log scale)", low, high, log=True, ticks=_ERROR_TICKS)
-    train, validation = errors.clip(low, high)
+    train, validation = errors.clip(low / 9, high * 9)
     folds = np.array([trial.by_round for trial in trials.values()]).T.clip(low / 9, high * 9)
     folds = folds if len(folds) > 1 else folds[:0]
-    names = [fit.name for fit in sweep.models]
-    lowest, chosen = names.index(sweep.best), names.index(sweep.recommended)
+
+    def marker(label: str, name: str, colour: str, shape: str, size: int) -> plots.Layer:
+        at = DEGREES[sweep.models.index(sweep[name])]
+        height = max(sweep[name].validation, low)
+        return plots.points(f"{label}: {at}", colour, shape, size, 1, x=at, y=height)
+
     return Plot(
         "Error against degree",
-        "Drag the line. Training error can only fall; validation error need not.",
+        "Drag the line. Only the training error is sure to fall.",
         Axis("degree", 0.5, DEGREES[-1] + 0.5, ticks=[1, 3, 6, 9, 12, 15, 18]),
         y,
         [
@@ -154,24 +158,8 @@ def _error_plot(trials: dict[int, Trial], sweep: Sweep, degree: int) -> Plot:
             plots.line("", ORANGE, x=DEGREES, y=validation),
             plots.points("train", BLUE, "circle", 35, 1, x=DEGREES, y=train),
             plots.points("validation", ORANGE, "square", 35, 1, x=DEGREES, y=validation),
-            plots.points(
-                f"recommended: {DEGREES[chosen]}",
-                GREEN,
-                "diamond",
-                260,
-                1,
-                x=DEGREES[chosen],
-                y=validation[chosen],
-            ),
-            plots.points(
-                f"lowest: {DEGREES[lowest]}",
-                INK,
-                "triangle",
-                70,
-                1,
-                x=DEGREES[lowest],
-                y=validation[lowest],
-            ),
+            marker("recommended", sweep.recommended, GREEN, "diamond", 340),
+            marker("lowest", sweep.best, INK, "triangle", 130),
         ],
         drags="degree",
     )

@@ -40,7 +40,10 @@ def _draw(form: Form) -> Drawing:
     form.buttons(
         "presets",
         "Presets",
-        *(button(name, to, 0.5, False, to == counts) for name, to in presets.items()),
+        *(
+            button(name, to, 0.5, False, form.valid and to == counts)
+            for name, to in presets.items()
+        ),
     )
     if counts == presets["From the Split scene"]:
         form.controls["presets"].hint = "A cubic fit predicts whether y > 0 on the validation rows."
@@ -51,7 +54,7 @@ def _draw(form: Form) -> Drawing:
         return
     scored = _scored(counts, inverted, wave.seed)
     assert scored.ranking is not None
-    if threshold != 0.5:
+    if form.valid and threshold != 0.5:
         for name, moved in Counts.at(scored.ranking, threshold)._asdict().items():
             form.controls[name].hint = f"{moved:,} at {threshold:g}"
     yield from explore(scored, threshold, (0, 1))

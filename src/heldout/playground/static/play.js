@@ -6,18 +6,22 @@ import { ask, board, paint, refresh, state } from "./state.js";
 const undoButton = document.getElementById("undo");
 let confirmed = String(state.values);
 let earlier = [];
+let edits = 0;
+let settled = 0;
 let steps = Promise.resolve();
 
 // A button's values come from the server, so it waits for the edit before it to be drawn.
 const inTurn = (step) => (steps = steps.then(step).catch(console.error));
 
+// An edit that the server accepts goes into the address, and can be undone.
 async function confirm(drawing = refresh()) {
-  const edited = String(state.values);
+  const [number, values] = [++edits, String(state.values)];
   await drawing;
-  if (edited !== confirmed && !document.getElementById("stage").inert) {
+  if (number > settled && values !== confirmed && !document.getElementById("stage").inert) {
     earlier.push(confirmed);
-    confirmed = edited;
+    confirmed = values;
   }
+  settled = Math.max(settled, number);
   remember();
 }
 

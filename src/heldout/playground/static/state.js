@@ -48,6 +48,7 @@ async function fetchBoard(number, action) {
     if (response.ok) show(text);
   } catch {
     trouble.textContent = "The playground has stopped. Start it again with: heldout play";
+    return;
   }
   if (number === asked && !waiting) showValues(board, state.typing);
   await paint();

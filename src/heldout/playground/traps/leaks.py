@@ -19,7 +19,7 @@ from heldout.views.theme import GREEN, INK, ORANGE
 
 _FIRST_YEAR, _LAST_YEAR, _A_YEAR = 2019, 2023, 2_000
 _RECENT = 400
-_PATIENTS, _NEW_PATIENTS, _SHOWN_PATIENTS = 400, 4_000, 30
+_PATIENTS, _NEW_PATIENTS, _SHOWN_PATIENTS = 400, 4_000, 20
 
 
 def _shuffled_time(form: Form) -> Drawing:
@@ -52,19 +52,20 @@ def _shuffled_time(form: Form) -> Drawing:
         found = error(past[parts != TEST], past[parts == TEST])
         yield Tile(f"Reported by {label}", number(found), "test MSE", colour)
     yield truth(error(past, future), "MSE in the next half year, after a refit on all rows")
-    parts, shown = splits[kind].parts, past[::20]
+    parts, shown = splits[kind].parts, past[::25]
     sizes = ", ".join(f"{size:,} {name}" for name, size in splits[kind].sizes.items())
+    sparse = np.r_[past[::100], past[-1]]
     by_part = [shown[parts[shown] == part] for part in range(3)]
     yield Plot(
         "Shuffled: test rows sit among training rows"
         if kind == "random"
         else "By time: test rows come last",
-        f"{sizes}; one in 20 is drawn. The model averages the {_RECENT} records nearest in time.",
+        f"{sizes}; one in 25 is drawn. The model averages the {_RECENT} records nearest in time.",
         Axis("year", _FIRST_YEAR, _LAST_YEAR + 1, format="d", whole=True),
         Axis("outcome", -4, 4 + 5 * max(drift, 2.5)),
         [
             *(part_points(times[own], y[own], part, 30) for part, own in enumerate(by_part)),
-            plots.line("model", INK, x=times[shown], y=predict(past[parts != TEST], shown)),
+            plots.line("model", INK, x=times[sparse], y=predict(past[parts != TEST], sparse)),
         ],
         height=340,
     )

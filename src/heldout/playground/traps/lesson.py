@@ -45,9 +45,7 @@ def lesson(
     return Scene(f"/traps/{slug}", name, title, [story], draw)
 
 
-def truth(
-    error: float, note: str = "on endless new rows; known here, as this is a simulation"
-) -> Tile:
+def truth(error: float, note: str = "on new rows: only a simulation knows it") -> Tile:
     return Tile("True error", number(error), note, INK)
 
 

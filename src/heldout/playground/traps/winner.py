@@ -22,7 +22,7 @@ _MOST_MODELS = 50
 
 def _best_of_many(form: Form) -> Drawing:
     tried = form.whole("models", "Models tried", _MOST_MODELS, (1, _MOST_MODELS))
-    rows = form.size("rows", "Validation rows", 200, (50, 5_000))
+    rows = form.size("rows", "Validation rows", 200, (50, 2_000))
     wrong = np.random.default_rng(form.seed(1, "bar")).random((tried, rows)) < _TRUE
     actual = np.arange(rows) % 2 == 0
     samples = {str(at): Sample("binary", actual, actual ^ own) for at, own in enumerate(wrong)}
