@@ -16,7 +16,7 @@ CELLS = {
     "measure": lambda draw, at: draw.gauss(0, 1),
     "probability": lambda draw, at: draw.random(),
     "huge": lambda draw, at: draw.gauss(0, 1) * 1e300,
-    "tiny": lambda draw, at: draw.gauss(0, 1) * 1e-30,
+    "tiny": lambda draw, at: draw.gauss(0, 1) * 1e-300,
     "infinite": lambda draw, at: draw.choice([draw.random(), draw.random(), float("inf")]),
     "gaps": lambda draw, at: draw.choice([draw.random(), None]),
     "missing": lambda draw, at: None,

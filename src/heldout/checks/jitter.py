@@ -59,7 +59,8 @@ def _standard(numbers: pl.DataFrame) -> pl.DataFrame:
     """Columns in standard deviations, with missing values far from all others."""
     value = pl.all().cast(pl.Float64)
     finite = numbers.select(pl.when(value.is_finite()).then(value))
-    standard = (pl.all() - pl.all().mean()) / pl.all().std()
+    unit = pl.all() / pl.all().abs().max()  # so that squares neither overflow nor vanish
+    standard = (unit - unit.mean()) / unit.std()
     return finite.select(standard.fill_nan(0).fill_null(-1e4))
 
 

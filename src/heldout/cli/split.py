@@ -1,6 +1,7 @@
 """`heldout split`"""
 
 from pathlib import Path
+from typing import Any
 
 from heldout.cli import flags
 from heldout.cli.output import show
@@ -24,6 +25,7 @@ def split(
     seed: flags.Seed = None,
     drop: flags.Drop = (),
     ignore_copies: bool = False,
+    seal: bool = False,
     force: bool = False,
     reading: flags.Reading = None,
     output: flags.Output | None = None,
@@ -36,26 +38,36 @@ def split(
         The folder to write to.
     ignore_copies
         Do not keep copies of a row together.
+    seal
+        Make the folder a study, and keep the test rows' targets back for `heldout test`.
     force
         Replace an earlier split in that folder.
     """
     import heldout
 
-    result = heldout.split(
-        data,
-        target=target,
-        task=task,
-        group=group,
-        time=time,
-        id=id,
-        split=split,
-        split_column=split_column,
-        ratios=ratios,
-        gap=gap,
-        folds=folds,
-        seed=seed or 0,
-        drop=drop,
-        ignore_copies=ignore_copies,
-        reading=reading,
-    )
-    return show(result.write(out, force=force), output)
+    settings: dict[str, Any] = {
+        "target": target,
+        "task": task,
+        "group": group,
+        "time": time,
+        "id": id,
+        "split": split,
+        "split_column": split_column,
+        "ratios": ratios,
+        "gap": gap,
+        "folds": folds,
+        "seed": seed or 0,
+        "drop": drop,
+    }
+    if not seal:
+        result = heldout.split(data, **settings, ignore_copies=ignore_copies, reading=reading)
+        return show(result.write(out, force=force), output)
+    if force or ignore_copies or folds:
+        raise heldout.InputError(
+            "--seal starts a new study that keeps copies together and writes three parts. "
+            "Leave out --force, --ignore-copies and --folds."
+        )
+
+    from heldout.study import export
+
+    return show(export.seal(data, out, settings, reading), output)

@@ -27,7 +27,12 @@ class Estimate:
     def __str__(self) -> str:
         if self.low is None or self.high is None:
             return number(self.value)
-        return f"{number(self.value)} [{number(self.low)}, {number(self.high)}]"
+        # One precision for all three, fine enough to tell the ends apart.
+        like = max(abs(self.value), min(abs(self.low), abs(self.high))) or self.high - self.low
+        apart = (n for n in range(3) if number(self.low, like, n) != number(self.high, like, n))
+        finer = next(apart, 0)
+        value, low, high = (number(it, like, finer) for it in (self.value, self.low, self.high))
+        return f"{value} [{low}, {high}]"
 
 
 @dataclass(frozen=True)

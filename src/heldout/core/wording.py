@@ -27,18 +27,18 @@ def option(name: str, *values: object) -> str:
     return f"{name}={(values[0] if len(values) == 1 else list(values))!r}"
 
 
-def number(value: float, like: float | None = None) -> str:
+def number(value: float, like: float | None = None, finer: int = 0) -> str:
     """Three decimals for a score, and three or four significant digits at any other size.
 
     With `like`, as many decimals as that number would get: a gap is no finer than its ends.
     """
     size = abs(value if like is None else like)
-    if size and not 1e-4 <= size < 1e12:
-        return f"{value:.2e}"
+    if (size and size < 1e-4) or max(size, abs(value)) >= 1e12:
+        return f"{value:z.{2 + finer}e}"
     decimals = 3
     if size and not 0.01 <= size < 10:
         decimals = max(0, (2 if size < 1 else 3) - math.floor(math.log10(size)))
-    return f"{value:z,.{decimals}f}"
+    return f"{value:z,.{decimals + finer}f}"
 
 
 def count(amount: int, noun: str, plural: str | None = None) -> str:

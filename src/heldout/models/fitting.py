@@ -204,7 +204,7 @@ def _cluster(address: str | None, problem: Problem) -> Iterator[bool]:
     with ExitStack() as stack:
         try:
             client = (
-                stack.enter_context(Client(address, timeout=10)) if address else default_client()
+                stack.enter_context(Client(address, timeout=5)) if address else default_client()
             )
         except (OSError, ValueError) as error:
             if address:

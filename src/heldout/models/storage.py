@@ -2,12 +2,14 @@
 
 import warnings
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 
 import polars as pl
 
 from heldout.core.errors import InputError, StudyError
 from heldout.core.files import replacing
+from heldout.core.objects import load_object
 from heldout.core.wording import listed, option, quoted
 from heldout.models.fitting import failure
 from heldout.models.model import Model
@@ -40,6 +42,9 @@ def save_model(model: Model, path: Path) -> str | None:
 def load_model(path: Path, trust: Sequence[str] = ()) -> Model:
     from skops.io import get_untrusted_types, load
 
+    for name in trust:  # finds a module in the working folder, as `--models` does
+        with suppress(InputError):
+            load_object(":".join(name.rsplit(".", 1)))
     try:
         with warnings.catch_warnings(action="ignore"):
             types = get_untrusted_types(file=path)

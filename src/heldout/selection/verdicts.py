@@ -89,7 +89,7 @@ def _judge(
 ) -> Judgement:
     rivals = [m for m in contenders[: _RIVALS + 1] if m is not model]
     if winner := _winner_over(model, rivals, baseline, skilled, len(contenders)):
-        lean = _lean_against(model, winner)
+        lean = _lean_against(model, winner, baseline)
         cause = (
             f"even its training error is {number(model.train)}"
             if lean == "underfit"
@@ -106,13 +106,17 @@ def _judge(
             return Judgement("good", "No other model does clearly better.")
         return _unsettled(model, None, "Two errors alone cannot settle a verdict")
     scale = baseline.validation
-    if proven_lead(model, baseline) <= 0 or model.validation >= scale:
-        if model.validation >= 0.9 * scale:
-            return Judgement("no_skill", f"Predicting a constant does as well: {number(scale)}.")
-        return _unsettled(model, scale, "Its lead over the baseline may be noise", rivals)
+    is_skilled = proven_lead(model, baseline) > 0
+    if not is_skilled and model.validation >= 0.9 * scale:
+        reason = f"Predicting a constant does about as well: {number(scale)}."
+        if model.train < 0.5 * baseline.train:
+            reason += " It fits the training rows, but that does not carry over to new ones."
+        return Judgement("no_skill", reason)
     if rivals and model.validation - rivals[0].validation > 0.15 * scale:
-        why = f"It is well behind {quoted(rivals[0].name)}, but that may be noise"
-        return Judgement("inconclusive", f"{why}.", _lean_against(model, rivals[0]))
+        reason = f"It is well behind {quoted(rivals[0].name)}, but that may be noise."
+        return Judgement("inconclusive", reason, _lean_against(model, rivals[0], baseline))
+    if not is_skilled:
+        return _unsettled(model, scale, "Its lead over the baseline may be noise")
     if rivals:
         return Judgement("good", "It beats the baseline, and no other model does clearly better.")
     if model.gap - model.gap_margin > 0.1 * scale or model.validation > 0.5 * scale:
@@ -139,20 +143,20 @@ def _winner_over(
     return None
 
 
-def _lean_against(model: Errors, better: Errors) -> Lean:
+def _lean_against(model: Errors, better: Errors, baseline: Errors | None) -> Lean:
     """Whether more of the distance to a better model is there in training, or opens up after."""
-    return "underfit" if model.train - better.validation > model.gap else "overfit"
+    # Where even a constant does worse on validation, those rows are harder: that is no overfit.
+    harder = baseline.validation / baseline.train if baseline and baseline.train > 0 else 1
+    train = model.train * max(harder, 1)
+    is_underfit = model is baseline or train - better.validation > model.validation - train
+    return "underfit" if is_underfit else "overfit"
 
 
-def _unsettled(
-    model: Errors, scale: float | None, why: str, rivals: Sequence[Errors] = ()
-) -> Judgement:
+def _unsettled(model: Errors, scale: float | None, why: str) -> Judgement:
     if scale is None:
         wide = model.gap > 0.3 * model.validation
         high = 0.5 * _COIN_TOSS < model.validation <= 1
     else:
         wide, high = model.gap > 0.1 * scale, model.validation > 0.5 * scale
     lean: Lean = "overfit" if wide else "underfit" if high else "good"
-    if rivals and scale and model.validation - rivals[0].validation > 0.15 * scale:
-        lean = _lean_against(model, rivals[0])
     return Judgement("inconclusive", f"{why}.", lean)

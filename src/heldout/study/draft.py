@@ -82,7 +82,9 @@ def draft(
         state, snapshot, news = _with_settings(folder, old, given)
     else:
         raise InputError(f"{quoted(folder)} is not a study. Start one from a table and a target.")
-    bench = _bench(_checked(state, snapshot.frame), snapshot)
+    if given.get("metric") is not None:
+        find_metric(given["metric"], state.task)
+    bench = _bench(_checked(state), snapshot)
     state = _audited(bench, snapshot)
     return Draft(folder, old, state, snapshot, replace(bench, state=state), news)
 
@@ -184,6 +186,7 @@ def _state(
         task=placed.target.task,
         classes=placed.target.classes,
         target_note=placed.target.note,
+        columns=data.frame.columns,
         ids=placed.design.ids,
         features=(),
         design_findings=placed.design.findings,
@@ -194,20 +197,18 @@ def _state(
     )
 
 
-def _checked(state: State, frame: pl.DataFrame) -> State:
+def _checked(state: State) -> State:
     """The state with its features worked out, once its settings are known to fit the task."""
     settings = state.settings
     check_level(settings.level)
-    if settings.metric is not None:
-        find_metric(settings.metric, state.task)
     if settings.threshold is not None and parse_rule(settings.threshold) and state.task != "binary":
         raise InputError(f"{option('threshold')} needs two classes, and the task is {state.task}.")
     ids = [name for name in state.ids if name not in settings.accept]
     roles = [settings.target, settings.split_column, settings.id, settings.group, state.split.group]
-    barred = [name for name in frame.columns if name in {*roles, *ids, *settings.drop}]
-    features = [name for name in frame.columns if name not in set(barred)]
+    barred = {*roles, *ids, *settings.drop}
+    features = [name for name in state.columns if name not in barred]
     if not features:
-        others = [name for name in barred if name != settings.target]
+        others = [name for name in state.columns if name != settings.target]
         cause = f"{listed(others)} cannot be used" if others else "the table has only the target"
         raise InputError(
             f"No column is left to predict from: {cause}. "
@@ -219,7 +220,7 @@ def _checked(state: State, frame: pl.DataFrame) -> State:
 def _bench(state: State, snapshot: Snapshot) -> Bench:
     """Choose between one validation part and folds, and see that the folds can be made."""
     asked, validation = state.settings.folds, state.split.sizes["validation"]
-    is_given = state.split.strategy == "given" and validation > 0
+    is_given = state.split.strategy == "column" and validation > 0
     choices: list[int | None] = [asked]
     if asked is None and not is_given and should_cross_validate(validation):
         choices = list(range(_FOLDS, 1, -1))  # few groups or times allow fewer folds

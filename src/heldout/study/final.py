@@ -18,6 +18,7 @@ from heldout.study.leaderboard import Board
 from heldout.study.marking import Answers, Examinee
 from heldout.study.records import Look
 from heldout.study.snapshot import digest
+from heldout.study.yardstick import lost_metric
 
 
 @dataclass
@@ -104,7 +105,7 @@ class Finalists:
 
 
 def chosen_name(board: Board, name: str | None) -> str:
-    if not board.fits or (name is None and list(board.fits) == [BASELINE] and board.tried > 1):
+    if not board.fits or (name is None and list(board.fits) == [BASELINE]):
         raise InputError(
             "No candidate has been compared on the study's present columns and split. "
             f"Run `{'heldout run' if on_command_line.get() else 'select'}` on it first, "
@@ -115,6 +116,8 @@ def chosen_name(board: Board, name: str | None) -> str:
             f"{quoted(name)} is not on the leaderboard. "
             f"Give {option('model')} {listed(board.fits, 'or')}."
         )
+    if name is None and (lost := lost_metric(board.bench.state)):
+        raise InputError(f"{lost} Declare it again, or name the choice with {option('model')}.")
     return name or board.comparison.best
 
 

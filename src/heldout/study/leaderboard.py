@@ -11,7 +11,6 @@ from heldout.core.arrays import Array
 from heldout.core.errors import InputError
 from heldout.core.wording import listed, quoted
 from heldout.metrics.losses import row_losses
-from heldout.metrics.registry import default_metric, find_metric
 from heldout.metrics.sample import Sample
 from heldout.metrics.thresholds import choose_threshold
 from heldout.models.builtin import BASELINE
@@ -23,6 +22,7 @@ from heldout.selection.verdicts import Errors
 from heldout.study import ledger
 from heldout.study.bench import Bench
 from heldout.study.records import Entry, FitRecord, fit_key
+from heldout.study.yardstick import ranking_metric
 
 Arrays = Mapping[str, Array]
 
@@ -114,8 +114,7 @@ class Board:
 
     @cached_property
     def metric(self) -> str:
-        state = self.bench.state
-        return find_metric(state.settings.metric or default_metric(state.task), state.task).name
+        return ranking_metric(self.bench.state)
 
     @cached_property
     def comparison(self) -> Comparison:

@@ -88,9 +88,9 @@ def recalled(
         else Threshold(record.threshold, "fixed before the test"),
         notes=tuple(record.notes),
     )
-    first = _series(book.looks(), record.rows if record.table else None)[0]
+    series = _series(book.looks(), record.rows if record.table else None)
     lead = measured_from_dict(record.lead)
-    return FinalTest(record, score, lead, True, first if record.number > 1 else None, str(folder))
+    return FinalTest(record, score, lead, True, tuple(series), str(folder))
 
 
 def rows_digest(frame: pl.DataFrame, state: State) -> str:

@@ -11,7 +11,7 @@ from heldout.core.errors import InputError
 from heldout.core.wording import listed, quoted
 from heldout.metrics.evaluate import evaluate
 from heldout.metrics.measure import lacking, measure
-from heldout.metrics.registry import METRICS, default_metric, find_metric
+from heldout.metrics.registry import METRICS
 from heldout.metrics.sample import Sample
 from heldout.models.model import Outputs
 from heldout.selection.compare import difference
@@ -19,6 +19,7 @@ from heldout.study import ledger
 from heldout.study.bench import Bench, describe, units_of
 from heldout.study.records import Look, State
 from heldout.study.snapshot import Snapshot, coded, file_name
+from heldout.study.yardstick import ranking_metric
 from heldout.tables.labels import in_order, label_text
 
 
@@ -87,6 +88,7 @@ def marked(
         threshold=examinee.threshold,
         model_file=answers.model_file,
         notes=notes,
+        doubts=_doubts(state, paper),
         time=ledger.now(),
     )
     sample, baseline = samples_of(arrays, record)
@@ -103,9 +105,18 @@ def marked(
     ), arrays
 
 
+def _doubts(state: State, paper: Paper) -> list[str]:
+    """What the audit had left standing, and which may flatter this score."""
+    crossings = [] if paper.fresh else [it for it in state.design_findings if it.status == "failed"]
+    asked = [it for it in state.findings if (it.code, it.status) == ("target_leak", "warning")]
+    return [f"This score may be too good: {it.message}" for it in crossings] + [
+        f"This score holds only if you know {listed(it.columns)} when you predict." for it in asked
+    ]
+
+
 def _main_metric(sample: Sample, state: State) -> str:
     """The study's own metric, or the nearest that these predictions can give."""
-    wanted = find_metric(state.settings.metric or default_metric(state.task), state.task).name
+    wanted = ranking_metric(state)
     names = [wanted, f"{wanted}_macro", "accuracy", "roc_auc", "roc_auc_macro"]
     known = (METRICS[name] for name in names if name in METRICS)
     return next(it.name for it in known if sample.task in it.tasks and not lacking(sample, it))

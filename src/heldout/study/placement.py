@@ -43,6 +43,8 @@ def place_again(
     known, numbers, used = _recall(frame, settings, old, folder)
     # In the old order, a reordered file is the same table, and its fits are remembered.
     order = np.argsort(numbers, kind="stable")
+    places = {name: at for at, name in enumerate(old.columns)}
+    frame = frame[sorted(frame.columns, key=lambda name: places.get(name, len(places)))]
     frame, known, numbers, used = frame[order], known[order], numbers[order], used[order]
     recognised = int(np.count_nonzero(known != UNKNOWN))
     is_familiar = 2 * recognised >= min(frame.height, old.rows)
@@ -122,7 +124,7 @@ def _place(
     design = _design(frame, target, settings, old, given)
     if given is not None:
         parts, notes = given, ()
-        split = SplitFacts("given", design.group, design.time, None, part_sizes(parts))
+        split = SplitFacts("column", design.group, design.time, None, part_sizes(parts))
         snapshot = Snapshot(frame, parts, design.copies, numbers)
         return Placement(snapshot, split, design, _open_target(column, parts, settings), notes)
     rows = describe_rows(

@@ -46,6 +46,7 @@ class State:
     classes: Sequence[str]
     target_note: str
     without_target: int
+    columns: Sequence[str]
     ids: Sequence[str]
     features: Sequence[str]
     design_findings: Sequence[Finding]
@@ -136,6 +137,7 @@ class Look:
     threshold: float | None = None
     model_file: str | None = None
     notes: Sequence[str] = field(default_factory=list)
+    doubts: Sequence[str] = field(default_factory=list)
     reason: str | None = None
     number: int = 1
     time: str = ""

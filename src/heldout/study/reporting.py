@@ -20,6 +20,7 @@ from heldout.study.leaderboard import Board, errors_of
 from heldout.study.looks import recalled
 from heldout.study.records import State
 from heldout.study.results import Question, Report
+from heldout.study.yardstick import lost_metric
 
 
 def read_report(folder: Path, bench: Bench, require: Sequence[str] = ()) -> Report:
@@ -59,6 +60,7 @@ def read_report(folder: Path, bench: Bench, require: Sequence[str] = ()) -> Repo
         ),
         encoded=tuple(name for name, fit in board.fits.items() if fit.feed == "encoded"),
         failures={},
+        news=(f"{lost} The usual one stands in.",) if (lost := lost_metric(state)) else (),
     )
 
 

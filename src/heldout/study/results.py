@@ -11,6 +11,7 @@ from heldout.core.estimate import Measured, measured_from_dict
 from heldout.core.finding import Finding
 from heldout.core.result import Result
 from heldout.core.task import Task
+from heldout.core.wording import quoted
 from heldout.metrics.result import Score
 from heldout.selection.compare import Comparison
 from heldout.selection.diagnosis import Diagnosis
@@ -27,8 +28,8 @@ class FinalTest(Result):
         Nothing was scored now: this is the recorded result.
     lead
         The main metric minus the baseline's, row by row.
-    first
-        The first look at these rows, where this is a later one.
+    series
+        Every look at these rows, this one included.
     """
 
     layout: ClassVar[str] = "test"
@@ -37,7 +38,7 @@ class FinalTest(Result):
     score: Score
     lead: Measured
     replayed: bool
-    first: Look | None
+    series: tuple[Look, ...]
     study: str
 
     @property
@@ -57,15 +58,21 @@ class FinalTest(Result):
         return self.score.ok
 
     @property
+    def first(self) -> Look | None:
+        """The first look at these rows, where this is a later one."""
+        return self.series[0] if self.look > 1 else None
+
+    @property
     def taint(self) -> str | None:
         """What every output must say once the rows have been looked at more than once."""
-        if self.first is None:
+        first, latest = self.series[0], self.record if self.look > 1 else self.series[-1]
+        if latest.number == 1:
             return None
-        before = measured_from_dict(self.first.metrics[self.first.metric])
+        before = measured_from_dict(first.metrics[first.metric])
+        opening = "This is" if self.look > 1 else "These rows have since had"
         return (
-            f"This is look {self.look}: no longer a clean test (reopened because: "
-            f"{self.record.reason}). The first look gave `{self.first.model}` "
-            f"{self.first.metric} {before}."
+            f"{opening} look {latest.number}: no longer a clean test (reopened because: "
+            f"{latest.reason}). The first look gave {quoted(first.model)} {first.metric} {before}."
         )
 
     def __getitem__(self, metric: object) -> Measured:
@@ -79,6 +86,7 @@ class FinalTest(Result):
             "replayed": self.replayed,
             "clean": self.first is None,
             "warning": self.taint,
+            "doubts": list(self.record.doubts),
             "reason": self.record.reason,
             "first": first,
             "fresh_rows": self.record.table is not None,

@@ -30,6 +30,7 @@ from heldout.study.outside import outside_examinee
 from heldout.study.records import Look
 from heldout.study.reporting import left_out, read_report, suspects
 from heldout.study.results import FinalTest, Report
+from heldout.study.snapshot import row_ids
 from heldout.tables.load import load
 from heldout.tables.options import ReadOptions
 
@@ -231,7 +232,8 @@ class Study:
         """The study as it stands. `to_html(path)` on it writes the report."""
         self._update()
         news, self._news = self._news, ()
-        return replace(read_report(self.folder, self._now.bench, _listed(require)), news=news)
+        report = read_report(self.folder, self._now.bench, _listed(require))
+        return replace(report, news=(*news, *report.news))
 
     @property
     def train(self) -> pl.DataFrame:
@@ -242,6 +244,13 @@ class Study:
     def validation(self) -> pl.DataFrame:
         """The validation rows."""
         return self._now.bench.data.of(VALIDATION).frame
+
+    @property
+    def test_features(self) -> pl.DataFrame:
+        """The test rows without their target, and with the id that `predictions` must carry."""
+        test, settings = self._now.snapshot.of(TEST), self._now.state.settings
+        frame = test.frame.drop(settings.target)
+        return frame if settings.id else frame.with_columns(row_ids(test.numbers))
 
     @property
     def model(self) -> Model:

@@ -12,7 +12,7 @@ def methods(report: Report) -> str:
     state, comparison = report.state, report.comparison
     settings = state.settings
     sizes = joined(f"{size:,} {part}" for part, size in report.split.sizes.items())
-    seed = "" if report.split.strategy == "given" else f" (seed {settings.seed})"
+    seed = "" if report.split.strategy == "column" else f" (seed {settings.seed})"
     said = [
         f"We predicted {quoted(settings.target)} ({state.task}) from "
         f"{count(len(state.features), 'column')} of {count(report.rows, 'row')}, split "

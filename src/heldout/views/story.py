@@ -38,8 +38,8 @@ def verdict(report: Report) -> Verdict:
     against = f"{score} on validation, against {number(constant.value)}"
     if not test_layout.is_clear_lead(report.lead, comparison.higher_is_better):
         return Verdict(
-            f"Nothing clearly beats the baseline. {quoted(best.name)} leads with {against}, "
-            "which may be noise.",
+            f"Nothing beats the baseline by more than noise. {quoted(best.name)} leads with "
+            f"{against}.",
             "warning",
         )
     tied = [it.name for it in comparison.models if it.verdict == "tied" and it.name != BASELINE]
@@ -53,13 +53,12 @@ def warnings(report: Report) -> Iterator[Text]:
         yield Text(f"Refused: {report.refused}", "bad")
     if report.test:
         yield from test_layout.warnings(report.test)
-    for earlier in report.tests:
-        if (
-            earlier.taint
-            and earlier.look == report.looks
-            and not (report.test and report.test.taint)
-        ):
-            yield Text(f"On the study's own test rows: {earlier.taint}", "bad")
+    own = [test for test in report.tests if test.record.table is None]
+    if report.test and report.test.record.table and own and own[-1].taint:
+        yield Text(f"On the study's own test rows: {own[-1].taint}", "bad")
+    for finding in report.findings:
+        if finding.status == "failed" and finding.code != "target_leak":
+            yield Text(f"The scores may be too good: the {finding.code} check failed.", "bad")
     for outcome in report.validation.requirements if report.validation else ():
         yield Text(f"On validation, {outcome.message}", "good" if outcome.holds else "bad")
     for question in report.open_questions:
@@ -90,7 +89,7 @@ def data_fact(report: Report) -> str:
 
 def split_kind(report: Report) -> str:
     split = report.split
-    if split.strategy == "given":
+    if split.strategy == "column":
         return f"as given in {quoted(report.state.settings.split_column)}"
     by = [
         f"by {role} {quoted(name)}" for role in ("group", "time") if (name := getattr(split, role))
@@ -109,9 +108,12 @@ def validation_kind(report: Report) -> str:
     return f"{folds} {forward}folds of train + validation"
 
 
+def sizes(report: Report) -> str:
+    return " / ".join(f"{size:,} {part}" for part, size in report.split.sizes.items())
+
+
 def split_fact(report: Report) -> str:
-    sizes = " / ".join(f"{size:,} {part}" for part, size in report.split.sizes.items())
-    return f"{sizes}, {split_kind(report)}. Ranked on {validation_kind(report)}."
+    return f"{sizes(report)}, {split_kind(report)}. Ranked on {validation_kind(report)}."
 
 
 def seal_fact(report: Report) -> str:

@@ -48,14 +48,13 @@ def curve(
     ]
     names = [fit.name for fit in shown]
     errors = [error for fit in shown for error in (fit.train, fit.validation)]
-    # One exploding fit would otherwise flatten all the others.
-    wide = max(errors) > 30 * sorted(errors)[len(errors) // 2] > 0
-    scale = {"type": "log", "domainMin": max(min(errors), 1e-3 * sorted(errors)[len(errors) // 2])}
-    y = {"type": "quantitative", "title": diagnosis.loss, "scale": {"clamp": True}}
-    if wide:
-        y["scale"] = {**scale, "clamp": True}
+    typical = sorted(errors)[len(errors) // 2]
+    scale: Spec = {"domain": [0, 1.3 * max(errors) or 1]}
+    if max(errors) > 30 * typical > 0:  # one exploding fit would flatten all the others
+        scale = {"type": "log", "domain": [max(min(errors), typical / 1e3) / 2, 2 * max(errors)]}
+    y = {"type": "quantitative", "title": diagnosis.loss, "scale": {**scale, "clamp": True}}
     band = [
-        {"name": fit.name, "low": estimate.low, "high": min(estimate.high, 1.3 * max(errors))}
+        {"name": fit.name, "low": estimate.low, "high": estimate.high}
         for fit, estimate in zip(diagnosis.models, estimates, strict=False)
         if estimate.high is not None and fit.name in names
     ]
@@ -65,6 +64,7 @@ def curve(
     return {
         "width": 560,
         "height": 260,
+        "config": {"legend": {"orient": "bottom"}},
         "data": {"values": _points(shown)},
         "encoding": {
             "x": {
@@ -93,7 +93,7 @@ def curve(
             *(
                 {
                     "data": {"values": [pointer]},
-                    "mark": {"type": "text", "color": INK, "y": -7 - 13 * at, "fontSize": 12},
+                    "mark": {"type": "text", "color": INK, "y": -7 - 14 * at, "fontSize": 12},
                     "encoding": {"text": {"field": "label"}},
                 }
                 for at, pointer in enumerate(pointers["values"])

@@ -1,6 +1,7 @@
 """A study: one screen in the terminal, and the full report on a page."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from heldout.core.wording import listed, number, on_command_line, quoted
 from heldout.models.builtin import BASELINE, BUILT_IN, ROWS_A_TREE
@@ -36,7 +37,16 @@ def summary(report: Report) -> Iterator[Block]:
     if report.comparison and report.diagnosis:
         yield _leaderboard(report.comparison, report.diagnosis)
         yield Text(_reading_aid(report, report.comparison, report.diagnosis), "quiet")
-    if found := [it for it in report.findings if it.status not in ("passed", "skipped")]:
+    # An open question already stands under the verdict, with its price and its commands.
+    asked = {name for it in report.open_questions if it.without for name in it.columns}
+    found = [
+        replace(it, price=None, fix=None)
+        if it.code == "target_leak" and asked & {*it.columns}
+        else it
+        for it in report.findings
+        if it.status not in ("passed", "skipped")
+    ]
+    if found:
         yield Findings(found)
     yield from (Text(note, "quiet") for note in _notes(report))
     yield from story.next_steps(report)

@@ -18,6 +18,7 @@ def title(result: FinalTest) -> str:
 def summary(result: FinalTest) -> Iterator[Block]:
     yield verdict(result)
     yield from warnings(result)
+    yield from (Text(doubt, "warning") for doubt in result.record.doubts)
     yield from details(result)
 
 

@@ -1,0 +1,84 @@
+"""`heldout split --seal`: a study whose parts are files, with the test rows' targets kept back."""
+
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any, ClassVar
+
+import numpy as np
+import polars as pl
+
+from heldout.core.errors import InputError
+from heldout.core.result import Result
+from heldout.core.wording import option, quoted
+from heldout.splits.files import MANIFEST, write_parts
+from heldout.splits.parts import UNUSED
+from heldout.study import ledger
+from heldout.study.draft import draft
+from heldout.study.results import Report
+from heldout.study.snapshot import ROW_ID, row_ids
+from heldout.study.study import Study
+from heldout.tables.options import ReadOptions
+
+
+@dataclass(frozen=True, repr=False)
+class SealedSplit(Result):
+    """The files of a sealed split. Predictions come back with the column `id`."""
+
+    layout: ClassVar[str] = "sealed"
+
+    report: Report
+    id: str
+    files: Mapping[str, Path]
+
+    @property
+    def ok(self) -> bool:
+        return self.report.ok
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            **asdict(self.report.split),
+            "id": self.id,
+            "files": {part: str(path) for part, path in self.files.items()},
+            "findings": [finding.to_dict() for finding in self.report.findings],
+        }
+
+    def to_frame(self) -> pl.DataFrame:
+        sizes = self.report.split.sizes
+        return pl.DataFrame({"part": list(sizes), "rows": list(sizes.values())})
+
+
+def seal(
+    data: Any, out: Path, settings: Mapping[str, Any], reading: ReadOptions | None
+) -> SealedSplit:
+    if ledger.stored_state(out):
+        raise InputError(
+            f"{quoted(out)} is already a study, and sealing again would wipe its record of looks. "
+            f"Give {option('out')} a new folder."
+        )
+    drafted = draft(out, data, settings, reading)
+    state, rows = drafted.state, drafted.snapshot
+    id = state.settings.id
+    if id and (rows.frame[id].null_count() or rows.frame[id].is_duplicated().any()):
+        raise InputError(
+            f"{quoted(id)} is empty or repeated in some rows, so predictions could not be joined "
+            f"by it. Leave out {option('id')} to get a new column {quoted(ROW_ID)}."
+        )
+    parts = np.full(state.rows + state.without_target, UNUSED, np.int8)
+    parts[rows.numbers] = rows.parts  # in a new study, a row's number is its place in the file
+    files = write_parts(
+        data,
+        reading,
+        parts,
+        out,
+        force=False,
+        manifest={**asdict(state.split), "seed": state.settings.seed, "id": id or ROW_ID},
+        withhold=state.settings.target,
+        add=None if id else {ROW_ID: row_ids(np.arange(len(parts)))},
+    )
+    try:
+        return SealedSplit(Study.from_draft(drafted).report(), id or ROW_ID, files)
+    except BaseException:
+        for path in [*files.values(), out / MANIFEST]:
+            path.unlink(missing_ok=True)
+        raise

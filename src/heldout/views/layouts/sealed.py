@@ -1,0 +1,33 @@
+"""A split whose test targets stay in the study."""
+
+from collections.abc import Iterator
+
+from heldout.core.wording import count, joined, quoted
+from heldout.study.export import SealedSplit
+from heldout.views import story
+from heldout.views.blocks import Block, Command, Facts, Findings, Text, Verdict
+from heldout.views.commands import study_command
+
+
+def title(result: SealedSplit) -> str:
+    return f"Sealed split of {result.report.state.name}"
+
+
+def summary(result: SealedSplit) -> Iterator[Block]:
+    report = result.report
+    target, tested = quoted(report.state.settings.target), report.split.sizes["test"]
+    yield Verdict(f"Sealed {count(tested, 'test row')}: their file has no {target}.", "good")
+    yield from story.warnings(report)
+    files = joined(str(path) for path in result.files.values())
+    split = f"{story.sizes(report)}, {story.split_kind(report)}."
+    yield Facts([("Task", report.state.target_note), ("Split", split), ("Files", files)])
+    if found := [it for it in report.findings if it.status not in ("passed", "skipped")]:
+        yield Findings(found)
+    yield from (Text(note, "quiet") for note in report.state.notes)
+    yield Command(
+        f"Train elsewhere. Then give {quoted(result.id)} and `prediction` for each test row, once:",
+        study_command("test", report.study, predictions=["PREDICTIONS.csv"]),
+    )
+
+
+page = summary

@@ -1,0 +1,260 @@
+"""Users' estimators in a study, and the final model."""
+
+import io
+import sys
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import polars as pl
+import pytest
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.compose import make_column_transformer
+from sklearn.linear_model import LinearRegression, LogisticRegression
+from sklearn.metrics import f1_score, roc_auc_score
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import FunctionTransformer, OneHotEncoder, StandardScaler
+from sklearn.svm import LinearSVC
+
+import heldout
+from heldout.models.builtin import BUILT_IN
+
+
+@pytest.fixture
+def birds(penguins):
+    return pd.read_csv(penguins).dropna(subset="sex")
+
+
+@pytest.fixture
+def study(birds, tmp_path):
+    return heldout.Study(tmp_path / "s", birds, target="sex", positive="male", folds=2)
+
+
+def fits_during(action):
+    done = []
+    action(progress=lambda *step: done.append(step))
+    return len(done)
+
+
+def test_pipelines_get_the_callers_frame_and_bare_models_an_encoded_one(study):
+    from lightgbm import LGBMClassifier
+    from xgboost import XGBClassifier
+
+    columns = make_column_transformer(
+        (OneHotEncoder(), ["species"]), (StandardScaler(), ["body_mass_g", "bill_depth_mm"])
+    )
+    report = study.select(
+        {
+            "pipeline": make_pipeline(columns, LogisticRegression()),
+            "lightgbm": LGBMClassifier(n_estimators=20, n_jobs=1),
+            "xgboost": XGBClassifier(n_estimators=20, n_jobs=1),
+            "margins": LinearSVC(),
+        }
+    )
+    assert not report.failures
+    assert set(report.encoded) == {"lightgbm", "xgboost", "margins"}
+    assert all(it.estimate.value > 0.9 for it in report.comparison.models[:-1])
+    assert report.diagnosis.loss == "error rate"  # the one loss that margins can give too
+    assert study.test("margins")["roc_auc"].value > 0.9
+
+
+def test_one_failure_is_reported_and_the_rest_go_on(study):
+    report = study.select(
+        {"broken": LogisticRegression(solver="none"), "wrong": LinearRegression(), "fine": "linear"}
+    )
+    assert "solver" in report.failures["broken"]
+    assert "predicts numbers" in report.failures["wrong"]
+    assert (report.selected, report.ok) == ("fine", True)
+
+
+def test_it_is_a_failure_when_every_model_fails(study):
+    report = study.select(LinearRegression())
+    assert not report.ok
+    with pytest.raises(heldout.InputError, match="No candidate"):
+        study.test()
+
+
+def test_grids_and_remembered_fits(study):
+    def select(values, name="logit", **options):
+        return study.select({name: (LogisticRegression(), {"max_iter": values})}, **options)
+
+    assert {it.name for it in select([2, 90]).comparison.models} == {
+        "logit max_iter=2",
+        "logit max_iter=90",
+        "baseline",
+    }
+    assert fits_during(lambda **on: select([2, 90], "renamed", **on)) == 0
+    assert fits_during(lambda **on: select([2, 90, 95], **on)) > 0
+    assert study.report().comparison.tried >= 4
+    with pytest.raises(heldout.InputError, match="no parameter `depth`"):
+        study.select((LogisticRegression(), {"depth": [1]}))
+    with pytest.raises(heldout.InputError, match="1,000"):
+        select(range(10**9))
+
+
+def test_an_interrupted_run_does_only_what_is_new(study):
+    def interrupt(done, total, name):
+        if name == "boosting":
+            raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        study.select(["linear", "boosting"], jobs=1, progress=interrupt)
+    fitted = set()
+    study.select(["linear", "boosting"], progress=lambda done, total, name: fitted.add(name))
+    assert fitted == {"boosting"}
+
+
+def test_a_fit_is_keyed_on_code_and_not_on_its_name(study):
+    def model(source, **names):
+        exec(source, names)
+        return {"mine": make_pipeline(FunctionTransformer(names["pick"]), LogisticRegression())}
+
+    def auc(models):
+        return study.select(models).comparison["mine"].estimate.value
+
+    by_year = auc(model("def pick(X): return X[['year']] - 2008"))
+    by_depth = auc(model("def pick(X): return X[['bill_depth_mm']] - 2008"))
+    by_global = [
+        auc(model("def pick(X): return X[[NAME]] - 2008", NAME=it))
+        for it in ("year", "bill_depth_mm")
+    ]
+    assert by_year < 0.6 < by_depth
+    assert by_global == [by_year, by_depth]
+    same = model("def pick(X): return X[['year']] - 2008")
+    assert fits_during(lambda **on: study.select(same, **on)) == 0
+
+
+class Spy(ClassifierMixin, BaseEstimator):
+    seen = []  # noqa: RUF012
+
+    def fit(self, X, y):
+        self.rows_ = set(X["mark"])
+        return self
+
+    def predict(self, X):
+        Spy.seen.append((self.rows_, set(X["mark"])))
+        return np.zeros(len(X))
+
+
+def test_selection_shows_a_model_no_test_row_and_the_refit_uses_all_others(birds, tmp_path):
+    marked = birds.assign(mark=np.random.default_rng(0).normal(size=len(birds)))
+    study = heldout.Study(tmp_path / "s", marked, target="sex")
+    sealed = set(study.test_features["mark"])
+    Spy.seen.clear()
+    study.select(Spy())
+    assert len(Spy.seen) == 5
+    assert not any(sealed & (fitted | asked) for fitted, asked in Spy.seen)
+    study.test("Spy")
+    assert Spy.seen[-1] == (set(marked["mark"]) - sealed, sealed)
+
+
+def test_class_weights_follow_the_labels_and_not_their_codes(birds, tmp_path):
+    coded = birds.assign(sex=(birds["sex"] == "male").astype(int))
+    study = heldout.Study(tmp_path / "s", coded, target="sex", positive=0, folds=2)
+    study.select({"keen": LogisticRegression(class_weight={0: 1e-4, 1: 1})})
+    assert study.model.predict(birds).tolist() == [1] * len(birds)
+
+
+def test_a_threshold_is_tuned_on_validation_and_fixed_for_the_test(study, birds):
+    threshold = study.select("linear", threshold="recall>=0.99").validation.threshold
+    assert threshold.tuned
+    test = study.test()
+    assert test.score.threshold.value == threshold.value < 0.5
+    assert not test.score.threshold.tuned
+    rows = study.test_features.join(pl.from_pandas(birds), on=list(birds.columns.drop("sex")))
+    model = heldout.Study(study.folder).model
+    chances, truth = model.predict_proba(rows)[:, 1], rows["sex"] == "male"
+    assert (model.predict(rows) == "male").tolist() == (chances >= threshold.value).tolist()
+    assert test["f1"].value == pytest.approx(f1_score(truth, chances >= threshold.value))
+    assert test["roc_auc"].value == pytest.approx(roc_auc_score(truth, chances))
+    study.select("linear", threshold=0.9)
+    with pytest.raises(heldout.SealError):
+        study.test()
+
+
+@pytest.mark.parametrize("name", BUILT_IN)
+def test_every_built_in_model_is_stored_and_predicts_alike(cli, birds, tmp_path, name):
+    target = "body_mass_g" if BUILT_IN[name].regression_only or name == "forest" else "species"
+    birds = birds.assign(
+        remark=[f"seen near the old hut on day {at} of the trip" for at in range(len(birds))]
+    )
+    study = heldout.Study(tmp_path / "s", birds, target=target, folds=2)
+    study.select(name)
+    study.test(name)
+    birds.drop(columns=target).iloc[:, ::-1].to_csv("new.csv", index=False)
+    ran = cli("predict", study.folder, "new.csv", "--keep", "island")
+    found = pd.read_csv(io.StringIO(ran.out))
+    assert found["island"].tolist() == birds["island"].tolist()
+    assert found["prediction"].tolist() == pytest.approx(study.model.predict(birds).tolist())
+
+
+def test_predict_names_a_missing_column_and_overwrites_nothing(cli, study, birds):
+    study.select("linear")
+    birds.drop(columns="island").to_csv("few.csv")
+    assert "island" in cli("predict", study.folder, "few.csv").err
+    birds.to_csv("new.csv")
+    assert cli("predict", study.folder, "new.csv", "--out", "few.csv").status == 2
+    assert cli("predict", study.folder, "new.csv", "--out", "out.parquet").status == 0
+    assert pl.read_parquet("out.parquet").columns == [
+        "prediction",
+        "probability_female",
+        "probability_male",
+    ]
+
+
+def test_a_model_from_python_is_tested_from_python(cli, study):
+    study.select({"mine": LogisticRegression()})
+    ran = cli("test", study.folder)
+    assert ran.status == 2
+    assert "Test it from Python" in ran.err
+    later = heldout.Study(study.folder)
+    assert fits_during(lambda **on: later.select({"mine": LogisticRegression()}, **on)) == 0
+    assert later.test().look == 1
+    assert cli("test", study.folder, "--json").json["replayed"]
+
+
+OWN_MODULE = """
+from sklearn.linear_model import LogisticRegression
+class Chatty(LogisticRegression):
+    def fit(self, X, y):
+        print({!r})
+        return super().fit(X, y)
+"""
+
+
+def test_a_model_from_a_module(cli, penguins, monkeypatch):
+    def edit(text):
+        Path("own_models.py").write_text(OWN_MODULE.format(text))
+        sys.modules.pop("own_models", None)
+
+    monkeypatch.setattr(sys, "dont_write_bytecode", True)
+    edit("fitting")
+    run = ["run", penguins, "--target", "species", "--study", "s", "--folds", 2, "--json"]
+    assert cli(*run, "--models", "own_models:Chatty").json["selected"] == "Chatty"
+    edit("edited")
+    assert "has changed since it was validated" in cli("test", "s").err
+    edit("fitting")
+    assert cli("test", "s", "--json").json["look"] == 1
+    sys.modules.pop("own_models")
+    assert "--trust own_models.Chatty" in cli("predict", "s", penguins).err
+    trusted = cli("predict", "s", penguins, "--trust", "own_models.Chatty", "--json")
+    assert len(trusted.json["predictions"]) == 344
+    sys.modules.pop("own_models")
+
+
+def test_a_study_ranked_by_a_metric_from_python_opens_without_it(study):
+    from heldout.metrics.registry import METRICS
+
+    @heldout.metric(higher_is_better=True)
+    def agreement(truth, prediction):
+        return np.mean(truth == prediction)
+
+    try:
+        assert study.select("linear", metric=agreement).comparison.metric == "agreement"
+    finally:
+        del METRICS["agreement"]
+    later = heldout.Study(study.folder)
+    assert "not to be had here" in repr(later.report())
+    with pytest.raises(heldout.InputError, match="agreement"):
+        later.test()
+    assert later.test("linear").look == 1
