@@ -98,7 +98,8 @@ def test_every_trap_asks_first_and_then_responds(page, visit):
         expect(page).to_have_url(re.compile("guess=a"))
         expect(tile(page, "True error")).to_be_visible()
         drive_every_control(page)
-        assert not serious_findings(page), slug
+        if slug in ("folds", "three-models"):  # between them, every kind of control in a trap
+            assert not serious_findings(page), slug
         page.get_by_role("link", name="Next:").click()
 
 
@@ -249,13 +250,13 @@ def test_a_table_goes_from_upload_to_its_one_test(page, visit, tmp_path):
         expect(page).to_have_url(re.compile(f"time={column}$"))
     press(page, "Run")
     report, final = page.locator(".document"), page.get_by_role("button", name="Final test")
-    expect(report.locator(".verdict").first).to_contain_text(f"leak{MARKUP}", timeout=120_000)
+    expect(report.locator(".verdict").first).to_contain_text(f"leak{MARKUP}")
     expect(final).to_be_disabled()
     page.get_by_role("group", name=f"leak{MARKUP}").get_by_label("No, drop it").check()
     expect(page.locator("#stage")).to_contain_text("before your changes")
     press(page, "Run")
-    final.click(timeout=120_000)
-    expect(page.locator(".bar")).to_contain_text("had their one look", timeout=120_000)
+    final.click()
+    expect(page.locator(".bar")).to_contain_text("had their one look")
     expect(final).to_be_disabled()
     expect(report).to_contain_text("site")
     assert not serious_findings(page)

@@ -34,7 +34,7 @@ def _draw(form: Form) -> Drawing:
 
     word = fit.lean or fit.verdict.replace("_", " ")
     proof = "it leans that way; not proven" if fit.lean else f"at degree {degree}"
-    yield Tile("Verdict", word, proof, GREEN if fit.verdict == "good" else RED)
+    yield Tile("Verdict", word, proof, GREEN if word == "good" else RED)
     for name, sample, colour in [
         ("Training", trial.train, BLUE),
         ("Validation", trial.validation, ORANGE),

@@ -76,7 +76,8 @@ def _scored(counts: Counts, inverted: bool, seed: int) -> Score:
     truth = np.repeat([1, 0], [tp + fn, fp + tn])
     if inverted:
         truth, scores = 1 - truth, 1 - scores
-    return evaluate(Sample("binary", truth, scores=scores), metrics=AREAS)
+    sample = Sample("binary", truth, scores=scores, classes=("negative", "positive"))
+    return evaluate(sample, metrics=AREAS)
 
 
 def _bell(below: int, above: int, random: np.random.Generator) -> Floats:
