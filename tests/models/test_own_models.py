@@ -9,7 +9,7 @@ import pandas as pd
 import polars as pl
 import pytest
 from sklearn.base import BaseEstimator, ClassifierMixin
-from sklearn.compose import make_column_transformer
+from sklearn.compose import make_column_selector, make_column_transformer
 from sklearn.linear_model import LinearRegression, LogisticRegression
 from sklearn.metrics import f1_score, roc_auc_score
 from sklearn.pipeline import make_pipeline
@@ -258,3 +258,95 @@ def test_a_study_ranked_by_a_metric_from_python_opens_without_it(study):
     with pytest.raises(heldout.InputError, match="agreement"):
         later.test()
     assert later.test("linear").look == 1
+
+
+def test_the_model_tested_is_the_one_validated(study):
+    model = LogisticRegression()
+    for iterations in (100, 1):
+        study.select({f"{iterations} steps": model.set_params(max_iter=iterations)})
+    assert study.test().model == "100 steps"
+    assert study.model.estimator.max_iter == 100
+
+    names = {"NAME": "bill_depth_mm"}
+    exec("def pick(X): return X[[NAME]]", names)
+    study.select({"mine": make_pipeline(FunctionTransformer(names["pick"]), LogisticRegression())})
+    names["NAME"] = "year"
+    with pytest.raises(heldout.InputError, match="changed since"):
+        study.test("mine", reopen="to check")
+
+
+LOG, TALLY = [], {"fits": 0}
+
+
+class Counting(LogisticRegression):
+    fits = 0
+
+    def fit(self, X, y):
+        super().fit(X, y)
+        Counting.fits += 1
+        TALLY["fits"] += 1
+        LOG.append(len(X))
+        return self
+
+
+def test_a_models_own_counters_are_not_its_settings(study):
+    for _ in range(2):
+        study.select(Counting(), jobs=1)
+        assert (Counting.fits, TALLY["fits"], len(LOG)) == (2, 2, 2)
+
+
+def test_categorical_columns_reach_a_pipeline_as_categories(birds, tmp_path):
+    study = heldout.Study(tmp_path / "s", birds.astype({"island": "category"}), target="species")
+    columns = make_column_transformer(
+        (OneHotEncoder(), make_column_selector(dtype_include="category"))
+    )
+    study.select({"islands": make_pipeline(columns, LogisticRegression())})
+    study.test()
+    assert study.model.estimator[0].get_feature_names_out().size == 3
+    dream = birds[birds["island"] == "Dream"]
+    assert set(
+        heldout.Study(study.folder)
+        .load_model(["sklearn.compose._column_transformer.make_column_selector"])
+        .predict(dream)
+    ) == {"Chinstrap"}
+
+
+def test_an_arrays_columns_keep_their_positions(tmp_path):
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(200, 3))
+    table = np.column_stack([np.arange(200), X, 5 * X[:, 0] + rng.normal(size=200)])
+    study = heldout.Study(tmp_path / "s", table, target="column_5")
+    assert "column_1" not in study.report().state.features
+    study.select(make_pipeline(make_column_transformer(("passthrough", [1])), LinearRegression()))
+    assert study.model.estimator[-1].coef_ == pytest.approx([5], abs=0.3)
+
+
+def test_a_model_without_probabilities_is_ranked_by_what_it_can_give(penguins, tmp_path):
+    study = heldout.Study(tmp_path / "s", penguins, target="species", folds=2)
+    report = study.select(LinearSVC())
+    assert (report.selected, report.comparison.metric) == ("LinearSVC", "accuracy")
+    assert "cannot be ranked" in repr(study.select(LinearSVC(), metric="log_loss"))
+    with pytest.raises(heldout.InputError, match="No model can be chosen"):
+        study.test()
+
+
+def test_a_metric_that_the_baseline_lacks_still_ranks(study):
+    assert repr(study.select("linear", metric="mcc")).startswith("`linear` leads")
+
+
+def test_predict_finds_columns_in_any_case_and_names_strange_values(cli, study, birds):
+    study.select("linear")
+    birds.assign(island=birds["island"].str.lower()).rename(columns=str.upper).to_csv("new.csv")
+    ran = cli("predict", study.folder, "new.csv")
+    assert ran.out.count("\n") == len(birds) + 1
+    assert "`torgersen`" in ran.err
+
+
+def test_ordinary_python_arguments(birds, tmp_path):
+    with pytest.raises(heldout.InputError, match="one name"):
+        heldout.Study(tmp_path / "s", birds, target=birds["sex"])
+    dated = birds.set_index(pd.date_range("2020-01-01", periods=len(birds), name="day"))
+    study = heldout.Study(tmp_path / "s", dated, target="sex", seed=np.int64(3), time="day")
+    assert "island" not in study.select("linear", drop=birds.columns[1:3]).state.features
+    with pytest.raises(heldout.InputError, match="not a table"):
+        study.predict(birds.iloc[0])

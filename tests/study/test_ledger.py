@@ -48,10 +48,9 @@ for moment in itertools.count():
         connect = sqlite3.connect
         def watched(*args, **kwargs):
             db = connect(*args, **kwargs)
-            db.set_trace_callback(
-                lambda sql: db.in_transaction and db.total_changes and sql[:6] != "SELECT" and tick()
-                or sql.startswith("BEGIN IMMEDIATE") and tick()
-            )
+            def writes(sql):
+                return sql.startswith("INSERT") or (sql == "COMMIT" and db.total_changes)
+            db.set_trace_callback(lambda sql: writes(sql) and tick())
             return db
         sqlite3.connect = watched
         sys.addaudithook(lambda event, _: event == "os.rename" and tick())

@@ -184,8 +184,78 @@ def test_fresh_rows_that_cannot_be_told_from_old_ones_count_as_a_look(make_table
 
     study = heldout.Study(tmp_path / "s", coarse(make_table()), target="churned")
     study.select("linear")
-    assert "counts as a look" in " ".join(study.test(data=coarse(make_table(100, 1))).score.notes)
+    with pytest.raises(heldout.SealError, match="cannot show whether"):
+        study.test(data=coarse(make_table(100, 1)))
+    counted = study.test(data=coarse(make_table(100, 1)), reopen="no ids")
+    assert "counts as a look" in counted.to_dict()["doubts"][0]
     assert study.report().looks == 1
+
+    named = coarse(make_table(500)).with_row_index("customer")
+    study = heldout.Study(tmp_path / "named", named.head(400), target="churned")
+    study.select("linear")
+    assert study.test(data=named.tail(150)).score.rows == 100
+    assert study.report().looks == 0
+
+
+@pytest.mark.parametrize(
+    "disguise",
+    [
+        lambda table: table.with_columns(pl.col("usage", "tenure", "noise").round(3)),
+        lambda table: table.with_columns(pl.col("usage", "tenure", "noise").cast(pl.Float32)),
+        lambda table: table.with_columns(pl.col("customer") + 1000),
+        lambda table: table.with_columns(pl.col("customer").reverse()),
+    ],
+    ids=["rounded", "narrower floats", "new ids", "ids dealt afresh"],
+)
+@pytest.mark.parametrize("id", [None, "customer"])
+def test_old_rows_in_disguise_are_not_fresh(table, make_table, tmp_path, disguise, id):
+    named = table.with_row_index("customer")
+    study = heldout.Study(tmp_path / "s", named, target="churned", id=id)
+    study.select("linear")
+    new = make_table(100, seed=7).with_row_index("customer", offset=5000)
+    offered = pl.concat([disguise(named), new], how="vertical_relaxed")
+    assert study.test(data=offered).score.rows == 100
+
+
+def test_ids_that_start_again_do_not_make_rows_old_or_move_them(table, make_table, tmp_path):
+    study = heldout.Study(tmp_path / "s", table.with_row_index("n"), target="churned", id="n")
+    study.select("linear")
+    assert study.test(data=make_table(100, 7).with_row_index("n")).score.rows == 100
+    before = held(study)
+    assert held(heldout.Study(study.folder, table.reverse().with_row_index("n"))) == before
+
+
+def test_fresh_rows_with_other_spellings_of_the_classes_are_refused(study, make_table):
+    with pytest.raises(heldout.InputError, match="Spell them alike"):
+        study.test(data=make_table(50, 3).with_columns(pl.col("churned").str.to_titlecase()))
+
+
+@pytest.mark.parametrize("by_flag", [True, False])
+def test_copies_that_a_dropped_column_hid_do_not_cross_the_split(table, tmp_path, by_flag):
+    stamps = np.random.default_rng(0).normal(size=800)
+    twice = pl.concat([table, table]).with_columns(stamp=stamps)
+    study = heldout.Study(tmp_path / "s", twice, target="churned")
+    assert len(held(study) & set(study.train["usage"])) > 30
+    answer = {"drop": "stamp"} if by_flag else {"data": twice.drop("stamp")}
+    study = heldout.Study(study.folder, **answer)
+    pairs = [set(it.select("usage", "tenure").rows()) for it in (study.test_features, study.train)]
+    assert not pairs[0] & pairs[1]
+    assert "copy earlier ones" in study.report().news[0]
+
+
+def test_an_old_test_is_not_passed_off_as_the_new_leaders(study):
+    study.test()
+    assert "present leader" not in repr(study.report())
+    assert "not the present leader's" in " ".join(
+        repr(study.select("linear", drop="noise")).split()
+    )
+
+
+def test_a_bare_score_needs_an_agreed_positive_class(penguins, tmp_path):
+    study = heldout.Study(tmp_path / "s", penguins, target="sex")
+    rows = study.test_features
+    with pytest.raises(heldout.InputError, match="probability_female"):
+        study.test(predictions=rows.select("row_id", score="body_mass_g"))
 
 
 def test_a_moved_study_still_works(cli, study, csv):

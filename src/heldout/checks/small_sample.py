@@ -37,6 +37,8 @@ def check(case: Case) -> Iterator[Finding]:
         return
     margin = min(1, 1.96 * np.sqrt(0.25 / max(1, size)))
     told = f"A rate on so few can be {margin * 100:.0f} points off."
+    if not (case.target and case.target.classes):
+        told = "A score on so few is rough."
     yield Finding(
         CODE, "warning", f"{message}.", (), told, "Go by the interval, or collect more data."
     )

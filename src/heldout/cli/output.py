@@ -27,13 +27,18 @@ def show(result: Result, output: Output | None) -> int:
     return 0 if result.ok else 1
 
 
+def warm_up_charts() -> None:
+    from heldout.views import theme
+
+    theme.warm_up()
+
+
 def write_report(report: "Report") -> None:
     report.to_html(report.path)
 
 
-def tell(*messages: str) -> None:
+def tell(message: str) -> None:
     """Say something on standard error."""
     from heldout.views import terminal
 
-    for message in messages:
-        terminal.console(stderr=True).print(terminal.inert(message), soft_wrap=True)
+    terminal.console(stderr=True).print(terminal.inert(message), soft_wrap=True)

@@ -40,9 +40,7 @@ def predict(
 
     if out and check_destination(out) and out.exists() and not force:
         raise heldout.InputError(f"{quoted(out)} exists. Choose another name, or add --force.")
-    opened = heldout.Study(study)
-    table = opened.predict(data, keep=keep, trust=trust, reading=reading)
-    tell(*opened.model_notes())
+    table = heldout.Study(study).predict(data, keep=keep, trust=trust, reading=reading, tell=tell)
     if out:
         write_table(table, out)
         tell(f"Wrote {count(table.height, 'prediction')} to {out}.")

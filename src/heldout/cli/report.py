@@ -2,11 +2,12 @@
 
 import heldout
 from heldout.cli import flags
-from heldout.cli.output import show, write_report
+from heldout.cli.output import show, warm_up_charts, write_report
 
 
 def report(study: flags.Study, /, *, output: flags.Output | None = None) -> int:
     """Show a study's state and write its report.html again."""
+    warm_up_charts()
     result = heldout.Study(study).report()
     write_report(result)
     return show(result, output)

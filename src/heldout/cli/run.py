@@ -3,7 +3,7 @@
 from dataclasses import asdict
 
 from heldout.cli import flags
-from heldout.cli.output import show, write_report
+from heldout.cli.output import show, warm_up_charts, write_report
 
 
 def run(
@@ -35,6 +35,8 @@ def run(
     test
         Go on to score the leader on the test rows, once.
     """
+    warm_up_charts()
+
     from heldout.cli.progress import fitting_progress
     from heldout.models.fitting import Workers
     from heldout.study import run as job

@@ -2,7 +2,7 @@
 
 import heldout
 from heldout.cli import flags
-from heldout.cli.output import show, write_report
+from heldout.cli.output import show, warm_up_charts, write_report
 
 
 def test(
@@ -39,6 +39,7 @@ def test(
     reopen
         The reason for another look. The test is then marked as no longer clean.
     """
+    warm_up_charts()
     opened = heldout.Study(study, drop=drop, accept=accept)
     result = opened.test(
         model,

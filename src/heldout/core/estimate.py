@@ -62,3 +62,10 @@ def measured_from_dict(stored: Mapping[str, Any]) -> Measured:
     if stored["value"] is None:
         return Undefined(stored["reason"], stored["n"])
     return Estimate(**stored)
+
+
+def is_clear_lead(lead: Measured | None, higher_is_better: bool) -> bool:
+    """Whether the whole interval of a difference lies on the better side of zero."""
+    if lead is None or lead.low is None or lead.high is None:
+        return False
+    return lead.low > 0 if higher_is_better else lead.high < 0

@@ -5,7 +5,7 @@ import inspect
 import math
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cache, cached_property
 from importlib.metadata import version
 from itertools import product
 from typing import Any
@@ -42,17 +42,11 @@ class Candidate:
     params: Mapping[str, Any] = field(default_factory=dict)
 
     def build(self, task: Task, rows: int) -> Any:
-        from sklearn.base import clone
-
         if self.template is None:
             estimator = BUILT_IN[str(self.source)].make(task, rows)
         else:
-            estimator = clone(self.template, safe=False)
-        return (
-            estimator.set_params(**clone(dict(self.params), safe=False))
-            if self.params
-            else estimator
-        )
+            estimator = _copy(self.template)
+        return estimator.set_params(**_copy(dict(self.params))) if self.params else estimator
 
     @property
     def identity(self) -> str:
@@ -62,8 +56,7 @@ class Candidate:
     @property
     def versions(self) -> dict[str, str]:
         """A fit is done again when one of these has changed."""
-        ours = {"heldout": version("heldout"), "sklearn": version("scikit-learn")}
-        return ours | self._fingerprint[1]
+        return _own_versions() | self._fingerprint[1]
 
     @cached_property
     def _fingerprint(self) -> tuple[str, dict[str, str]]:
@@ -88,7 +81,9 @@ class Candidate:
         check_count(math.prod(map(len, choices.values())))
         settings = (dict(zip(choices, row, strict=True)) for row in product(*choices.values()))
         return [
-            replace(self, name=self.name + "".join(f" {k}={v}" for k, v in it.items()), params=it)
+            replace(
+                self, name=self.name + "".join(f" {k}={v}" for k, v in it.items()), params=_copy(it)
+            )
             for it in settings
         ]
 
@@ -136,6 +131,11 @@ def check_count(candidates: int) -> None:
         raise InputError(f"Give from 1 to {MAX_CANDIDATES:,} models at once, not {candidates:,}.")
 
 
+@cache
+def _own_versions() -> dict[str, str]:
+    return {"heldout": version("heldout"), "sklearn": version("scikit-learn")}
+
+
 def _expand(name: str, model: Any, task: Task) -> list[Candidate]:
     if _is_pair(model):
         return [it for base in _expand(name, model[0], task) for it in base.varied(model[1], task)]
@@ -154,7 +154,7 @@ def _expand(name: str, model: Any, task: Task) -> list[Candidate]:
             "`predict`, or a class or function that makes one without arguments."
         )
     last = model.steps[-1][1] if hasattr(model, "steps") else model
-    return [Candidate(name or type(last).__name__, source, model)]
+    return [Candidate(name or type(last).__name__, source, _copy(model))]
 
 
 def _built_in_name(name: str, task: Task) -> str:
@@ -169,6 +169,18 @@ def _built_in_name(name: str, task: Task) -> str:
             f"Choose another model, or use {option('task', 'regression')}."
         )
     return name
+
+
+def _copy(model: Any) -> Any:
+    """An unfitted copy, which later changes to the caller's object cannot reach."""
+    from sklearn.base import clone
+
+    try:
+        return clone(model, safe=False)
+    except Exception as error:  # a user's model can raise anything
+        raise InputError(
+            f"{quoted(type(model).__name__)} cannot be copied, as each fold needs: {error}"
+        ) from error
 
 
 def _values(name: str, values: Iterable[Any]) -> list[Any]:

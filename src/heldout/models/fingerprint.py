@@ -1,5 +1,6 @@
 """A digest of a model's parameters and of the user's code behind it."""
 
+import dis
 import functools
 import hashlib
 import re
@@ -10,6 +11,10 @@ from typing import Any
 
 import joblib
 
+_STORES = ("STORE_GLOBAL", "STORE_ATTR", "STORE_DEREF")
+_ATTRIBUTES = ("LOAD_ATTR", "LOAD_METHOD")
+_ADDERS = ("append", "extend", "add", "update", "setdefault", "write", "put")
+_PROCESS = secrets.token_hex()
 _INSTALLED = re.compile(r"[\\/](site|dist)-packages[\\/]")
 
 
@@ -68,10 +73,12 @@ class _Walk:
         return _content(it)
 
     def _function(self, function: FunctionType) -> object:
-        cells = [cell.cell_contents for cell in function.__closure__ or ()]
+        written = _written(function.__code__)
+        free = zip(function.__code__.co_freevars, function.__closure__ or (), strict=True)
+        cells = [cell.cell_contents for name, cell in free if name not in written]
         if self._is_library(function.__module__):
             return function.__module__, function.__qualname__, self.describe(cells)
-        names = _names(function.__code__)
+        names = _names(function.__code__) - written
         used = {name: it for name, it in function.__globals__.items() if name in names}
         for module in [it for it in used.values() if isinstance(it, ModuleType)]:
             if not self._is_library(module.__name__):
@@ -82,10 +89,13 @@ class _Walk:
     def _class(self, kind: type) -> object:
         if self._is_library(kind.__module__):
             return kind.__module__.partition(".")[0], kind.__qualname__
+        methods = [it for it in vars(kind).values() if isinstance(it, FunctionType)]
+        written = {name for method in methods for name in _written(method.__code__)}
         members = {
             name: member
             for name, member in vars(kind).items()
-            if isinstance(member, FunctionType) or not name.startswith(("__", "_abc"))
+            if isinstance(member, FunctionType)
+            or not (name in written or name.startswith(("__", "_abc")))
         }
         return self.describe([kind.__qualname__, kind.__bases__, members])
 
@@ -103,6 +113,22 @@ def _names(code: CodeType) -> set[str]:
     return set(code.co_names).union(*inner)
 
 
+def _written(code: CodeType) -> set[str]:
+    """The names that this code changes, such as a counter or a log: they are not its settings."""
+    steps = list(dis.get_instructions(code))
+    written = {it.argval for it in steps if it.opname in _STORES}
+    for at, step in enumerate(steps):
+        if step.opname == "STORE_SUBSCR" or (step.opname in _ATTRIBUTES and step.argval in _ADDERS):
+            # The container is the last name loaded from where the same expression starts.
+            owners = (it for it in reversed(steps[:at]) if _start(it) == _start(step))
+            written.add(next((it.argval for it in owners if isinstance(it.argval, str)), ""))
+    return written
+
+
+def _start(step: dis.Instruction) -> object:
+    return step.positions and (step.positions.lineno, step.positions.col_offset)
+
+
 def _fitted_state(estimator: Any) -> str | None:
     """Fitted state counts only where cloning keeps it."""
     from sklearn.base import clone
@@ -114,5 +140,5 @@ def _fitted_state(estimator: Any) -> str | None:
 def _content(it: object) -> str:
     try:
         return str(joblib.hash(it))
-    except Exception:  # what cannot be compared is never taken for an earlier model
-        return secrets.token_hex()
+    except Exception:  # what cannot be compared is only ever taken for itself
+        return f"{_PROCESS}{id(it)}"

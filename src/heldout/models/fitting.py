@@ -16,7 +16,8 @@ from heldout.core.errors import InputError
 from heldout.core.wording import option, quoted
 from heldout.models.candidates import Candidate
 from heldout.models.encoding import is_plain
-from heldout.models.model import Feed, Model, Outputs, Problem, fit_models
+from heldout.models.handover import Feed
+from heldout.models.model import Model, Outputs, Problem, fit_models
 
 Fold = tuple[Array, Array]
 Progress = Callable[[int, int, str], None]  # fits done, fits in all, the model just fitted

@@ -1,10 +1,9 @@
 """A fitted model, with all that turns a table's rows into its predictions."""
 
 import warnings
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from importlib.util import find_spec
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -16,11 +15,11 @@ from heldout.core.wording import listed
 from heldout.models.builtin import BASELINE, BUILT_IN
 from heldout.models.candidates import Candidate
 from heldout.models.encoding import Encoder, is_plain
+from heldout.models.handover import Feed, handed, levels_of
 from heldout.tables.labels import label_text
-from heldout.tables.load import load
+from heldout.tables.load import Table, load
 from heldout.tables.options import ReadOptions
 
-Feed = Literal["encoded", "numpy", "pandas", "polars"]  # what a user's estimator is handed
 Outputs = dict[str, Array]  # `prediction` and, where the model gives them, `scores`
 
 
@@ -33,6 +32,8 @@ class Problem:
     task: Task
     classes: tuple[str, ...]
     seed: int
+    categorical: Sequence[str] = ()
+    slots: Sequence[str] = ()
 
     def take(self, rows: Array) -> "Problem":
         return replace(self, features=self.features[rows], y=self.y[rows])
@@ -57,22 +58,30 @@ class Model:
     task: Task
     classes: tuple[str, ...]
     seen: Array  # the classes that were in the training rows
+    levels: Mapping[str, list[Any]]
+    slots: Sequence[str]
     threshold: float | None = None
     labels: Array | None = None  # the classes as the table has them
 
     def predict(self, data: Any) -> Array:
         """The predicted class or number for each row of a frame or file."""
-        return self.table(data)["prediction"].to_numpy()
+        return self.table(self.read(data).frame)["prediction"].to_numpy()
 
     def predict_proba(self, data: Any) -> Array:
         """A column of probabilities for each of `classes`."""
         if not hasattr(self.estimator, "predict_proba"):
             raise InputError("This model gives no probabilities. Use `predict`.")
-        return self.table(data).drop("prediction").to_numpy()
+        return self.table(self.read(data).frame).drop("prediction").to_numpy()
 
-    def table(self, data: Any, reading: ReadOptions | None = None) -> pl.DataFrame:
+    def read(self, data: Any, reading: ReadOptions | None = None) -> Table:
+        """The columns that the model needs, under its own names and types."""
+        names = self.empty.columns
+        table = load(data, reading, columns=names, like=self.empty.schema)
+        spellings = dict(zip(table.frame.columns, names, strict=False))
+        return replace(table, frame=table.frame.rename(spellings))
+
+    def table(self, frame: pl.DataFrame) -> pl.DataFrame:
         """`prediction`, then `probability_<class>` for each class where the model gives them."""
-        frame = load(data, reading, columns=self.empty.columns, like=self.empty.schema).frame
         with warnings.catch_warnings(action="ignore"):
             found = self.outputs(frame)
         prediction, scores = found["prediction"], found.get("scores")
@@ -85,9 +94,16 @@ class Model:
             columns |= {f"probability_{name}": both[:, at] for at, name in enumerate(self.classes)}
         return pl.DataFrame(columns)
 
+    def inputs(self, frame: pl.DataFrame) -> Any:
+        """What the estimator is given for these rows."""
+        features = columns_of(frame, self.empty.columns)
+        if self.encoder:
+            return self.encoder.transform(features)
+        return handed(features, self.feed, self.levels, self.slots)
+
     def outputs(self, frame: pl.DataFrame) -> Outputs:
         """Predictions as metrics take them: class codes, and the positive class's score."""
-        X = _handed(columns_of(frame, self.empty.columns), self)
+        X = self.inputs(frame)
         if self.task == "regression":
             return {"prediction": _finite(self.estimator.predict(X)).reshape(frame.height)}
         scores = self._scores(X, frame.height)
@@ -114,13 +130,6 @@ def columns_of(frame: pl.DataFrame, names: Sequence[str]) -> pl.DataFrame:
     return frame[list(names)] if names else pl.DataFrame(height=frame.height)
 
 
-def callers_feed(data: Any) -> Feed:
-    """Users' models get the kind of table that the user gave; from a file, pandas if present."""
-    if isinstance(data, np.ndarray):
-        return "numpy"
-    return "pandas" if find_spec("pandas") and not isinstance(data, pl.DataFrame) else "polars"
-
-
 def fit_models(
     candidates: Sequence[Candidate], problem: Problem, feed: Feed, threads: int
 ) -> list[Model]:
@@ -139,8 +148,12 @@ def fit_models(
         style, feed = BUILT_IN[str(candidate.source)].encoding, "numpy"
         style = style or (None if is_plain(features) else "one-hot")
     encoder = Encoder.fit(features, y, style) if style else None
-    model = Model(None, encoder, feed, features.clear(), problem.task, problem.classes, seen)
-    X = _handed(features, model)
+    levels = {} if encoder else levels_of(features, problem.categorical)
+    slots = [] if candidate.template is None else list(problem.slots)
+    model = Model(
+        None, encoder, feed, features.clear(), problem.task, problem.classes, seen, levels, slots
+    )
+    X = model.inputs(features)
     if candidate.source == "polynomial":
         from heldout.models.polynomial import fit_degrees
 
@@ -171,16 +184,6 @@ def _settle(estimator: Any, seed: int, classes: list[str]) -> None:
             changes[key] = {code: weights.get(label, 1) for code, label in enumerate(classes)}
     if changes:
         estimator.set_params(**changes)
-
-
-def _handed(features: pl.DataFrame, model: Model) -> Any:
-    if model.encoder:
-        return model.encoder.transform(features)
-    if model.feed == "pandas":
-        import pandas as pd
-
-        return pd.DataFrame({column.name: column.to_numpy(writable=True) for column in features})
-    return features.to_numpy(writable=True) if model.feed == "numpy" else features
 
 
 def _finite(values: Any) -> Array:

@@ -12,6 +12,7 @@ from heldout.core.arrays import Floats
 from heldout.core.errors import InputError
 
 MAX_DEGREE = 100
+_BLOCK = 2_048  # rows
 
 
 class Polynomial(RegressorMixin, BaseEstimator):  # type: ignore[misc]
@@ -59,21 +60,31 @@ def fit_degrees(X: Any, y: Any, degrees: Sequence[int]) -> list[Polynomial]:
     rows, columns = x.shape
     low, high = x.min(axis=0), x.max(axis=0)
     domain = np.array([low, np.where(high > low, high, low + np.maximum(1, np.abs(low)))])
-    # Terms are ordered by degree, so each degree's factor is a leading block of the highest one's.
-    terms = chebyshev.chebvander(_scaled(x, domain), max(degrees))[:, :, 1:]
-    design = np.column_stack(
-        [np.ones(rows), terms.transpose(0, 2, 1).reshape(rows, -1), np.asarray(y, dtype=float)]
-    )
-    factor = np.asarray(np.linalg.qr(design, mode="r"))
+    scaled, target = _scaled(x, domain), np.asarray(y, dtype=float)
+    # The factor of stacked factors is the factor of the whole, and a block stays in the cache.
+    blocks = [slice(start, start + _BLOCK) for start in range(0, rows, _BLOCK)]
+    factors = [_factor(_design(scaled[it], target[it], max(degrees))) for it in blocks]
+    factor = _factor(np.vstack(factors))
     models = []
     for degree in degrees:
         size = 1 + degree * columns
         model = Polynomial(degree)
         model.domain_ = domain
         # Not a triangular solve: there may be more terms than distinct values.
-        model.weights_ = np.linalg.lstsq(factor[:size, :size], factor[:size, -1], rcond=1e-13)[0]
+        weights = np.linalg.lstsq(factor[:size, :size], factor[:size, -1], rcond=1e-13)[0]
+        model.weights_ = weights.astype(np.float64)
         models.append(model)
     return models
+
+
+def _design(scaled: Floats, y: Floats, degree: int) -> Floats:
+    """Terms in order of degree, then y: each degree's factor is a leading block of the whole's."""
+    terms = chebyshev.chebvander(scaled, degree)[:, :, 1:].transpose(2, 1, 0)
+    return np.vstack([np.ones(len(y)), terms.reshape(-1, len(y)), y]).T
+
+
+def _factor(design: Floats) -> Floats:
+    return np.asarray(np.linalg.qr(design, mode="r"))
 
 
 def _matrix(X: Any) -> Floats:

@@ -68,6 +68,8 @@ def diagnose(
         constant = Errors("the baseline", level, level)
     if rows is None:
         notes += (f"Noise could not be judged. For error rates, give {option('rows')}.",)
+    if not higher_is_better and all(0.5 < v < t <= 1 for t, v in zip(fitted, held, strict=True)):
+        notes += (f"If these are scores and not errors, add {option('higher_is_better', True)}.",)
     if baseline is None:
         notes += (f"To judge the level, give a constant's error as {option('baseline')}.",)
     is_log = labels.dtype.is_numeric() and len(names) > 2

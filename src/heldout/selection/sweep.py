@@ -31,7 +31,7 @@ class Sweep(Result):
     recommended: str
     more_rows_help: bool | None = None
     notes: tuple[str, ...] = ()
-    study: str | None = None
+    study: str | None = None  # the study, where its test is still to be used
 
     @property
     def best(self) -> str:

@@ -1,7 +1,7 @@
 """The train and validation rows, set up for fitting and judging. No test row gets in here."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
@@ -53,14 +53,12 @@ class Bench:
         """The validated rows, fold after fold."""
         return np.concatenate([held for _, held in self.folds])
 
-    @cached_property
-    def units(self) -> Array | None:
-        return units_of(self.rows.take(self.held))
-
     def problem(self, columns: Sequence[str]) -> Problem:
-        target, features = self.target, columns_of(self.data.frame, columns)
+        state, target = self.state, self.target
+        slots = [name for name in state.columns if name != target.name and state.feed == "numpy"]
+        features, seed = columns_of(self.data.frame, columns), state.settings.seed
         return Problem(
-            features, target.values, target.task, target.classes, self.state.settings.seed
+            features, target.values, target.task, target.classes, seed, state.categorical, slots
         )
 
     def digest(self, columns: Sequence[str], folds: Sequence[Fold] | None = None) -> str:
@@ -68,7 +66,9 @@ class Bench:
         for name in columns:
             if name not in self._column_digests:
                 column = self.data.frame[[name]]
-                self._column_digests[name] = digest(column, column.dtypes[0].is_numeric())
+                self._column_digests[name] = digest(
+                    column, column.dtypes[0].is_numeric(), name in self.state.categorical
+                )
         layout = self._layout if folds is None else digest(self._layout, *(it for it, _ in folds))
         return digest(layout, [self._column_digests[name] for name in columns])
 
@@ -77,16 +77,20 @@ class Bench:
         target, rows = self.target, (rows for fold in self.folds for rows in fold)
         return digest(target.values, target.classes, self.state.settings.seed, *rows)
 
-    def validation(self, arrays: Mapping[str, Array]) -> Sample:
-        sizes = [len(held) for _, held in self.folds]
+    @cached_property
+    def _validated(self) -> Sample:
+        sizes, target = [len(held) for _, held in self.folds], self.target
         return Sample(
-            self.target.task,
-            self.target.values[self.held],
-            arrays["prediction"],
-            arrays.get("scores"),
-            self.target.classes,
-            groups=self.units,
+            target.task,
+            target.values[self.held],
+            classes=target.classes,
+            groups=units_of(self.rows.take(self.held)),
             folds=np.repeat(np.arange(len(sizes)), sizes) if len(sizes) > 1 else None,
+        )
+
+    def validation(self, arrays: Mapping[str, Array]) -> Sample:
+        return replace(
+            self._validated, prediction=arrays["prediction"], scores=arrays.get("scores")
         )
 
     def training(self, arrays: Mapping[str, Array]) -> Sample:

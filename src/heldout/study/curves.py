@@ -77,7 +77,7 @@ def run_sweep(
     folds, rows = bench.state.split.folds, len(bench.held)
     how = f"by {folds}-fold cross-validation on {rows:,} rows" if folds else f"on {rows:,} rows"
     notes = (f"Validated {how}; no test row was read.", *failed)
-    return replace(found, notes=notes, study=str(folder))
+    return replace(found, notes=notes)
 
 
 def _estimate(bench: Bench, arrays: Mapping[str, Array], loss: str) -> Measured:

@@ -15,14 +15,15 @@ from heldout.core.wording import count, listed, option, quoted
 from heldout.metrics.measure import check_level
 from heldout.metrics.registry import find_metric
 from heldout.metrics.thresholds import parse_rule
-from heldout.models.model import callers_feed
+from heldout.models.handover import callers_categories, callers_feed
 from heldout.splits.parts import TEST
 from heldout.splits.plan import should_cross_validate
 from heldout.study import ledger
 from heldout.study.bench import Bench
 from heldout.study.placement import Placement, place_afresh, place_again
 from heldout.study.records import State, Version
-from heldout.study.settings import Settings, updated
+from heldout.study.sameness import copies_in, crossing_rows
+from heldout.study.settings import Settings, tidied, updated
 from heldout.study.snapshot import Snapshot, digest, file_name, write_frame
 from heldout.tables.formats import path_of
 from heldout.tables.load import load
@@ -75,7 +76,7 @@ def draft(
     folder: Path, data: Any, given: Mapping[str, Any], reading: ReadOptions | None = None
 ) -> Draft:
     """The study in `folder` with this table, if any, and these settings."""
-    old = ledger.stored_state(folder)
+    old, given = ledger.stored_state(folder), tidied(given)
     if data is not None:
         state, snapshot, news = _with_table(folder, old, data, given, reading)
     elif old is not None:
@@ -101,8 +102,8 @@ def _with_table(
         _check_free(folder)
     if old and reading in (None, ReadOptions()):
         reading = ReadOptions(**old.reading) if source == old.source else carried(old, None)
-    remembered = asdict(old.settings) if old else {}
-    roles = [given.get(role) or remembered.get(role) for role in ("target", "group", "id")]
+    known = {**(asdict(old.settings) if old else {}), **given}
+    roles = [known.get(role) for role in ("target", "group", "id")]
     table = load(data, reading, labels=roles)
     settings = updated(old.settings if old else None, given, table.frame.columns)
     has_target = table.frame[settings.target].is_not_null()
@@ -117,14 +118,14 @@ def _with_table(
         "source": source,
         "reading": asdict(reading or ReadOptions()),
         "feed": callers_feed(data),
+        "categorical": callers_categories(data),
         "without_target": table.frame.height - frame.height,
     }
     if old is None:
         placed = place_afresh(frame, np.flatnonzero(has_target.to_numpy()), settings)
         return _state(placed, settings, None, origin, table.notes), placed.snapshot, ()
-    if _is_light(settings, old) and file_name("table", frame) == old.versions[-1].table:
-        state = replace(old, settings=settings, **origin)
-        return state, Snapshot.read(folder, old.versions[-1]), ()
+    if file_name("table", frame) == old.versions[-1].table:
+        return _with_settings(folder, replace(old, **origin), given)
     return _placed_again(folder, old, frame, settings, origin, table.notes)
 
 
@@ -133,9 +134,9 @@ def _with_settings(
 ) -> tuple[State, Snapshot, tuple[str, ...]]:
     snapshot = Snapshot.read(folder, old.versions[-1])
     settings = updated(old.settings, given, snapshot.frame.columns)
-    if _is_light(settings, old):
+    if _is_light(settings, old) and not _bares_copies(settings, old, snapshot):
         return replace(old, settings=settings), snapshot, ()
-    names = ("name", "source", "reading", "feed", "without_target")
+    names = ("name", "source", "reading", "feed", "categorical", "without_target")
     origin = {name: getattr(old, name) for name in names}
     return _placed_again(folder, old, snapshot.frame, settings, origin, ())
 
@@ -153,6 +154,15 @@ def carried(state: State, reading: ReadOptions | None) -> ReadOptions:
 def _is_light(settings: Settings, old: State) -> bool:
     before = asdict(old.settings)
     return all(name in _LIGHT or value == before[name] for name, value in asdict(settings).items())
+
+
+def _bares_copies(settings: Settings, old: State, snapshot: Snapshot) -> bool:
+    """Whether a column that is now dropped was all that told rows in different parts apart."""
+    if set(settings.drop) <= set(old.settings.drop):
+        return False
+    unseen = {settings.target, settings.split_column, *old.ids, *settings.drop}
+    content = snapshot.frame[[name for name in old.columns if name not in unseen]]
+    return bool(crossing_rows(snapshot, copies_in(content)))
 
 
 def _placed_again(

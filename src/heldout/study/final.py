@@ -17,7 +17,6 @@ from heldout.models.storage import load_model, save_model
 from heldout.study.leaderboard import Board
 from heldout.study.marking import Answers, Examinee
 from heldout.study.records import Look
-from heldout.study.snapshot import digest
 from heldout.study.yardstick import lost_metric
 
 
@@ -32,8 +31,13 @@ class Finalists:
     def candidate(self, board: Board, name: str) -> Candidate:
         """The recipe behind a name on the leaderboard, provided that it is still the same."""
         entry, fit = board.entries[name], board.fits[name]
-        if fit.identity in self.given:
-            return self.given[fit.identity]
+        if given := self.given.get(fit.identity):
+            if replace(given).identity != fit.identity:
+                raise InputError(
+                    f"Code or values that {quoted(name)} uses have changed since it was validated. "
+                    "Pass it to `select` again."
+                )
+            return given
         if entry.recipe is None:
             where = "Test it from Python: open" if on_command_line.get() else "Open"
             raise InputError(
@@ -50,7 +54,7 @@ class Finalists:
         return candidate
 
     def model(self, board: Board, name: str, workers: Workers) -> Model:
-        key, bench, fit = _key(board, name), board.bench, board.fits[name]
+        key, bench, fit = board.key(name), board.bench, board.fits[name]
         if key not in self.fitted:
             candidate = self.candidate(board, name)
             model = final_fit(candidate, bench.problem(fit.columns), fit.feed, workers)
@@ -66,7 +70,7 @@ class Finalists:
         if tested is None:
             return self.model(board, chosen_name(board, None), Workers())
         fit = board.fits.get(tested.model)
-        if fit and fit.identity in self.given and _key(board, tested.model) == tested.key:
+        if fit and fit.identity in self.given and board.key(tested.model) == tested.key:
             return self.model(board, tested.model, Workers())
         if tested.key not in self.fitted:
             if tested.model_file is None:
@@ -78,7 +82,7 @@ class Finalists:
         return self.fitted[tested.key]
 
     def examinee(self, board: Board, name: str, workers: Workers) -> Examinee:
-        key, rule = _key(board, name), board.bench.state.settings.threshold
+        key, rule = board.key(name), board.bench.state.settings.threshold
 
         def answer(features: pl.DataFrame) -> Answers:
             if rule is not None and name != BASELINE and board.threshold(name) is None:
@@ -118,8 +122,10 @@ def chosen_name(board: Board, name: str | None) -> str:
         )
     if name is None and (lost := lost_metric(board.bench.state)):
         raise InputError(f"{lost} Declare it again, or name the choice with {option('model')}.")
+    rivals = [it.estimate for it in board.comparison.models if it.name != BASELINE]
+    if name is None and all(estimate.value is None for estimate in rivals):
+        raise InputError(
+            f"No model can be chosen: {board.comparison.title} is {rivals[0]}. Compare them by "
+            f"another {option('metric')}, or name one with {option('model')}."
+        )
     return name or board.comparison.best
-
-
-def _key(board: Board, name: str) -> str:
-    return digest(board.fits[name].key, board.threshold(name))[:24]

@@ -8,7 +8,7 @@ import polars as pl
 
 from heldout.core.arrays import Mask
 from heldout.core.errors import InputError, SealError
-from heldout.core.wording import count, option, quoted
+from heldout.core.wording import count, listed, option, quoted
 from heldout.splits.parts import TEST
 from heldout.study import ledger
 from heldout.study.bench import Bench
@@ -16,23 +16,28 @@ from heldout.study.looks import rows_digest
 from heldout.study.marking import Paper
 from heldout.study.recognition import UNKNOWN, find_again
 from heldout.study.records import State
-from heldout.study.snapshot import Snapshot, read_frame
+from heldout.study.sameness import copies_in
+from heldout.study.snapshot import Snapshot, coded, read_frame
 from heldout.tables.columns import folded
-from heldout.tables.copies import find_copies
 from heldout.tables.dates import as_times
+from heldout.tables.digests import row_digests
 from heldout.tables.labels import label_text
 from heldout.tables.load import column_names, load
 from heldout.tables.options import ReadOptions
 
+_RARELY = 0.1
 
-def fresh_paper(folder: Path, bench: Bench, data: Any, reading: ReadOptions) -> Paper:
+
+def fresh_paper(
+    folder: Path, bench: Bench, data: Any, reading: ReadOptions, reopen: str | None
+) -> Paper:
     state, known = bench.state, bench.data.frame
     frame, notes = _read(bench, data, reading)
     with ledger.opened(folder) as book:
         spent = {look.table: look.rows for look in book.looks() if look.table}
     offered, doubtful = frame.height, 0
     for name in [*dict.fromkeys(it.table for it in state.versions), *spent]:
-        if spent.get(name) == rows_digest(frame, state):
+        if spent.get(name) == rows_digest(frame):
             break  # these very rows again: the seal decides
         seen, alike = _seen(frame, read_frame(folder, name), state)
         frame, doubtful = frame.filter(~seen), max(doubtful, int(alike.sum()))
@@ -53,14 +58,18 @@ def fresh_paper(folder: Path, bench: Bench, data: Any, reading: ReadOptions) -> 
         early := as_times(frame[time]) < as_times(known[time]).max()
     ).any():
         notes.append(f"{count(int(early.sum()), 'row')} precede the last training row in time.")
-    is_fresh = 2 * doubtful <= frame.height
-    if not is_fresh:
-        notes.append(
-            f"{doubtful:,} of these rows equal earlier ones, and their few values cannot show "
-            f"whether they are new, so this counts as a look at the test. {option('id')} can tell."
-        )
     rows = Snapshot(frame, np.full(frame.height, TEST), None, np.arange(frame.height))
-    return Paper(rows, is_fresh, tuple(notes))
+    if not doubtful:
+        return Paper(rows, True, tuple(notes))
+    doubt = (
+        f"{doubtful:,} of these rows equal earlier ones, and their few values cannot show whether "
+        "they are new, so this counts as a look at the test."
+    )
+    if reopen is None:
+        raise SealError(
+            f"{doubt} Add an id column to both tables, or give {option('reopen')} a reason."
+        )
+    return Paper(rows, False, tuple(notes), (doubt,))
 
 
 def _read(bench: Bench, data: Any, reading: ReadOptions) -> tuple[pl.DataFrame, list[str]]:
@@ -80,16 +89,37 @@ def _read(bench: Bench, data: Any, reading: ReadOptions) -> tuple[pl.DataFrame, 
         raise InputError(
             f"No new row has a value in {quoted(target)}. To only predict, use `predict`."
         )
+    strange = set(label_text(frame[target])) - set(state.classes) if state.classes else set()
+    alike = {folded(it) for it in strange} & {folded(it) for it in state.classes}
+    if alike or (strange and (coded(frame[target], state.classes) < 0).all()):
+        raise InputError(
+            f"The new rows' {quoted(target)} holds {listed(sorted(strange))}, but the study's "
+            f"classes are {listed(state.classes)}. Spell them alike."
+        )
     return frame, [*table.notes, *notes]
 
 
 def _seen(new: pl.DataFrame, old: pl.DataFrame, state: State) -> tuple[Mask, Mask]:
     """The new rows that are old ones, and those that equal old ones but may do so by chance."""
-    target, id = state.settings.target, state.settings.id
+    target, nobody = state.settings.target, np.zeros(new.height, bool)
+    content = [name for name in state.features if name in old.columns and name not in state.ids]
+    id = state.settings.id or next((it for it in state.ids if it in new and it in old), None)
     matched = find_again(new, old, target, id, state.ids) != UNKNOWN
-    content = [name for name in state.features if name in old.columns]
-    if id is not None or not matched.any() or not content:
-        return matched, np.zeros(new.height, bool)
-    copies = find_copies(pl.concat([old[content], new[content]], how="vertical_relaxed"))
-    certain = np.zeros(new.height, bool) if copies is None else copies[old.height :] < old.height
-    return certain, matched & ~certain
+    if not content or new.is_empty():
+        return matched, nobody
+    both = pl.concat([old[content], new[content]], how="vertical_relaxed")
+    copies = copies_in(both)
+    copied = nobody if copies is None else np.isin(copies[old.height :], copies[: old.height])
+    digests = row_digests(both)
+    equal = np.isin(digests[old.height :], digests[: old.height])
+    # How often a row equals another by chance shows among the old rows themselves.
+    distinct = np.arange(old.height)
+    if copies is not None:
+        distinct = np.unique(copies[: old.height], return_index=True)[1]
+    chance = float(pl.Series(digests[distinct]).is_duplicated().to_numpy().mean())
+    if chance < _RARELY:
+        return matched | copied | equal, nobody
+    if id is not None:
+        return matched | copied, nobody
+    is_chance = chance < 0.5 and equal.mean() < chance + _RARELY
+    return copied, nobody if is_chance else equal & ~copied

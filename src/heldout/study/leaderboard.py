@@ -9,19 +9,23 @@ import numpy as np
 
 from heldout.core.arrays import Array
 from heldout.core.errors import InputError
+from heldout.core.estimate import Measured
 from heldout.core.wording import listed, quoted
 from heldout.metrics.losses import row_losses
+from heldout.metrics.measure import lacking
+from heldout.metrics.registry import find_metric
 from heldout.metrics.sample import Sample
 from heldout.metrics.thresholds import choose_threshold
 from heldout.models.builtin import BASELINE
 from heldout.models.candidates import Candidate
 from heldout.models.fitting import Fold, Workers, cross_fit
-from heldout.models.model import Feed
-from heldout.selection.compare import Comparison, rank
+from heldout.models.handover import Feed
+from heldout.selection.compare import Comparison, difference, rank
 from heldout.selection.verdicts import Errors
 from heldout.study import ledger
 from heldout.study.bench import Bench
 from heldout.study.records import Entry, FitRecord, fit_key
+from heldout.study.snapshot import digest
 from heldout.study.yardstick import ranking_metric
 
 Arrays = Mapping[str, Array]
@@ -114,7 +118,11 @@ class Board:
 
     @cached_property
     def metric(self) -> str:
-        return ranking_metric(self.bench.state)
+        """Unless the user chose one, a metric that every candidate can give."""
+        state = self.bench.state
+        wanted = find_metric(ranking_metric(state), state.task)
+        is_unfair = any(lacking(self.sample(name), wanted) for name in self.fits)
+        return "accuracy" if is_unfair and state.settings.metric is None else wanted.name
 
     @cached_property
     def comparison(self) -> Comparison:
@@ -133,6 +141,15 @@ class Board:
 
     def threshold(self, name: str) -> float | None:
         return self._tuned[name][1]
+
+    def key(self, name: str) -> str:
+        """What a look at this model is recorded under."""
+        return digest(self.fits[name].key, self.threshold(name))[:24]
+
+    def lead(self, name: str) -> Measured:
+        """This model's metric minus the baseline's, allowing for all that were tried."""
+        pair, level = (self.sample(name), self.sample(BASELINE)), self.bench.state.settings.level
+        return difference(*pair, self.metric, level=level, comparisons=self.tried)[0]
 
     def without(self, book: ledger.Ledger, name: str, columns: Sequence[str]) -> Sample | None:
         """This model's validation predictions when fitted without some columns, if it was."""

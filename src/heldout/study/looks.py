@@ -40,7 +40,8 @@ def look(
         raise InputError(f"{option('reopen')} needs a reason, which goes on the record.")
     for requirement in require:
         parse_requirement(requirement, state.task)
-    rows = rows_digest(paper.data.frame, state)
+    scored = [state.settings.target, *state.features]
+    rows = rows_digest(paper.data.frame if paper.fresh else paper.data.frame[scored])
 
     def earlier(book: ledger.Ledger) -> tuple[Look | None, int]:
         looks = _series(book.looks(), rows if paper.fresh else None)
@@ -93,9 +94,9 @@ def recalled(
     return FinalTest(record, score, lead, True, tuple(series), str(folder))
 
 
-def rows_digest(frame: pl.DataFrame, state: State) -> str:
+def rows_digest(frame: pl.DataFrame) -> str:
     """The same for the same rows in any order."""
-    return digest(np.sort(row_digests(frame[[state.settings.target, *state.features]])))
+    return digest(np.sort(row_digests(frame)))
 
 
 def _series(looks: Sequence[Look], fresh_rows: str | None) -> list[Look]:
@@ -108,9 +109,9 @@ def _check_allowed(
 ) -> None:
     if columns := [name for finding in state.blocking for name in finding.columns]:
         raise SealError(
-            f"The test stays sealed while {listed(columns)} may give the target away. If not known "
-            f"when you predict, use {option('drop', *columns)}; "
-            f"if known, {option('accept', *columns)}."
+            f"The test stays sealed while {listed(columns)} may give the target away. If known "
+            f"when you predict, add {option('accept', *columns)}. If not, compare the models "
+            f"again with {option('drop', *columns)}."
         )
     if looks and reopen is None:
         used = looks[0]

@@ -30,6 +30,7 @@ class Paper:
     data: Snapshot
     fresh: bool = False
     notes: tuple[str, ...] = ()
+    doubts: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -88,7 +89,7 @@ def marked(
         threshold=examinee.threshold,
         model_file=answers.model_file,
         notes=notes,
-        doubts=_doubts(state, paper),
+        doubts=[*paper.doubts, *_doubts(state, paper)],
         time=ledger.now(),
     )
     sample, baseline = samples_of(arrays, record)

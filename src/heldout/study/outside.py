@@ -15,7 +15,7 @@ from heldout.study.marking import Answers, Examinee
 from heldout.study.records import State
 from heldout.study.snapshot import ROW_ID, Snapshot, coded, digest, row_ids
 from heldout.tables.columns import find_column, folded
-from heldout.tables.labels import label_text
+from heldout.tables.labels import conventional_positive, label_text
 from heldout.tables.load import load
 from heldout.tables.options import ReadOptions
 
@@ -111,7 +111,8 @@ def _columns(
 
 def _by_class(columns: list[str], state: State) -> list[str]:
     by_class = {_class_of(it, state.classes): it for it in columns}
-    if state.task == "binary" and list(by_class) == [None] and len(columns) == 1:
+    is_agreed = state.settings.positive or conventional_positive(state.classes)
+    if state.task == "binary" and is_agreed and list(by_class) == [None] and len(columns) == 1:
         return columns
     needed = state.classes[1:] if state.task == "binary" else state.classes
     if (lacking := [it for it in needed if it not in by_class]) or len(by_class) < len(columns):

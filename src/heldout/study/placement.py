@@ -11,11 +11,14 @@ from heldout.core.arrays import Array
 from heldout.core.errors import InputError
 from heldout.core.wording import count, option, quoted
 from heldout.splits.assign import assign, describe_rows, extend
+from heldout.splits.links import linked
 from heldout.splits.parts import TEST, TRAIN, UNUSED, VALIDATION, part_sizes, read_parts
 from heldout.study.recognition import UNKNOWN, find_again
 from heldout.study.records import Look, SplitFacts, State
+from heldout.study.sameness import crossing_rows
 from heldout.study.settings import Settings, require_column
 from heldout.study.snapshot import Snapshot, coded, read_frame
+from heldout.tables.copies import find_repeats
 from heldout.tables.target import Target, read_target
 
 _SPLIT_CODES = ("group_leak", "time_leak")
@@ -50,8 +53,13 @@ def place_again(
     is_familiar = 2 * recognised >= min(frame.height, old.rows)
     keeps = is_familiar and settings.splits_like(old.settings)
     placed = _place(frame, numbers, settings, old if keeps else None, known if keeps else None)
+    events = []
+    crossing = crossing_rows(placed.snapshot, placed.snapshot.copies)
+    if keeps and crossing and not settings.split_column:
+        events.append(f"In the columns now used, {crossing:,} held-out rows copy earlier ones.")
+        placed = _place(frame, numbers, settings, None, None)
     placed = _without_spent_rows(placed, settings, folder, looks)
-    parts, events = placed.snapshot.parts, []
+    parts = placed.snapshot.parts
     if is_familiar and np.all((parts == known)[known != UNKNOWN]):
         joined, gone = frame.height - recognised, max(0, old.rows - recognised)
         if joined or gone:
@@ -122,6 +130,8 @@ def _place(
         target = _open_target(column, given, settings)
         target = replace(target, values=coded(column, target.classes))
     design = _design(frame, target, settings, old, given)
+    if settings.id and (same_id := find_repeats(frame[settings.id])) is not None:
+        design = replace(design, copies=linked(same_id, design.copies))
     if given is not None:
         parts, notes = given, ()
         split = SplitFacts("column", design.group, design.time, None, part_sizes(parts))

@@ -6,7 +6,7 @@ from typing import Any
 
 from heldout.core.finding import Finding
 from heldout.core.task import Task
-from heldout.models.model import Feed
+from heldout.models.handover import Feed
 from heldout.study.settings import Settings
 
 
@@ -40,6 +40,7 @@ class State:
     source: str | None
     reading: Mapping[str, Any]
     feed: Feed
+    categorical: Sequence[str]
     versions: Sequence[Version]  # the last is the one in use
     split: SplitFacts
     task: Task

@@ -5,6 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import get_args
 
+from heldout.core.estimate import is_clear_lead
 from heldout.core.finding import Finding, Status
 from heldout.core.wording import option, quoted
 from heldout.metrics.evaluate import evaluate
@@ -12,8 +13,7 @@ from heldout.metrics.measure import measure
 from heldout.metrics.result import Score, Threshold
 from heldout.metrics.thresholds import parse_rule
 from heldout.models.builtin import BASELINE
-from heldout.selection.compare import difference
-from heldout.selection.diagnosis import diagnose_errors
+from heldout.selection.diagnosis import Diagnosis, diagnose_errors
 from heldout.study import ledger
 from heldout.study.bench import Bench
 from heldout.study.leaderboard import Board, errors_of
@@ -25,7 +25,7 @@ from heldout.study.yardstick import lost_metric
 
 def read_report(folder: Path, bench: Bench, require: Sequence[str] = ()) -> Report:
     """`require` is held against the leader's validation score."""
-    state, level = bench.state, bench.state.settings.level
+    state = bench.state
     with ledger.opened(folder) as book:
         board = Board.read(book, bench)
         tests = tuple(recalled(folder, book, look) for look in book.looks())
@@ -36,10 +36,10 @@ def read_report(folder: Path, bench: Bench, require: Sequence[str] = ()) -> Repo
         comparison = board.comparison
         errors, loss = errors_of(bench, board.arrays)
         ranked = [errors[model.name] for model in comparison.models]
-        diagnosis = diagnose_errors(ranked, errors[BASELINE], loss)
+        diagnosis = _reconciled(diagnose_errors(ranked, errors[BASELINE], loss), board)
         validation = _validation(board, require)
-        leader, constant = board.sample(comparison.best), board.sample(BASELINE)
-        lead, _ = difference(leader, constant, board.metric, level=level, comparisons=board.tried)
+        lead = board.lead(comparison.best)
+    recipes = [it.recipe for it in board.entries.values() if it.recipe]
     return Report(
         str(folder),
         state,
@@ -59,9 +59,19 @@ def read_report(folder: Path, bench: Bench, require: Sequence[str] = ()) -> Repo
             if it.recipe == {"source": name, "params": {}}
         ),
         encoded=tuple(name for name, fit in board.fits.items() if fit.feed == "encoded"),
+        sources=tuple(dict.fromkeys(it["source"] for it in recipes if it["source"] != BASELINE)),
+        leader_key=board.key(comparison.best) if comparison else None,
         failures={},
         news=(f"{lost} The usual one stands in.",) if (lost := lost_metric(state)) else (),
     )
+
+
+def cautions(folder: Path, state: State) -> list[str]:
+    """What any result from this study must mention: failed checks, and a reopened test."""
+    with ledger.opened(folder) as book:
+        reopened = [recalled(folder, book, it).taint for it in book.looks() if it.number > 1]
+    failed = [f"{it.message} {it.fix or ''}" for it in _findings(state) if it.status == "failed"]
+    return [*failed, *filter(None, reopened[-1:])]
 
 
 def suspects(state: State) -> list[tuple[tuple[str, ...], bool]]:
@@ -89,6 +99,23 @@ def _question(
     return Question(columns, blocking, without)
 
 
+def _reconciled(diagnosis: Diagnosis, board: Board) -> Diagnosis:
+    """A model that clearly beats the baseline on the ranking metric is not without skill."""
+    comparison, fits = board.comparison, []
+    for fit in diagnosis.models:
+        is_doubted = fit.verdict == "no_skill" and fit.name != BASELINE
+        if is_doubted and is_clear_lead(board.lead(fit.name), comparison.higher_is_better):
+            fit = replace(
+                fit,
+                verdict="inconclusive",
+                lean="overfit" if fit.gap > 0.1 * (diagnosis.baseline or 0) else "underfit",
+                reason=f"It beats the baseline on {comparison.title}, but not on {diagnosis.loss}.",
+                advice="The signal is weak: more informative columns or more rows would settle it.",
+            )
+        fits.append(fit)
+    return replace(diagnosis, models=tuple(fits))
+
+
 def _validation(board: Board, require: Sequence[str]) -> Score:
     best, settings = board.comparison.best, board.bench.state.settings
     score = evaluate(
@@ -104,11 +131,15 @@ def _validation(board: Board, require: Sequence[str]) -> Score:
 
 
 def _findings(state: State) -> tuple[Finding, ...]:
-    """The gravest first, without those on id columns that have since been dropped or accepted."""
-    answered = {*state.settings.drop, *state.settings.accept}
-    current = [
-        it
-        for it in (*state.findings, *state.design_findings)
-        if not (it.code == "id_column" and it.columns and answered.issuperset(it.columns))
-    ]
+    """The gravest first, without those that the user has since answered."""
+    settings = state.settings
+
+    def is_answered(finding: Finding) -> bool:
+        if finding.code == "id_column":
+            return {*settings.drop, *settings.accept}.issuperset(finding.columns)
+        is_question = finding.status == "warning" and finding.code in ("group_leak", "time_leak")
+        return is_question and set(settings.accept).issuperset(finding.columns)
+
+    everything = (*state.findings, *state.design_findings)
+    current = [it for it in everything if not (it.columns and is_answered(it))]
     return tuple(sorted(current, key=lambda it: get_args(Status).index(it.status)))

@@ -152,6 +152,8 @@ class Report(Result):
     versions: Mapping[str, str]
     built_in: tuple[str, ...]
     encoded: tuple[str, ...]
+    sources: tuple[str, ...]  # what `--models` would take to fit the candidates again
+    leader_key: str | None
     failures: Mapping[str, str]
     news: tuple[str, ...] = ()
     refused: str | None = None

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from heldout.core.errors import InputError, SealError
-from heldout.core.wording import listed, option
+from heldout.core.wording import listed, option, quoted
 from heldout.metrics.requirements import parse_requirement
 from heldout.models.candidates import candidates_from
 from heldout.models.fitting import Workers
@@ -40,7 +40,7 @@ def run(
         parse_requirement(requirement, drafted.state.task)
     study = Study.from_draft(drafted)
     report = study.select(models or None, require=() if test else require, **vars(workers))
-    if not test:
+    if not test or not (report.comparison and report.comparison.models[1:]):
         return report
     try:
         tested = study.test(require=require, jobs=workers.jobs)
@@ -55,6 +55,8 @@ def located(
     """The study's folder and its table. `data` may be a study itself, which has its own table."""
     path = path_of(data)
     if path is not None and (path / ledger.FILE).is_file():
+        if folder is not None and Path(folder).resolve() != path.resolve():
+            raise InputError(f"{quoted(path)} is a study itself. Leave out {option('study')}.")
         return path, None
     if folder is not None:
         return Path(folder), data

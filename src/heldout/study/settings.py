@@ -1,8 +1,10 @@
 """What the user has told a study, and how a new command changes it."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, fields, replace
 from typing import Any
+
+import numpy as np
 
 from heldout.core.errors import InputError
 from heldout.core.task import Task
@@ -47,14 +49,31 @@ class Settings:
         return all(getattr(self, name) == getattr(other, name) for name in _SPLIT)
 
 
+def tidied(given: Mapping[str, Any]) -> dict[str, Any]:
+    """What was given, as the plain values that a study stores."""
+    if unknown := given.keys() - {field.name for field in fields(Settings)}:
+        raise InputError(f"A study has no setting {listed(sorted(unknown), 'or')}.")
+    new = {name: it.item() if isinstance(it, np.generic) else it for name, it in given.items()}
+    new = {name: value for name, value in new.items() if value is not None}
+    for name in new.keys() & {*_COLUMNS, "positive", "gap", "threshold"}:
+        if _is_several(new[name]):
+            raise InputError(
+                f"{option(name)} takes one name or value. Put a column's values in the table."
+            )
+        new[name] = str(new[name])
+    for name in new.keys() & {"drop", "accept"}:
+        new[name] = [str(it) for it in (new[name] if _is_several(new[name]) else [new[name]])]
+    if "ratios" in new:
+        new["ratios"] = list(parse_ratios(new["ratios"]))
+    return {name: value for name, value in new.items() if value != []}
+
+
 def updated(old: Settings | None, given: Mapping[str, Any], columns: Sequence[str]) -> Settings:
     """The remembered settings with this command's laid over them, checked against the table."""
-    new = {name: value for name, value in given.items() if value is not None}
-    if unknown := new.keys() - {field.name for field in fields(Settings)}:
-        raise InputError(f"A study has no setting {listed(sorted(unknown), 'or')}.")
+    new = dict(given)
     for role in _COLUMNS:
         if role in new:
-            new[role] = find_column(columns, str(new[role]), role)
+            new[role] = find_column(columns, new[role], role)
     if old is None and "target" not in new:
         raise InputError(
             f"Name the column to predict with {option('target')}. The table has {listed(columns)}."
@@ -65,17 +84,21 @@ def updated(old: Settings | None, given: Mapping[str, Any], columns: Sequence[st
             f"This study predicts {quoted(old.target)}. "
             f"For {quoted(new['target'])}, name another folder with {option('study')}."
         )
-    for name in ("positive", "gap", "threshold"):
-        if name in new:
-            new[name] = str(new[name])
-    if "ratios" in new:
-        new["ratios"] = list(parse_ratios(new["ratios"]))
-    drop, accept = (_named(new.get(role, ()), columns, role) for role in ("drop", "accept"))
+    drop, accept = (
+        [find_column(columns, name, role) for name in new.get(role, ())]
+        for role in ("drop", "accept")
+    )
+    withdrawn = _withdrawn(old, new)
+    if (
+        old.split_column
+        and (withdrawn | new).get("split_column", old.split_column) != old.split_column
+    ):
+        drop.append(old.split_column)  # it must not turn into a feature
     if both := [name for name in drop if name in accept]:
         raise InputError(f"{listed(both)} cannot be both dropped and accepted. Choose one.")
     new["drop"] = list(dict.fromkeys([*(it for it in old.drop if it not in accept), *drop]))
     new["accept"] = list(dict.fromkeys([*(it for it in old.accept if it not in drop), *accept]))
-    return _checked(replace(old, **_withdrawn(old, new) | new), columns)
+    return _checked(replace(old, **withdrawn | new), columns)
 
 
 def _withdrawn(old: Settings, new: Mapping[str, Any]) -> dict[str, Any]:
@@ -88,10 +111,8 @@ def _withdrawn(old: Settings, new: Mapping[str, Any]) -> dict[str, Any]:
     return dict.fromkeys(names)
 
 
-def _named(names: str | Sequence[str], columns: Sequence[str], role: str) -> list[str]:
-    return [
-        find_column(columns, str(it), role) for it in ([names] if isinstance(names, str) else names)
-    ]
+def _is_several(value: object) -> bool:
+    return isinstance(value, Iterable) and not isinstance(value, str)
 
 
 def _checked(settings: Settings, columns: Sequence[str]) -> Settings:

@@ -1,6 +1,6 @@
 """`Study`: the main job, from a table to a test score that is used once."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -9,7 +9,7 @@ import polars as pl
 
 from heldout.core.errors import InputError
 from heldout.core.task import Task
-from heldout.core.wording import option, quoted
+from heldout.core.wording import option
 from heldout.metrics.registry import metric_name
 from heldout.metrics.requirements import parse_requirement
 from heldout.models.builtin import BASELINE
@@ -27,11 +27,12 @@ from heldout.study.leaderboard import Board, enter, fit_once
 from heldout.study.looks import look
 from heldout.study.marking import Paper
 from heldout.study.outside import outside_examinee
+from heldout.study.predicting import predicted, standing
 from heldout.study.records import Look
-from heldout.study.reporting import left_out, read_report, suspects
+from heldout.study.reporting import cautions, left_out, read_report, suspects
 from heldout.study.results import FinalTest, Report
+from heldout.study.settings import tidied
 from heldout.study.snapshot import row_ids
-from heldout.tables.load import load
 from heldout.tables.options import ReadOptions
 
 Names = str | Sequence[str]
@@ -174,10 +175,11 @@ class Study:
         self._update()
         self._finalists.given |= {candidate.identity: candidate for candidate in candidates}
         found = run_sweep(self.folder, self._now.bench, base, parameter, candidates, workers)
-        report = self.report()
-        warnings = [it.message for it in report.findings if it.status == "failed"]
-        warnings += [test.taint for test in report.tests if test.taint][-1:]
-        return replace(found, notes=(*report.news, *warnings, *found.notes))
+        news, self._news = self._news, ()
+        notes = (*news, *cautions(self.folder, self._now.state), *found.notes)
+        with ledger.opened(self.folder) as book:
+            is_sealed = self._now.state.split.sizes["test"] and all(it.table for it in book.looks())
+        return replace(found, notes=notes, study=str(self.folder) if is_sealed else None)
 
     def test(
         self,
@@ -215,7 +217,7 @@ class Study:
         if predictions is not None and data is not None:
             raise InputError(f"Give {option('predictions')} or {option('data')}, not both.")
         if data is not None:
-            paper = fresh_paper(self.folder, bench, data, carried(state, reading))
+            paper = fresh_paper(self.folder, bench, data, carried(state, reading), reopen)
         elif state.split.sizes["test"]:
             paper = Paper(self._now.snapshot.of(TEST))
         else:
@@ -263,23 +265,25 @@ class Study:
         return self._finalists.final(self._board(), self._last_tested(), _listed(trust))
 
     def predict(
-        self, data: Any, *, keep: Names = (), trust: Names = (), reading: ReadOptions | None = None
+        self,
+        data: Any,
+        *,
+        keep: Names = (),
+        trust: Names = (),
+        reading: ReadOptions | None = None,
+        tell: Callable[[str], None] | None = None,
     ) -> pl.DataFrame:
-        """The final model's `prediction` for each new row and its probabilities, after `keep`."""
-        reading = carried(self._now.state, reading)
-        table = self.load_model(trust).table(data, reading)
-        if not keep:
-            return table
-        kept = load(data, reading, columns=_listed(keep), labels=_listed(keep)).frame
-        return kept.drop(table.columns, strict=False).hstack(table)
+        """The final model's `prediction` for each new row and its probabilities, after `keep`.
 
-    def model_notes(self) -> list[str]:
-        """Which model `predict` uses, and how far its test can be trusted."""
-        last = self._last_tested()
-        if last is None:
-            return ["Predicting with the leader on validation, which has not been tested."]
-        taint = f", at look {last.number}: no longer a clean test" if last.number > 1 else ""
-        return [f"Predicting with {quoted(last.model)}, as tested on {last.time}{taint}."]
+        `tell` is called with each remark on the model and the rows: pass `print` to see them.
+        """
+        model, now = self.load_model(trust), self._now
+        reading = carried(now.state, reading)
+        table, notes = predicted(model, now.bench.data.frame, data, _listed(keep), reading)
+        if tell:
+            for note in [standing(self._last_tested()), *notes]:
+                tell(note)
+        return table
 
     def __repr__(self) -> str:
         return f"Study({str(self.folder)!r}, target={self._now.state.settings.target!r})"
@@ -287,9 +291,7 @@ class Study:
     def _update(self, **given: Any) -> None:
         """Apply new settings, and catch up with what other processes did to the study."""
         stored = ledger.as_json(ledger.stored_state(self.folder))
-        if any(it not in (None, ()) for it in given.values()) or stored != ledger.as_json(
-            self._now.state
-        ):
+        if tidied(given) or stored != ledger.as_json(self._now.state):
             self._now = draft(self.folder, None, given)
             self._now.save()
             self._news += self._now.news

@@ -1,6 +1,6 @@
 """Tables that store their types: Parquet, Arrow and frames in memory."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import Any, Literal
 
@@ -23,7 +23,7 @@ def open_typed(
 ) -> Source:
     written = frame.collect_schema().names()
     rows = frame.rename({name: str(at) for at, name in enumerate(written)})
-    return _source(rows, written, kind, reading)
+    return _source(lambda _: rows, written, kind, reading)
 
 
 def open_parts(parts: list[Path], place: Path, reading: ReadOptions) -> Source:
@@ -35,24 +35,36 @@ def open_parts(parts: list[Path], place: Path, reading: ReadOptions) -> Source:
 
 def open_memory(data: Any, reading: ReadOptions) -> Source:
     """Open a caller's frame, mapping of columns, list of rows or 2-D array."""
+    if nw.dependencies.is_pandas_series(data):
+        raise InputError("A pandas Series is not a table. For one row, give `frame.iloc[[0]]`.")
     if isinstance(data, pl.DataFrame | pl.LazyFrame):
         return open_typed(data.lazy(), "parquet", reading)
     if hasattr(data, "__arrow_c_stream__") and not nw.dependencies.is_pandas_like_dataframe(data):
         return open_typed(pl.DataFrame(data).lazy(), "parquet", reading)
     given = _columns(data)
-    check_width(len(given))
-    columns = [as_series(values, name) for name, values in given]
-    for column in columns:
-        if len(column) != len(columns[0]):
-            raise InputError(
-                f"{quoted(column.name)} has {count(len(column), 'value')} but "
-                f"{quoted(columns[0].name)} has {len(columns[0]):,}. Give columns of one length."
-            )
-    rows = pl.LazyFrame({str(at): column for at, column in enumerate(columns)})
+
+    def rows(keys: Iterable[str]) -> pl.LazyFrame:
+        columns = {key: as_series(*given[int(key)][::-1]) for key in keys}
+        first, *others = columns.values()
+        for column in others:
+            if len(column) != len(first):
+                raise InputError(
+                    f"{quoted(column.name)} has {count(len(column), 'value')} but "
+                    f"{quoted(first.name)} has {len(first):,}. Give columns of one length."
+                )
+        return pl.LazyFrame(columns)
+
     return _source(rows, [name for name, _ in given], "parquet", reading)
 
 
 def _columns(data: Any) -> list[tuple[str, Any]]:
+    if nw.dependencies.is_pandas_dataframe(data):
+        # A named or dated index is data: it may be the very thing to split by.
+        index = data.index
+        levels = [index.get_level_values(at) for at in range(index.nlevels)]
+        told = {it.name or "index": it for it in levels if it.name or it.dtype.kind == "M"}
+        extra = [(str(name), it.to_series()) for name, it in told.items() if name not in data]
+        return [*((str(name), values) for name, values in data.items()), *extra]
     if isinstance(data, Mapping) or nw.dependencies.is_pandas_like_dataframe(data):
         return [(str(name), values) for name, values in data.items()]
     if isinstance(data, list | tuple) and all(isinstance(row, Mapping) for row in data):
@@ -70,7 +82,10 @@ def _columns(data: Any) -> list[tuple[str, Any]]:
 
 
 def _source(
-    rows: pl.LazyFrame, written: list[str], kind: Literal["parquet", "arrow"], reading: ReadOptions
+    rows: Callable[[Iterable[str]], pl.LazyFrame],
+    written: list[str],
+    kind: Literal["parquet", "arrow"],
+    reading: ReadOptions,
 ) -> Source:
     if not written:
         raise InputError("The table has no columns. Check how it was made.")
@@ -83,7 +98,7 @@ def _source(
     return Source(
         format=kind,
         names=names,
-        body=lambda: Body(rows),
+        body=lambda keys: Body(rows(keys)),
         saved=lambda data: Verbatim(frame=named(data, names), format=kind, suffix=f".{kind}"),
         notes=notes,
     )

@@ -1,9 +1,10 @@
 """A study in sentences: its verdict, its facts and its next step."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
-from heldout.core.wording import count, listed, number, on_command_line, quoted
-from heldout.models.builtin import BASELINE
+from heldout.core.estimate import is_clear_lead
+from heldout.core.wording import count, listed, number, on_command_line, option, quoted
+from heldout.models.builtin import BASELINE, DEFAULT_MODELS
 from heldout.study.results import Report
 from heldout.views.blocks import Block, Command, Text, Verdict
 from heldout.views.commands import study_command
@@ -19,9 +20,12 @@ def verdict(report: Report) -> Verdict:
             return Verdict("No model could be fitted.", "bad")
         return Verdict("No model has been compared on these columns and this split yet.")
     best, constant = comparison.models[0], comparison[BASELINE].estimate
-    if best.estimate.value is None or constant.value is None:
+    rival = next(it for it in comparison.models if it.name != BASELINE)
+    if rival.estimate.value is None:
         return Verdict(
-            f"The models cannot be ranked: {comparison.title} is {best.estimate}.", "bad"
+            f"The models cannot be ranked: {comparison.title} is {rival.estimate}. "
+            f"Choose another {option('metric')}.",
+            "bad",
         )
     score = f"{comparison.title} {best.estimate}"
     if blocking := [name for it in report.open_questions if it.blocking for name in it.columns]:
@@ -29,14 +33,15 @@ def verdict(report: Report) -> Verdict:
             f"Do not trust this score yet: {listed(blocking)} may give the target away.", "bad"
         )
     if best.name == BASELINE:
-        rival = comparison.models[1]
         return Verdict(
             f"Nothing beats the baseline. Predicting a constant gives {score} on validation; the "
             f"best model, {quoted(rival.name)}, gives {rival.estimate}.",
             "warning",
         )
+    if constant.value is None:
+        return Verdict(f"{quoted(best.name)} leads: {score} on validation. A constant has none.")
     against = f"{score} on validation, against {number(constant.value)}"
-    if not test_layout.is_clear_lead(report.lead, comparison.higher_is_better):
+    if not is_clear_lead(report.lead, comparison.higher_is_better):
         return Verdict(
             f"Nothing beats the baseline by more than noise. {quoted(best.name)} leads with "
             f"{against}.",
@@ -53,6 +58,12 @@ def warnings(report: Report) -> Iterator[Text]:
         yield Text(f"Refused: {report.refused}", "bad")
     if report.test:
         yield from test_layout.warnings(report.test)
+        if report.test.record.trained_on and report.test.record.key != report.leader_key:
+            yield Text(
+                f"That score, of {report.test.record.time}, is not the present leader's: the "
+                "model, the columns or the split differ.",
+                "warning",
+            )
     own = [test for test in report.tests if test.record.table is None]
     if report.test and report.test.record.table and own and own[-1].taint:
         yield Text(f"On the study's own test rows: {own[-1].taint}", "bad")
@@ -131,10 +142,8 @@ def next_steps(report: Report) -> Iterator[Block]:
     if report.open_questions and not report.looks:
         columns = report.open_questions[0].columns
         they = "it is" if len(columns) == 1 else "they are"
-        yield Command(
-            f"If {they} known when you predict:", study_command("run", study, accept=columns)
-        )
-        yield Command("If not:", study_command("run", study, drop=columns))
+        yield Command(f"If {they} known when you predict:", _again(report, accept=columns))
+        yield Command("If not:", _again(report, drop=columns))
         if report.state.blocking:
             return
     if report.test and report.test.record.model_file:
@@ -146,3 +155,13 @@ def next_steps(report: Report) -> Iterator[Block]:
     elif not report.looks and report.split.sizes["test"]:
         why = "Next, when you have finished choosing, score the leader on the test rows, once:"
         yield Command(why, study_command("test", study))
+
+
+def _again(report: Report, **answer: Sequence[str]) -> str:
+    """The command that compares the same models once more, with an answer."""
+    is_usual = set(report.sources) in (set(), set(DEFAULT_MODELS))
+    if on_command_line.get():
+        answer |= {} if is_usual else {"models": report.sources}
+    elif report.comparison and len(report.comparison.models) > len(report.built_in):
+        return study_command("run", report.study, **answer).replace("(", "(my_models, ", 1)
+    return study_command("run", report.study, **answer)

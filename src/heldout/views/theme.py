@@ -1,5 +1,9 @@
 """The look that all charts share, and the way from a chart to SVG."""
 
+import json
+import re
+from threading import Thread
+
 import vl_convert
 
 from heldout.views.blocks import Spec
@@ -16,6 +20,7 @@ BLUE, ORANGE, GREEN, RED, PURPLE, SKY = (
 GREY = "#8a919c"
 INK = "currentColor"  # follows the page, light or dark
 
+_NOT_XML = re.compile(r"\\u00[01].|\\[bf]|[\ud800-\udfff\ufffe\uffff]")  # as JSON spells them
 _WORDS = {"labelColor": INK, "titleColor": INK, "labelFontSize": 12, "titleFontSize": 12}
 CONFIG: Spec = {
     "background": "transparent",
@@ -37,5 +42,13 @@ CONFIG: Spec = {
 }
 
 
+def warm_up() -> None:
+    """Start the chart engine on another core: it takes half a second, and needs no GIL."""
+    Thread(target=svg, args=({"data": {"values": [{}]}, "mark": "point"},)).start()
+
+
 def svg(spec: Spec) -> str:
-    return vl_convert.vegalite_to_svg(spec, config=CONFIG, allowed_base_urls=[])
+    # These characters cannot stand in XML, and the chart engine aborts the process on them.
+    text = json.dumps(spec, ensure_ascii=False).replace("\\\\", "\\u005c")
+    safe = _NOT_XML.sub("\ufffd", text)
+    return vl_convert.vegalite_to_svg(safe, config=CONFIG, allowed_base_urls=[])

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from heldout.core.wording import count, joined, quoted
+from heldout.core.wording import count, joined, listed, quoted
 from heldout.study.export import SealedSplit
 from heldout.views import story
 from heldout.views.blocks import Block, Command, Facts, Findings, Text, Verdict
@@ -24,8 +24,17 @@ def summary(result: SealedSplit) -> Iterator[Block]:
     if found := [it for it in report.findings if it.status not in ("passed", "skipped")]:
         yield Findings(found)
     yield from (Text(note, "quiet") for note in report.state.notes)
+    state = report.state
+    unfit = [it for it in state.columns if it not in (*state.features, state.settings.target)]
+    if unfit:
+        yield Text(
+            f"The files keep every column. Do not give models {listed(unfit, 'or')}.", "warning"
+        )
+    scored = state.classes[1:] if state.task == "binary" else state.classes
+    scores = f" (or {listed(f'probability_{it}' for it in scored[:3])}{', …' * (len(scored) > 3)})"
     yield Command(
-        f"Train elsewhere. Then give {quoted(result.id)} and `prediction` for each test row, once:",
+        f"Train elsewhere. Then give {quoted(result.id)} and `prediction`{scores * bool(scored)} "
+        "for each test row, once:",
         study_command("test", report.study, predictions=["PREDICTIONS.csv"]),
     )
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from heldout.core.estimate import Measured
+from heldout.core.estimate import is_clear_lead
 from heldout.core.wording import count, number, quoted
 from heldout.metrics.registry import METRICS
 from heldout.models.builtin import BASELINE
@@ -41,6 +41,8 @@ def verdict(result: FinalTest) -> Verdict:
     if constant is None or metric is None:
         return Verdict(f"{text}.")
     text += f", against {number(constant)} for the baseline."
+    if is_clear_lead(result.lead, not metric.higher_is_better):
+        return Verdict(f"{text} That is clearly worse.", "bad")
     if not is_clear_lead(result.lead, metric.higher_is_better):
         return Verdict(f"{text} It does not clearly beat it.", "warning")
     return Verdict(text, "good" if result.first is None and result.ok else "warning")
@@ -67,10 +69,3 @@ def details(result: FinalTest) -> Iterator[Block]:
     if result.replayed:
         said.append(f"Replayed from look {result.look}, recorded on {record.time}.")
     yield Text(" ".join([*said, *score.notes]), "quiet")
-
-
-def is_clear_lead(lead: Measured | None, higher_is_better: bool) -> bool:
-    """Whether the whole interval of a difference lies on the better side of zero."""
-    if lead is None or lead.low is None or lead.high is None:
-        return False
-    return lead.low > 0 if higher_is_better else lead.high < 0
