@@ -25,13 +25,13 @@ def test_penguins_from_file_to_test_score(cli, penguins):
     assert len(ran.out.splitlines()) < 30
     assert ran.out.splitlines()[-1].strip() == "heldout test penguins.species.heldout"
     assert "fitted 20 of 20" in ran.err
-    assert "never looked at" in Path("penguins.species.heldout/report.html").read_text()
+    assert "still sealed" in Path("penguins.species.heldout/report.html").read_text()
 
     tested = cli("test", "penguins.species.heldout", "--json").json
     assert (tested["look"], tested["replayed"]) == (1, False)
     assert tested["metrics"]["accuracy"]["value"] > 0.95
     assert tested["baselines"]["accuracy"]["value"] < 0.5
-    assert "Looked at once" in Path("penguins.species.heldout/report.html").read_text()
+    assert "used once" in Path("penguins.species.heldout/report.html").read_text()
 
 
 @pytest.mark.parametrize(

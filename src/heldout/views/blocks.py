@@ -53,6 +53,13 @@ class Facts:
 
 
 @dataclass(frozen=True)
+class Figures:
+    """A page's headline numbers, each a label, a large value and a line under it."""
+
+    items: Sequence[tuple[str, str, str]]
+
+
+@dataclass(frozen=True)
 class Table:
     """Numbers are formatted and aligned by the renderers. `marked` is a row to highlight."""
 
@@ -83,4 +90,4 @@ class Chart:
     caption: str = ""
 
 
-Block = Verdict | Heading | Text | Facts | Table | Findings | Command | Chart
+Block = Verdict | Heading | Text | Facts | Figures | Table | Findings | Command | Chart

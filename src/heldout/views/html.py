@@ -27,7 +27,11 @@ def _runs(blocks: Iterable[Block]) -> list[tuple[str, list[Block]]]:
 
 
 def _prose(text: str) -> Markup:
-    return Markup(re.sub("`([^`]+)`", r"<code>\1</code>", str(escape(text))))
+    """Escaped text with its names set as code, and no line break inside an interval."""
+    coded = re.sub("`([^`]+)`", r"<code>\1</code>", str(escape(text)))
+    return Markup(
+        re.sub(r"\[-?[\d.,e+-]+, -?[\d.,e+-]+\]", r'<span class="whole">\g<0></span>', coded)
+    )
 
 
 @cache

@@ -3,13 +3,13 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from heldout.core.wording import listed, number, on_command_line, quoted
+from heldout.core.wording import count, listed, number, on_command_line, quoted
 from heldout.models.builtin import BASELINE, BUILT_IN, ROWS_A_TREE
 from heldout.selection.compare import Comparison
 from heldout.selection.diagnosis import Diagnosis
 from heldout.study.results import Report
 from heldout.views import story
-from heldout.views.blocks import Block, Cell, Facts, Findings, Heading, Table, Text
+from heldout.views.blocks import Block, Cell, Facts, Figures, Findings, Heading, Table, Text
 from heldout.views.layouts import compare as compare_layout
 from heldout.views.layouts import diagnose as diagnose_layout
 from heldout.views.layouts import score as score_layout
@@ -27,12 +27,7 @@ def title(report: Report) -> str:
 def summary(report: Report) -> Iterator[Block]:
     yield story.verdict(report)
     yield from story.warnings(report)
-    facts = [
-        ("Task", report.state.target_note),
-        ("Data", story.data_fact(report)),
-        ("Split", story.split_fact(report)),
-        ("Test", story.seal_fact(report)),
-    ]
+    facts = [*_facts(report), ("Test", story.seal_fact(report))]
     yield Facts(facts + [("Report", str(report.path))] * on_command_line.get())
     if report.comparison and report.diagnosis:
         yield _leaderboard(report.comparison, report.diagnosis)
@@ -56,20 +51,15 @@ def page(report: Report) -> Iterator[Block]:
     comparison, diagnosis, test = report.comparison, report.diagnosis, report.test
     yield story.verdict(report)
     yield from story.warnings(report)
-    asked = sum(len(question.columns) for question in report.open_questions)
-    yield Facts(
-        [
-            ("Task", report.state.target_note),
-            ("Data", story.data_fact(report)),
-            ("Split", story.split_fact(report)),
-            ("Test rows", story.seal_fact(report)),
-            ("Open questions", f"{asked} on suspect columns, above." if asked else "None."),
-            ("Intervals", f"Brackets hold {report.state.settings.level:.0%} intervals."),
-        ]
-    )
+    yield Figures([*_score_figures(report), *_seal_figures(report)])
+    yield Facts(_facts(report))
     yield Heading("Leakage audit")
     if found := [it for it in report.findings if it.status != "passed"]:
         yield Findings(found)
+    if any(finding.price for finding in found):
+        yield Text(
+            "Prices come from a quick model, so they differ a little from the scores.", "quiet"
+        )
     if passed := dict.fromkeys(it.code for it in report.findings if it.status == "passed"):
         yield Text(f"Passed: {', '.join(map(quoted, passed))}.", "quiet")
     yield from (Text(note, "quiet") for note in _notes(report))
@@ -99,6 +89,38 @@ def page(report: Report) -> Iterator[Block]:
     yield from story.next_steps(report)
     yield Heading("Methods")
     yield Text(methods(report))
+
+
+def _facts(report: Report) -> list[tuple[str, str]]:
+    return [
+        ("Task", report.state.target_note),
+        ("Data", story.data_fact(report)),
+        ("Split", story.split_fact(report)),
+    ]
+
+
+def _score_figures(report: Report) -> Iterator[tuple[str, str, str]]:
+    """The score that the verdict rests on, and the baseline's on the same rows."""
+    if test := report.test:
+        metric, level = test.record.metric, test.record.level
+        label = f"Test {test_layout.metric_title(metric)}"
+        found, constant = test.metrics[metric], test.score.baselines[metric]
+    elif comparison := report.comparison:
+        label, level = f"Validation {comparison.title}", comparison.level
+        found, constant = comparison.models[0].estimate, comparison[BASELINE].estimate
+    else:
+        return
+    value, _, ends = str(found).partition(" ")
+    yield label, value, ends if found.low is None else f"{level:.0%} interval {ends}"
+    yield "Baseline", str(constant).partition(" ")[0], "predicting a constant"
+
+
+def _seal_figures(report: Report) -> Iterator[tuple[str, str, str]]:
+    standing = ["still sealed", "used once", "no longer a clean test"][min(report.looks, 2)]
+    rows = count(report.split.sizes["test"], "row")
+    yield "Looks at the test", str(report.looks), f"{rows}, {standing}"
+    asked = [name for question in report.open_questions for name in question.columns]
+    yield "Open questions", str(len(asked)), listed(asked, most=3) or "none to answer"
 
 
 def _leaderboard(comparison: Comparison, diagnosis: Diagnosis) -> Table:

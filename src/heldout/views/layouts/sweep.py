@@ -29,7 +29,7 @@ def chart(result: Sweep) -> Chart:
     return Chart(
         f"Training and validation error by {result.parameter}",
         charts.curve(result.diagnosis, result.parameter, _marks(result), result.estimates),
-        "Lower is better. The band is the validation error's interval.",
+        "Lower is better. The band is the validation error's interval, cut off at the top.",
     )
 
 

@@ -29,10 +29,10 @@ def page(result: FinalTest) -> Iterator[Block]:
 
 def verdict(result: FinalTest) -> Verdict:
     record, score = result.record, result.score
-    metric = METRICS.get(record.metric)  # a user's own may not be loaded
+    metric = METRICS.get(record.metric)
     rows = count(score.rows, "fresh row" if record.table else "test row")
     text = (
-        f"{quoted(result.model)} scores {metric.title if metric else record.metric} "
+        f"{quoted(result.model)} scores {metric_title(record.metric)} "
         f"{score.metrics[record.metric]} on {rows}"
     )
     if result.model == BASELINE:
@@ -69,3 +69,7 @@ def details(result: FinalTest) -> Iterator[Block]:
     if result.replayed:
         said.append(f"Replayed from look {result.look}, recorded on {record.time}.")
     yield Text(" ".join([*said, *score.notes]), "quiet")
+
+
+def metric_title(name: str) -> str:
+    return METRICS[name].title if name in METRICS else name  # a user's own may not be loaded
