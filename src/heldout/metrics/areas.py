@@ -12,7 +12,7 @@ from heldout.metrics.confusion import class_count
 from heldout.metrics.definition import Interval, Metric, NoValue, Over
 from heldout.metrics.ranking import Ranking
 from heldout.metrics.sample import Sample, fold_rows, remembered
-from heldout.stats.chunks import dot, summed
+from heldout.stats.chunks import dot, tally
 from heldout.stats.proportions import padded_beta
 from heldout.stats.spread import Spread, design_effect, spread_of
 
@@ -69,12 +69,8 @@ def rankings(sample: Sample, code: int) -> list[tuple[Array | slice, Ranking]]:
 @remembered
 def class_weights(sample: Sample) -> Floats:
     """Each class's share of the rows' weight."""
-
-    def add(rows: slice) -> Array:
-        weights = None if sample.weights is None else sample.weights[rows]
-        return np.bincount(sample.truth[rows].astype(np.intp), weights, class_count(sample))
-
-    return summed(add, len(sample.truth)) / sample.total
+    (weights,) = tally(None, sample.truth, (1, class_count(sample)), sample.weights)
+    return np.asarray(weights / sample.total)
 
 
 class _Piece(NamedTuple):

@@ -8,7 +8,7 @@ import numpy as np
 
 from heldout.core.arrays import Array, Floats
 from heldout.metrics.sample import Sample, remembered
-from heldout.stats.chunks import CHUNK, summed
+from heldout.stats import chunks
 from heldout.stats.resampling import generator
 
 _CELLS_DRAWN_SINGLY = 400
@@ -45,16 +45,9 @@ def confusion(sample: Sample, power: int) -> Floats:
     """Each cell's sum of weights to this power. Rows are actual, and columns predicted."""
     if power != 1 and (sample.weights is None or sample.counted):
         return confusion(sample, 1)
-    k, predicted = class_count(sample), sample.predicted
-
-    def tally(rows: slice) -> Array:
-        cells = np.multiply(sample.truth[rows], k, dtype=np.intp, casting="unsafe")
-        np.add(cells, predicted[rows], out=cells, casting="unsafe")
-        weights = None if sample.weights is None else sample.weights[rows] ** power
-        return np.bincount(cells, weights, minlength=k * k)
-
-    counts = summed(tally, len(sample.truth), max(CHUNK, 4 * k * k))
-    return counts.reshape(k, k).astype(np.float64)
+    k, weights = class_count(sample), sample.weights
+    weights = weights if weights is None or power == 1 else weights**power
+    return chunks.tally(sample.truth, sample.predicted, (k, k), weights).astype(np.float64)
 
 
 @remembered

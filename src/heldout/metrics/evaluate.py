@@ -21,6 +21,7 @@ from heldout.metrics.requirements import Outcome, parse_requirement
 from heldout.metrics.result import Part, Score
 from heldout.metrics.sample import Sample
 from heldout.metrics.thresholds import pooled_ranking
+from heldout.stats.chunks import tally
 
 _PER_CLASS = ("precision", "recall", "f1", "roc_auc")
 _MOST_CLASS_INTERVALS = 100
@@ -135,7 +136,7 @@ def _per_class(
     if sample.task != "multiclass" or not wanted:
         return ()
     level = level if len(sample.classes) <= _MOST_CLASS_INTERVALS else None
-    sizes = np.bincount(sample.truth.astype(np.intp, copy=False), minlength=len(sample.classes))
+    (sizes,) = tally(None, sample.truth, (1, len(sample.classes)))
     return tuple(
         Part(
             name,

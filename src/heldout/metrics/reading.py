@@ -11,9 +11,10 @@ from heldout.core.arrays import Array
 from heldout.core.errors import InputError
 from heldout.core.task import Task
 from heldout.core.wording import count, listed, option, quoted
-from heldout.metrics.classes import Labels, named_class, pair_up, scored_class, spelt, too_many
+from heldout.metrics.classes import named_class, pair_up, scored_class, spelt
 from heldout.metrics.inputs import Inputs, is_names, numbers, scores_option
 from heldout.metrics.sample import Sample
+from heldout.tables.coding import Labels, too_many
 from heldout.tables.labels import in_order, look_alikes
 from heldout.tables.limits import MAX_CLASSES
 from heldout.tables.target import guess_task
@@ -85,7 +86,8 @@ def read_samples(
     else:
         samples, notes = _classified(truth, outputs, task, positive, classes)
     weights, groups = inputs.weights(weight), inputs.groups(group)
-    samples = [replace(sample, weights=weights, groups=groups) for sample in samples]
+    if weights is not None or groups is not None:
+        samples = [replace(sample, weights=weights, groups=groups) for sample in samples]
     if weights is not None and not weights.all():
         notes.append(f"Left out for a weight of 0: {count(int((weights == 0).sum()), 'row')}.")
         samples = [sample.take(weights > 0) for sample in samples]
@@ -152,7 +154,7 @@ def _classified(
         else found
     )
     if len(classes) > MAX_CLASSES:
-        raise too_many(truth.name, len(classes))
+        raise too_many(truth, len(classes))
     notes = [
         f"{listed(alike)} look alike but are different classes." for alike in look_alikes(classes)
     ]

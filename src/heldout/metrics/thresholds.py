@@ -106,9 +106,8 @@ def threshold_table(ranking: Ranking) -> "pl.DataFrame":
     """Counts and rates at every distinct score, from the highest down. Undefined rates are null."""
     import polars as pl
 
-    thresholds = ranking.thresholds()
+    thresholds, found, false = ranking.every_count()
     positives, negatives = ranking.positive.total, ranking.negative.total
-    found, false = ranking.counts_at(thresholds)
     tp, fp, fn, tn = map(pl.col, ("tp", "fp", "fn", "tn"))
     whole = pl.Int64 if ranking.positive.running is None else pl.Float64
 
@@ -116,7 +115,7 @@ def threshold_table(ranking: Ranking) -> "pl.DataFrame":
         return pl.when(trials > 0).then(hits / trials)
 
     return (
-        pl.DataFrame({"threshold": thresholds[::-1], "tp": found[::-1], "fp": false[::-1]})
+        pl.LazyFrame({"threshold": thresholds[::-1], "tp": found[::-1], "fp": false[::-1]})
         .with_columns(fn=positives - tp, tn=negatives - fp)
         .with_columns(
             pl.col("tp", "fp", "fn", "tn").cast(whole),
@@ -126,4 +125,5 @@ def threshold_table(ranking: Ranking) -> "pl.DataFrame":
             f1=pl.when(tp > 0).then(2 * tp / (2 * tp + fp + fn)),
             accuracy=(tp + tn) / (positives + negatives),
         )
+        .collect()
     )

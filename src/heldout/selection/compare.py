@@ -8,7 +8,7 @@ from typing import Any
 from heldout.core.errors import InputError
 from heldout.core.task import Task
 from heldout.core.wording import count, listed, option, quoted
-from heldout.metrics.classes import Labels, named_class
+from heldout.metrics.classes import named_class
 from heldout.metrics.inputs import Inputs, is_names, scores_option
 from heldout.metrics.measure import lacking
 from heldout.metrics.reading import Output, read_samples
@@ -17,6 +17,7 @@ from heldout.metrics.sample import Sample
 from heldout.selection.comparison import Comparison as Comparison
 from heldout.selection.ranking import difference as difference
 from heldout.selection.ranking import rank as rank
+from heldout.tables.coding import Labels
 from heldout.tables.columns import find_column
 from heldout.tables.limits import MAX_CANDIDATES
 from heldout.tables.load import Table, load
@@ -130,7 +131,8 @@ def _models(
             "columns of `data=`."
         )
     columns = inputs.frame.columns
-    others = [name for name in columns if name not in {find_column(columns, t) for t in taken}]
+    roles = {find_column(columns, name) for name in taken}
+    others = [name for name in columns if name not in roles]
     models: list[tuple[str, Any]] = []
     for pattern in _names(given):
         if "*" not in pattern or pattern in columns:

@@ -7,7 +7,8 @@ from heldout.splits.balance import balance
 from heldout.splits.draws import Draws
 from heldout.splits.parts import VALIDATION
 from heldout.splits.quotas import scaled
-from heldout.splits.tally import CHUNK, counts_of, tally
+from heldout.splits.tally import counts_of, dealt
+from heldout.stats.chunks import CHUNK
 
 _POOL = 200  # units that are traded between bins at a time
 
@@ -30,7 +31,7 @@ def deal_rows(strata: Array | None, quotas: Array, draws: Draws) -> Array:
             if strata is not None:
                 rolls += strata[start : start + CHUNK].astype(np.intp) << 8
             bins[start : start + CHUNK] = dice.take(rolls)
-        left = quotas - tally(strata, bins, quotas.shape)
+        left = quotas - dealt(strata, bins, quotas.shape)
         if (left >= 0).all():  # false about once in a billion
             break
     rest = np.flatnonzero(bins < 0)
@@ -99,7 +100,7 @@ class _Table:
                 places = ((np.cumsum(sizes) - sizes / 2) / sizes.sum() + turns[lead]) % 1
                 cuts = np.cumsum(room[lead]) / room[lead].sum()
                 self.bins[alike] = np.searchsorted(cuts, places, side="right")
-        self.held = tally(self.shared_strata, self.bins[self.shared_units], self.quotas.shape)
+        self.held = dealt(self.shared_strata, self.bins[self.shared_units], self.quotas.shape)
 
     def fill_with_single_rows(self, draws: Draws) -> None:
         single = self.sizes == 1
@@ -130,8 +131,8 @@ class _Table:
         """Move and swap these units until the rows dealt so far are shared as the quotas are."""
         if not len(pool):
             return
-        dealt = self.held.sum(axis=1) / np.maximum(self.quotas.sum(axis=1), 1)
-        excess = self.held - self.quotas * dealt[:, None]
+        done = self.held.sum(axis=1) / np.maximum(self.quotas.sum(axis=1), 1)
+        excess = self.held - self.quotas * done[:, None]
         contents = self._contents(pool)
         bins = balance(contents, self.bins[pool], excess, self.quotas, self._members())
         self._move(pool, contents, bins)
@@ -140,7 +141,7 @@ class _Table:
         return np.asarray(np.maximum(self.quotas - self.held, 0))
 
     def _members(self) -> Array:
-        return np.asarray(tally(None, self.bins, (1, self.quotas.shape[1]))[0])
+        return np.asarray(dealt(None, self.bins, (1, self.quotas.shape[1]))[0])
 
     def _contents(self, pool: Array) -> Array:
         """Rows by stratum for each unit of the pool."""

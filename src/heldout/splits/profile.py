@@ -9,7 +9,8 @@ from heldout.core.arrays import Array
 from heldout.splits.links import compact
 from heldout.splits.parts import PART_NAMES, UNUSED
 from heldout.splits.rows import Rows
-from heldout.splits.tally import counts_of, tally
+from heldout.splits.tally import counts_of
+from heldout.stats.chunks import tally
 from heldout.tables.target import Target
 
 

@@ -7,7 +7,7 @@ import polars as pl
 
 from heldout.core.arrays import Array
 from heldout.core.wording import count, listed, option, quoted
-from heldout.splits.tally import counts_of
+from heldout.stats.chunks import tally
 from heldout.tables.columns import find_column
 from heldout.tables.dates import as_times
 from heldout.tables.digests import row_digests
@@ -55,7 +55,8 @@ class Rows:
     def stratum_counts(self) -> Array:
         if self.strata is None:
             return np.array([self.count])
-        return counts_of(self.strata, len(self.classes))
+        size = max(len(self.classes), int(self.strata.max(initial=0)) + 1)
+        return np.asarray(tally(None, self.strata, (1, size))[0])
 
 
 def describe_rows(

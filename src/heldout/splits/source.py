@@ -16,7 +16,7 @@ from heldout.tables.columns import find_column
 from heldout.tables.copies import find_copies
 from heldout.tables.identical import Features
 from heldout.tables.limits import MAX_COLUMNS
-from heldout.tables.load import load, load_verbatim
+from heldout.tables.load import column_names, load, load_verbatim
 from heldout.tables.options import ReadOptions
 from heldout.tables.roles import JUDGED_ROWS, id_columns
 from heldout.tables.series import as_series
@@ -33,32 +33,35 @@ class Source:
         self.notes: list[str] = []
 
     @cached_property
-    def _stored(self) -> pl.LazyFrame | None:
-        """The rows as a table; None for rows that have no columns."""
-        data = self.data
+    def _table(self) -> Any:
+        """The rows in a form that `load` takes; None for rows that have no columns."""
+        data, shape = self.data, getattr(self.data, "shape", ())
         if self.is_file:
-            return load_verbatim(data, self.reading).frame
-        shape = getattr(data, "shape", ())
+            return data
         if hasattr(data, "tocsr") or len(shape) > 2 or sum(shape[1:]) > MAX_COLUMNS:
             return None
         if _is_column(data):
-            return as_series(data, "column_1").to_frame().lazy()
+            return {"column_1": data}
         try:
-            return load_verbatim(data, self.reading).frame
-        except InputError:
-            if isinstance(data, Sequence):  # of images, or of sequences of different lengths
-                return None
-            raise
+            return load_verbatim(data, self.reading).frame if isinstance(data, Sequence) else data
+        except InputError:  # a sequence of images, or of sequences of different lengths
+            return None
+
+    @cached_property
+    def _stored(self) -> pl.LazyFrame:
+        return load_verbatim(self._table, self.reading).frame
 
     @cached_property
     def count(self) -> int:
-        if self._stored is None:
-            return int(self.data.shape[0] if hasattr(self.data, "shape") else len(self.data))
+        if getattr(self.data, "shape", ()):
+            return int(self.data.shape[0])
+        if isinstance(self.data, Sequence) and not self.is_file:
+            return len(self.data)
         return int(self._stored.select(pl.len()).collect().item())
 
     @cached_property
     def names(self) -> list[str]:
-        return [] if self._stored is None else self._stored.collect_schema().names()
+        return [] if self._table is None else column_names(self._table, self.reading)
 
     def name_roles(self, roles: Mapping[str, Any]) -> dict[str, str]:
         """The column of each role that is given. One given by its values gets a free name."""
@@ -84,7 +87,7 @@ class Source:
         # A file is read even for no column, as the reader may have left out rows and must say so.
         if own or everything or self.is_file:
             table = load(
-                self.data if self.is_file else self._stored,
+                self._table,
                 self.reading,
                 columns=None if everything else own.values(),
                 labels=[name for role, name in own.items() if role != "time"],
@@ -109,7 +112,7 @@ class Source:
 
     def copies(self, names: Mapping[str, str], dropped: Iterable[str] = ()) -> Array | None:
         """Copies among the rows, ids and roles apart. Equal cells at another time are no copy."""
-        if self._stored is None:
+        if self._table is None:
             self.notes.append("These rows are not a table, so copies were not looked for.")
             return None
         features: Features = self._stored

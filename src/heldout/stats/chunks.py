@@ -4,6 +4,8 @@ import os
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextvars import copy_context
+from functools import reduce
+from operator import add
 from typing import TypeVar
 
 import numpy as np
@@ -11,6 +13,8 @@ import numpy as np
 from heldout.core.arrays import Array
 
 CHUNK = 1 << 16
+WIDE_CHUNK = 1 << 18  # for work so light that threads would mostly wait for each other
+_FEW_CELLS = 12
 _ROWS_A_THREAD = 1 << 18  # below this, starting a thread costs more than it saves
 _MOST_THREADS = 8
 
@@ -29,20 +33,41 @@ def in_threads(work: Callable[[Item], Answer], items: Sequence[Item], rows: int)
         return [future.result() for future in futures]
 
 
+def in_chunks(work: Callable[[slice], Answer], rows: int, chunk: int = CHUNK) -> list[Answer]:
+    """`work` on each slice of the rows."""
+    shares = in_threads(lambda share: [*map(work, share)], _shares(rows, chunk), rows)
+    return [answer for share in shares for answer in share]
+
+
 def summed(work: Callable[[slice], Array], rows: int, chunk: int = CHUNK) -> Array:
     """The sum of `work` over slices of the rows, added in the same order on every machine."""
-    starts = range(0, max(rows, 1), chunk)
-    size = -(-len(starts) // _MOST_THREADS)
+    shares = in_threads(lambda share: reduce(add, map(work, share)), _shares(rows, chunk), rows)
+    return np.asarray(reduce(add, shares))
 
-    def add_up(share: range) -> Array:
-        total = work(slice(share[0], share[0] + chunk))
-        for start in share[1:]:
-            total = total + work(slice(start, start + chunk))
-        return total
 
-    shares = [starts[at : at + size] for at in range(0, len(starts), size)]
-    first, *others = in_threads(add_up, shares, rows)
-    return sum(others, first)
+def _shares(rows: int, chunk: int) -> list[list[slice]]:
+    slices = [slice(start, start + chunk) for start in range(0, max(rows, 1), chunk)]
+    size = -(-len(slices) // _MOST_THREADS)
+    return [slices[at : at + size] for at in range(0, len(slices), size)]
+
+
+def tally(
+    down: Array | None, across: Array, shape: tuple[int, int], weights: Array | None = None
+) -> Array:
+    """The rows, or their weight, in each cell of a table, from two columns of codes."""
+    size = shape[0] * shape[1]
+    few = size <= _FEW_CELLS and weights is None
+    narrow = np.min_scalar_type(size)
+
+    def count(rows: slice) -> Array:
+        cells = across[rows].astype(narrow, copy=False)
+        if down is not None:
+            cells = cells + down[rows].astype(narrow, copy=False) * narrow.type(shape[1])
+        if few:  # `bincount` stalls when it keeps adding to the same cell
+            return np.array([np.count_nonzero(cells == cell) for cell in range(size)])
+        return np.bincount(cells.astype(np.intp), None if weights is None else weights[rows], size)
+
+    return summed(count, len(across), max(WIDE_CHUNK if few else CHUNK, 4 * size)).reshape(shape)
 
 
 def dot(a: Array, b: Array) -> float:

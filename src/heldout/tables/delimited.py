@@ -44,7 +44,7 @@ def open_delimited(content: Content, encoding: str, reading: ReadOptions) -> Sou
             return Body(_scan(content, separator, start, width))
         return _take_apart(content, separator, start, width, reading)
 
-    def body() -> Body:
+    def body(_: object) -> Body:
         data = data_rows(cells().rows, layout, list(names.values()), reading, "line")
         return Body(data.rows, cells().notes + data.notes)
 

@@ -66,7 +66,7 @@ def load(
     reading = reading or ReadOptions()
     with _opened(source, reading) as opened:
         wishes = _wishes(opened, columns, reading, labels, like or {})
-        body = opened.body()
+        body = opened.body(opened.names[name] for name in wishes)
         frame, notes = convert(opened, body.rows, wishes, reading)
         if frame.is_empty():
             raise no_rows()
@@ -82,7 +82,7 @@ def column_names(source: Any, reading: ReadOptions | None = None) -> list[str]:
 def load_verbatim(source: Any, reading: ReadOptions | None = None) -> Verbatim:
     """The rows and columns that `load` gives, with every cell as it was saved."""
     with _opened(source, reading or ReadOptions()) as opened:
-        return opened.saved(opened.body().rows)
+        return opened.saved(opened.body(opened.names.values()).rows)
 
 
 @contextmanager

@@ -60,7 +60,7 @@ def open_records(content: Content, reading: ReadOptions) -> Source:
             keys=dict(zip(names, keys, strict=True)),
         )
 
-    return Source(format="jsonl", names=names, body=lambda: body, saved=saved, notes=notes)
+    return Source(format="jsonl", names=names, body=lambda _: body, saved=saved, notes=notes)
 
 
 def _records(text: str) -> Iterator[tuple[int, str, dict[str, Any]]]:

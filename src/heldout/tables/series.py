@@ -1,6 +1,7 @@
 """One column of a caller's values as a Polars series of a plain type."""
 
 import json
+import math
 import sys
 from collections.abc import Iterable, Mapping, Set
 from typing import Any
@@ -112,7 +113,7 @@ def plain(series: pl.Series) -> pl.Series:
     kind = series.dtype
     if kind.is_float():
         series = series if kind in (pl.Float32, pl.Float64) else series.cast(pl.Float32)
-        return series.fill_nan(None) if series.is_nan().any() else series
+        return series.fill_nan(None) if math.isnan(series.sum()) else series
     if isinstance(kind, pl.Datetime):
         return series.dt.convert_time_zone("UTC").dt.replace_time_zone(None).dt.cast_time_unit("us")
     if kind in (pl.Int128, pl.UInt128) or (isinstance(kind, pl.Decimal) and kind.scale == 0):

@@ -36,7 +36,7 @@ def open_workbook(content: Content, reading: ReadOptions) -> Source:
     return Source(
         format="xlsx",
         names=names,
-        body=lambda: data_rows(rows, layout, list(names.values()), reading, "row"),
+        body=lambda _: data_rows(rows, layout, list(names.values()), reading, "row"),
         saved=saved,
         notes=chosen + notes,
     )

@@ -1,6 +1,6 @@
 """An opened table whose cells have not been given types yet."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 
@@ -34,13 +34,15 @@ class Source:
     ----------
     names
         Each column's name, and its key in the body.
+    body
+        The rows, with at least the columns of these keys.
     saved
         The body's rows as `load_verbatim` gives them.
     """
 
     format: Format
     names: dict[str, str]
-    body: Callable[[], Body]
+    body: Callable[[Iterable[str]], Body]
     saved: Callable[[pl.LazyFrame], Verbatim]
     dialect: Dialect | None = None
     notes: tuple[str, ...] = ()

@@ -10,9 +10,10 @@ from heldout.core.arrays import Array
 from heldout.core.errors import InputError
 from heldout.core.task import Task
 from heldout.core.wording import count, listed, option, quoted
+from heldout.tables.coding import Labels
 from heldout.tables.columns import folded
 from heldout.tables.labels import conventional_positive, in_order, label_text
-from heldout.tables.limits import MAX_CLASSES, MAX_TARGET_SIZE
+from heldout.tables.limits import MAX_TARGET_SIZE
 from heldout.tables.options import setting
 
 # Whole numbers are taken for class codes when they are this few and this close together.
@@ -51,10 +52,15 @@ def guess_task(series: pl.Series) -> Task:
     """Classes for text, for two repeated values and for a few small whole numbers."""
     if not series.dtype.is_numeric():
         return "binary" if label_text(series.unique()).drop_nulls().n_unique() < 3 else "multiclass"
-    if series.head(_GLANCE).drop_nulls().n_unique() > _MOST_CODES:
-        return "regression"
-    values = series.unique().drop_nulls().cast(pl.Float64).to_numpy()
-    rows = series.count()
+    return "regression" if _varies_widely(series) else _task_of(series.unique(), series.count())
+
+
+def _varies_widely(series: pl.Series) -> bool:
+    return series.head(_GLANCE).drop_nulls().n_unique() > _MOST_CODES
+
+
+def _task_of(numbers: pl.Series, rows: int) -> Task:
+    values = numbers.drop_nulls().cast(pl.Float64).to_numpy()
     if len(values) == 0 or (len(values) == 2 and rows >= 4):
         return "binary"
     whole = np.isfinite(values).all() and (values == values.round()).all()
@@ -93,9 +99,13 @@ def read_target(series: pl.Series, task: Task | None = None, positive: object = 
             f"The target {name} holds dates. To predict a time, make it a number, such as days "
             f"from a start; to order the rows by it, use {option('time', series.name)}."
         )
-    if (task or guess_task(series)) == "regression":
+    guessed = task is None and series.dtype.is_numeric()
+    if task == "regression" or (guessed and _varies_widely(series)):
         return _quantity(series, positive)
-    return _classes(series, task, positive)
+    labels = Labels.of(series)
+    if guessed and _task_of(labels.values, len(series)) == "regression":
+        return _quantity(series, positive)
+    return _classes(series, labels, task, positive)
 
 
 def _quantity(series: pl.Series, positive: object) -> Target:
@@ -125,32 +135,16 @@ def _quantity(series: pl.Series, positive: object) -> Target:
     return Target(series.name, "regression", (), values, note)
 
 
-def _classes(series: pl.Series, task: Task | None, positive: object) -> Target:
-    name = quoted(series.name)
-    distinct = series.unique()
-    if len(distinct) > MAX_CLASSES:
-        fix = (
-            f"If it is a quantity, use {option('task', 'regression')}."
-            if series.dtype.is_numeric()
-            else "It may be an id or free text: choose another column, or merge rare classes."
-        )
-        raise InputError(
-            f"The target {name} has {len(distinct):,} different values, and the limit is "
-            f"{MAX_CLASSES:,} classes. {fix}"
-        )
+def _classes(series: pl.Series, labels: Labels, task: Task | None, positive: object) -> Target:
+    name, distinct, classes = quoted(series.name), labels.values, in_order(labels.classes)
     if task is None and len(distinct) > max(_WIDEST_CODES, _ID_SHARE * len(series)):
         raise InputError(
             f"The target {name} has {len(distinct):,} different values in {len(series):,} rows, "
             "so it names rows and not classes. Choose another column."
         )
-    labels = label_text(distinct).to_list()
-    classes = in_order(set(labels))
     if len(classes) == 1:
         raise _constant(series)
-    place = {label: at for at, label in enumerate(classes)}
-    codes = series.replace_strict(
-        distinct, [place[label] for label in labels], return_dtype=pl.Int32
-    ).to_numpy()
+    codes = labels.codes(classes).astype(np.int32)
     if len(classes) > 2:
         if task == "binary" or positive is not None:
             given = option("task", "binary") if task == "binary" else option("positive")
@@ -164,7 +158,8 @@ def _classes(series: pl.Series, task: Task | None, positive: object) -> Target:
         return Target(series.name, "multiclass", classes, codes, note)
     chosen, why = _positive(classes, codes, positive, name)
     if chosen == classes[0]:
-        classes, codes = classes[::-1], 1 - codes
+        classes = classes[::-1]
+        codes ^= 1
     note = f"{name} has two classes; {quoted(chosen)} is positive, {why}."
     return Target(series.name, "binary", classes, codes, note)
 

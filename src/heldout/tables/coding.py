@@ -1,0 +1,118 @@
+"""A long column of few labels as small integers."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
+
+import numpy as np
+import polars as pl
+
+from heldout.core.arrays import Array
+from heldout.core.errors import InputError
+from heldout.core.wording import option, quoted
+from heldout.stats.chunks import WIDE_CHUNK, in_chunks, tally
+from heldout.tables.labels import label_text
+from heldout.tables.limits import MAX_CLASSES
+
+TRUTH_VALUES = {"false": "0", "true": "1"}
+_GLANCE = 4_000
+
+
+@dataclass(frozen=True)
+class Labels:
+    """A column without missing values: its distinct `values`, their places, and each row's."""
+
+    values: pl.Series
+    used: Sequence[int]
+    places: Array
+
+    @classmethod
+    def of(cls, series: pl.Series) -> "Labels":
+        if series.dtype == pl.Boolean or series.dtype.is_integer():
+            tops, pieces = zip(
+                *in_chunks(partial(_narrowed, series), len(series), WIDE_CHUNK), strict=True
+            )
+            if max(tops) <= (127 if series.dtype == pl.Int8 else MAX_CLASSES):  # their own places
+                places = np.concatenate(pieces)
+                used = tally(None, places, (1, max(tops) + 1))[0].nonzero()[0].tolist()
+                return cls(pl.Series(series.name, used, series.dtype, strict=False), used, places)
+        values, places = _looked_up(series)
+        return cls(values, range(len(values)), places)
+
+    @property
+    def name(self) -> str:
+        return self.values.name
+
+    @cached_property
+    def texts(self) -> list[str]:
+        if len(self.values) > MAX_CLASSES:
+            raise too_many(self.values, len(self.values))
+        return label_text(self.values).to_list()
+
+    @property
+    def classes(self) -> set[str]:
+        return set(self.texts)
+
+    def as_bits(self) -> "Labels":
+        """With false and true spelt 0 and 1."""
+        if self.classes.isdisjoint(TRUTH_VALUES):
+            return self
+        return replace(self, values=label_text(self.values).replace(TRUTH_VALUES))
+
+    def codes(self, classes: Sequence[str]) -> Array:
+        """Each row's place among these classes."""
+        code_of = {label: code for code, label in enumerate(classes)}
+        codes = [code_of[text] for text in self.texts]
+        if codes == list(self.used):
+            return self.places
+        table = np.zeros(max(self.used) + 1, np.min_scalar_type(len(classes)))
+        table[self.used] = codes
+        found = np.empty(len(self.places), table.dtype)
+        in_chunks(lambda rows: table.take(self.places[rows], out=found[rows]), len(found))
+        return found
+
+
+def _narrowed(series: pl.Series, rows: slice) -> tuple[int, Array]:
+    part = series.slice(rows.start, rows.stop - rows.start).to_numpy()
+    top = int(part.view(f"u{part.itemsize}").max())  # unsigned, so that −1 is large
+    return top, part.astype(np.uint8 if top < 256 else np.uint16)
+
+
+def _looked_up(series: pl.Series) -> tuple[pl.Series, Array]:
+    """Guess each row's place from its hash and check the guess: twice as fast as a join.
+
+    Only labels that the first rows lack, or that share a slot, are then matched in full.
+    """
+    known = series.head(_GLANCE).unique().sort()
+    slots, places = np.zeros(1 << 16, np.uint32), np.empty(len(series), np.uint16)
+    if len(known) > MAX_CLASSES:
+        return series.unique(), places
+
+    def slots_of(part: pl.Series) -> Array:
+        return (part.hash().to_numpy() >> 48).view(np.int64)
+
+    def look_up(rows: slice) -> pl.Series:
+        part = series[rows]
+        places[rows] = guesses = slots.take(slots_of(part))
+        return known.gather(pl.Series(guesses)) != part
+
+    slots[slots_of(known)] = np.arange(len(known))
+    missed = pl.concat(in_chunks(look_up, len(series), WIDE_CHUNK))
+    if missed.any():
+        rest = series.filter(missed)
+        known = pl.concat([known, rest.unique()]).unique(maintain_order=True)
+        if len(known) <= MAX_CLASSES:
+            places[missed.to_numpy()] = rest.replace_strict(known, range(len(known))).to_numpy()
+    return known, places
+
+
+def too_many(series: pl.Series, classes: int) -> InputError:
+    fix = (
+        f"If it is a quantity, use {option('task', 'regression')}."
+        if series.dtype.is_numeric()
+        else "It may be an id or free text: choose another column, or merge rare classes."
+    )
+    return InputError(
+        f"{quoted(series.name)} has {classes:,} different values, and the limit is "
+        f"{MAX_CLASSES:,} classes. {fix}"
+    )
