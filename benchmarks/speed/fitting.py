@@ -20,7 +20,8 @@ def wave():
     return x, np.sin(5 * x) + random.normal(0, 0.3, len(x))
 
 
-def our_sweep(x, y):
+def our_sweep(data):
+    x, y = data
     frame = pl.DataFrame({"x": x, "y": y})
     # A study always keeps test rows back: 1% here, so that both sides fit nearly the same rows.
     found = heldout.sweep(
@@ -29,12 +30,13 @@ def our_sweep(x, y):
     return [fit.validation for fit in found.models]
 
 
-def sklearn_sweep(x, y):
+def sklearn_sweep(data):
     from sklearn.linear_model import LinearRegression
     from sklearn.model_selection import KFold, validation_curve
     from sklearn.pipeline import make_pipeline
     from sklearn.preprocessing import PolynomialFeatures
 
+    x, y = data
     _, held = validation_curve(
         make_pipeline(PolynomialFeatures(), LinearRegression()),
         x[:, None],
@@ -65,9 +67,9 @@ def write_customers(*shape: int) -> None:
     customers(*shape).write_csv(TABLE)
 
 
-def our_run():
+def our_run(table):
     with tempfile.TemporaryDirectory(dir=".") as study:
-        report = heldout_command("run", TABLE, "--target", "y", "--study", study)
+        report = heldout_command("run", table, "--target", "y", "--study", study)
     found = {model["name"]: model["estimate"]["value"] for model in report["comparison"]["models"]}
     return [found[name] for name in ("baseline", "linear", "forest", "boosting")]
 
@@ -83,15 +85,15 @@ RACES = {
     "run": Race(
         "`heldout run`, 4,521 rows × 17, whole process",
         "2×",
-        tuple,
-        {"heldout": our_run, "skore": partial(peer_script, "skore_run.py", TABLE)},
+        partial(str, TABLE),
+        {"heldout": our_run, "skore": partial(peer_script, "skore_run.py")},
         tolerance=0.04,  # the folds differ
         files=partial(write_customers, 4_521, 7, 9),
     ),
     "run-large": Race(
         "`heldout run`, 1e6 rows × 30, whole process",
         "120 s",
-        tuple,
+        partial(str, TABLE),
         {"heldout": our_run},
         files=partial(write_customers, 1_000_000, 22, 7),
     ),

@@ -17,7 +17,7 @@ _BUDGET = 15  # seconds: an entrant that has used them takes no more turns
 
 @dataclass(frozen=True)
 class Race:
-    """`inputs()` makes the arguments in each process, untimed. Every entrant returns numbers."""
+    """`inputs()` makes the argument in each process, untimed. Every entrant returns numbers."""
 
     work: str
     goal: str
@@ -80,7 +80,8 @@ def _serve(race: Race, name: str, pipe) -> None:
     while pipe.recv():
         calls, start, cpu = 0, time.perf_counter(), _cpu()
         while (seconds := time.perf_counter() - start) < _SHORTEST_TURN or not calls:
-            answer = entrant(*inputs)
+            answer = None  # or the last one would count toward the peak
+            answer = entrant(inputs)
             calls += 1
         cpu = _cpu() - cpu
         command = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss

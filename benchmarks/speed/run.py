@@ -9,9 +9,11 @@ from importlib.metadata import version
 from pathlib import Path
 
 import fitting
+import scoring
+import splitting
 from race import Lap, Race, run_race
 
-RACES = {**fitting.RACES}
+RACES = scoring.RACES | splitting.RACES | fitting.RACES
 _VERSIONS = "heldout numpy polars scikit-learn pandas rapidstats scors polars-ds duckdb skore"
 
 
