@@ -38,13 +38,24 @@ def chromium():
 
 @pytest.fixture
 def page(chromium):
-    with watched_page(chromium) as watched:
+    # Tests share a context for the sake of its caches; a new tab has its own session storage.
+    context = chromium.contexts[0] if chromium.contexts else chromium.new_context(viewport=WIDE)
+    with _watched(context) as watched:
         yield watched
 
 
 @contextmanager
 def watched_page(chromium, **options):
     """A page in a fresh context. `options` are those of Playwright's `new_context`."""
+    with (
+        chromium.new_context(**{"viewport": WIDE, **options}) as context,
+        _watched(context) as watched,
+    ):
+        yield watched
+
+
+@contextmanager
+def _watched(context):
     faults = []
 
     def logged(message):
@@ -56,12 +67,12 @@ def watched_page(chromium, **options):
         if url.scheme not in ("file", "data", "blob", "about") and url.hostname != "127.0.0.1":
             faults.append(f"outside request: {request.url}")
 
-    with chromium.new_context(**{"viewport": WIDE, **options}) as context:
-        context.set_default_timeout(_PATIENCE)
-        context.on("console", logged)
-        context.on("request", requested)
-        context.on("weberror", lambda error: faults.append(f"uncaught: {error.error}"))
-        yield context.new_page()
+    with context.new_page() as tab:
+        tab.set_default_timeout(_PATIENCE)
+        tab.on("console", logged)
+        tab.on("request", requested)
+        tab.on("pageerror", lambda error: faults.append(f"uncaught: {error}"))
+        yield tab
     assert not faults, faults
 
 
