@@ -75,7 +75,7 @@ def _median(laps: list[Lap]) -> Lap:
 def _serve(race: Race, name: str, pipe) -> None:
     entrant, inputs = race.entrants[name], race.inputs()
     Path("/proc/self/clear_refs").write_text("5")  # forget the peak of making the inputs
-    resting = _status("VmRSS")
+    resting = status("VmRSS")
     pipe.send("ready")
     while pipe.recv():
         calls, start, cpu = 0, time.perf_counter(), _cpu()
@@ -85,7 +85,7 @@ def _serve(race: Race, name: str, pipe) -> None:
             calls += 1
         cpu = _cpu() - cpu
         command = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss
-        peak = command if race.files else _status("VmHWM") - resting
+        peak = command if race.files else status("VmHWM") - resting
         answer = answer() if callable(answer) else answer  # a check that is no part of the work
         pipe.send(Lap(seconds / calls, cpu / calls, peak / 1024, np.asarray(answer, dtype=float)))
 
@@ -95,5 +95,7 @@ def _cpu() -> float:
     return time.process_time() + children.ru_utime + children.ru_stime
 
 
-def _status(field: str) -> int:
-    return int(re.search(rf"{field}:\s+(\d+)", Path("/proc/self/status").read_text())[1])
+def status(field: str, process: int | str = "self") -> int:
+    """One of a process's sizes in KiB; 0 once it has ended."""
+    found = re.search(rf"{field}:\s+(\d+)", Path(f"/proc/{process}/status").read_text())
+    return int(found[1]) if found else 0

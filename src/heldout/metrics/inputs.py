@@ -43,7 +43,7 @@ class Inputs:
             return cls()
         keys = [name for name in labels if isinstance(name, str)]
         names = [*keys, *(name for name in others if isinstance(name, str))]
-        table = load(data, reading, columns=dict.fromkeys(names), labels=keys)
+        table = load(data, reading, columns=dict.fromkeys(names), labels=keys, narrow=True)
         return cls(table.frame, table.notes)
 
     def column(self, given: Any, role: str) -> pl.Series:

@@ -119,6 +119,7 @@ def score(
         slicer = None if by is None else inputs.column(by, "by")
         if slicer is not None and len(slicer) > sample.rows:
             slicer = slicer.filter(inputs.column(weight, "weight").cast(pl.Float64) > 0)
+        del inputs, actual  # a long table's columns are not needed beside the sample's
         sample, cut = _at_threshold(sample, threshold)
         if sample.scores is not None and metrics is None and not sample.has_probabilities:
             notes.append(

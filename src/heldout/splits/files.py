@@ -17,7 +17,7 @@ from heldout.core.errors import InputError
 from heldout.core.wording import listed, option, quoted
 from heldout.splits.parts import PART_NAMES, TEST, part_sizes
 from heldout.tables.columns import find_column, usable
-from heldout.tables.load import load_verbatim
+from heldout.tables.load import load_verbatim, open_table
 from heldout.tables.options import ReadOptions
 from heldout.tables.verbatim import Verbatim
 
@@ -40,14 +40,15 @@ def write_parts(
     `withhold` is a column to leave out of the test file, and `add` holds further columns with a
     value for every row of the source. Returns the files by part.
     """
-    out, saved, add = Path(out), load_verbatim(source, reading), add or {}
+    table = open_table(source, reading)
+    out, saved, add = Path(out), load_verbatim(table, reading), add or {}
     names = saved.frame.collect_schema().names()
     if taken := [name for name in add if name in names]:
         raise InputError(f"The table already has a column {listed(taken)}. Rename it.")
     withheld = withhold and find_column(names, withhold, "target")
     suffix = ".csv" if saved.format == "xlsx" else saved.suffix
     files = {name: name + suffix for name, size in part_sizes(parts).items() if size}
-    earlier = _earlier_split(out, suffix, source, force)
+    earlier = _earlier_split(out, suffix, table.origin, force)
     with _all_or_none(out, earlier) as scratch:
         for name, file in files.items():
             part = PART_NAMES.index(name)

@@ -80,7 +80,8 @@ class Split(Result):
     def write(self, out: str | Path, *, force: bool = False) -> "Split":
         """Write the parts and a manifest to the folder `out`; return the split with its `files`."""
         add = None if self.fold is None else {self.fold.name: self.fold}
-        data, reading = self.source.data, self.source.reading
+        data = self.source.table if self.source.is_file else self.source.data
+        reading = self.source.reading
         manifest = self.to_dict()
         files = write_parts(data, reading, self.parts, out, force=force, manifest=manifest, add=add)
         return replace(self, files=files)

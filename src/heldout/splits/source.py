@@ -16,7 +16,7 @@ from heldout.tables.columns import find_column
 from heldout.tables.copies import find_copies
 from heldout.tables.identical import Features
 from heldout.tables.limits import MAX_COLUMNS
-from heldout.tables.load import column_names, load, load_verbatim
+from heldout.tables.load import Opened, column_names, load, load_verbatim, open_table
 from heldout.tables.options import ReadOptions
 from heldout.tables.roles import JUDGED_ROWS, id_columns
 from heldout.tables.series import as_series
@@ -32,24 +32,28 @@ class Source:
         self.is_file = isinstance(data, str | PathLike)
         self.notes: list[str] = []
 
+    def __getstate__(self) -> dict[str, Any]:
+        """An open table cannot be pickled, and is opened again when it is needed."""
+        return {name: it for name, it in vars(self).items() if name not in ("table", "_stored")}
+
     @cached_property
-    def _table(self) -> Any:
-        """The rows in a form that `load` takes; None for rows that have no columns."""
+    def table(self) -> Opened | None:
+        """None for rows that have no columns."""
         data, shape = self.data, getattr(self.data, "shape", ())
-        if self.is_file:
-            return data
         if hasattr(data, "tocsr") or len(shape) > 2 or sum(shape[1:]) > MAX_COLUMNS:
             return None
-        if _is_column(data):
-            return {"column_1": data}
+        if not self.is_file and _is_column(data):
+            return open_table({"column_1": data})
         try:
-            return load_verbatim(data, self.reading).frame if isinstance(data, Sequence) else data
-        except InputError:  # a sequence of images, or of sequences of different lengths
-            return None
+            return open_table(data, self.reading)
+        except InputError:
+            if isinstance(data, Sequence) and not self.is_file:  # of images, or of ragged sequences
+                return None
+            raise
 
     @cached_property
     def _stored(self) -> pl.LazyFrame:
-        return load_verbatim(self._table, self.reading).frame
+        return load_verbatim(self.table, self.reading).frame
 
     @cached_property
     def count(self) -> int:
@@ -61,7 +65,7 @@ class Source:
 
     @cached_property
     def names(self) -> list[str]:
-        return [] if self._table is None else column_names(self._table, self.reading)
+        return [] if self.table is None else column_names(self.table, self.reading)
 
     def name_roles(self, roles: Mapping[str, Any]) -> dict[str, str]:
         """The column of each role that is given. One given by its values gets a free name."""
@@ -87,10 +91,11 @@ class Source:
         # A file is read even for no column, as the reader may have left out rows and must say so.
         if own or everything or self.is_file:
             table = load(
-                self._table,
+                self.table,
                 self.reading,
                 columns=None if everything else own.values(),
                 labels=[name for role, name in own.items() if role != "time"],
+                narrow=True,
             )
             columns = table.frame.get_columns()
             self.notes += table.notes
@@ -112,12 +117,12 @@ class Source:
 
     def copies(self, names: Mapping[str, str], dropped: Iterable[str] = ()) -> Array | None:
         """Copies among the rows, ids and roles apart. Equal cells at another time are no copy."""
-        if self._table is None:
+        if self.table is None:
             self.notes.append("These rows are not a table, so copies were not looked for.")
             return None
         features: Features = self._stored
         if self.count * len(self.names) <= _HELD_CELLS and self.is_file:
-            features = load(self.data, self.reading).frame
+            features = load(self.table, self.reading).frame
         elif not self.is_file and not isinstance(self.data, pl.LazyFrame):
             features = self._stored.collect()
         roles = [name for role, name in names.items() if role != "time"]
@@ -131,7 +136,7 @@ class Source:
 
     @cached_property
     def _whole(self) -> Any:
-        return load(self.data, self.reading).frame if self.is_file else self.data
+        return load(self.table, self.reading).frame if self.is_file else self.data
 
 
 def _snapshot(data: Any) -> Any:

@@ -37,6 +37,7 @@ class Wish:
     label: bool  # it holds classes or keys
     as_number: bool  # it holds numbers, and any word in it is a missing value
     needed: bool  # the command rests on it, so a stray word is an error and not only a note
+    narrow: bool  # its whole numbers should take as few bytes as they can
 
 
 @dataclass(frozen=True)

@@ -25,6 +25,7 @@ from heldout.tables.verbatim import Dialect, Verbatim
 _SEPARATORS = "\t;,|"  # the first wins a tie, since commas also come inside numbers
 _HEAD_BYTES = (1 << 18, 1 << 22, 1 << 26)
 _CELLS_A_BATCH = 500_000
+_COUNTED_BY_PATTERN = 1_000  # cells: a pattern for many more is too large to compile
 _LINE_END = re.compile(r"\r*\n|\r")
 
 
@@ -44,7 +45,8 @@ def open_delimited(content: Content, encoding: str, reading: ReadOptions) -> Sou
             return Body(_scan(content, separator, start, width))
         return _take_apart(content, separator, start, width, reading)
 
-    def body(_: object) -> Body:
+    @cache
+    def body() -> Body:
         data = data_rows(cells().rows, layout, list(names.values()), reading, "line")
         return Body(data.rows, cells().notes + data.notes)
 
@@ -55,7 +57,7 @@ def open_delimited(content: Content, encoding: str, reading: ReadOptions) -> Sou
     return Source(
         format="csv",
         names=names,
-        body=body,
+        body=lambda _: body(),
         saved=lambda rows: Verbatim(
             frame=named(rows, names), format="csv", suffix=suffix, dialect=dialect
         ),
@@ -126,11 +128,12 @@ def _is_regular(content: Content, separator: str, start: int, width: int) -> boo
     mark = rf"\x{ord(separator):02x}"
     cell = rf'(?:"(?:[^"]|"")*"|[^"{mark}\r]*)'
     line = pl.col("line")
-    bare = line.str.replace_all('"[^"]*"', "")
-    regular = (line == "") | (
-        line.str.contains(f"^{cell}(?:{mark}{cell})*$")
-        & (bare.str.count_matches(separator, literal=True) == width - 1)
-    )
+    if width <= _COUNTED_BY_PATTERN:
+        fits = line.str.contains(f"^{cell}(?:{mark}{cell}){{{width - 1}}}$")
+    else:
+        marks = line.str.replace_all('"[^"]*"', "").str.count_matches(separator, literal=True)
+        fits = line.str.contains(f"^{cell}(?:{mark}{cell})*$") & (marks == width - 1)
+    regular = (line == "") | fits
     above = (pl.col("index") < start - 1) & ~line.str.contains("\r", literal=True)
     lines = pl.scan_lines(content, row_index_name="index", glob=False)
     return separator != " " and bool(lines.select((regular | above).all()).collect().item())

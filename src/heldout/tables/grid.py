@@ -55,9 +55,8 @@ def data_rows(
     lead = max(keys, key=lambda key: sum(int(key) in cells for cells in layout.head.filled))
     cell, name = pl.col(lead), header.get(int(lead), "")
     suspect = is_blank(cell) | (cell.str.strip_chars(" \ufeff") == name)
-    any_suspect, last = rows.select(suspect.any(), pl.col(LINE).max()).collect().row(0)
     extra: dict[int, str] = {}
-    if any_suspect:
+    if rows.select(suspect.any()).collect().item():
         text = {key: pl.col(key).fill_null("").str.strip_chars() for key in keys}
         blank = pl.all_horizontal(text[key] == "" for key in keys)
         repeat = pl.all_horizontal(
@@ -65,16 +64,14 @@ def data_rows(
         )
         found = rows.filter(suspect).filter(blank | repeat).select(LINE, blank=blank).collect()
         extra = dict.fromkeys(found.filter(~pl.col("blank"))[LINE], "repeats the header")
-        empty = found.filter("blank")[LINE]
-        rows = _without(rows, empty)
-        last = rows.select(pl.col(LINE).max()).collect().item() if last in empty else last
-    if reading.extra_rows == "keep" or last is None:
+        rows = _without(rows, found.filter("blank")[LINE])
+    if reading.extra_rows == "keep" or (tail := rows.tail(_LAST_ROWS).collect()).is_empty():
         return Body(rows)
     top = layout.body[0].filled.values()
     dashes = len(top) > 1 and not "".join(top).strip("-–—=")
     if layout.header and (dashes or layout.head.is_heading(layout.start)):
         extra[layout.body[0].line] = f"looks like a second header or units ({listed(top, most=4)})"
-    extra |= _footer(rows, layout, last)
+    extra |= _footer(rows, layout, tail)
     if not extra:
         return Body(rows)
     first = min(extra)
@@ -96,9 +93,8 @@ def _without(rows: pl.LazyFrame, lines: pl.Series) -> pl.LazyFrame:
     return rows.filter(~pl.col(LINE).cast(pl.Int64).is_in(lines.cast(pl.Int64).implode()))
 
 
-def _footer(rows: pl.LazyFrame, layout: Layout, last: int) -> dict[int, str]:
+def _footer(rows: pl.LazyFrame, layout: Layout, tail: pl.DataFrame) -> dict[int, str]:
     """The last rows, for as long as they are totals or notes."""
-    tail = rows.filter(pl.col(LINE) > last - 4 * _LAST_ROWS).collect().tail(_LAST_ROWS)
     found = {}
     for line, cells in zip(tail[LINE][::-1], tail.drop(LINE).rows()[::-1], strict=True):
         above = [

@@ -38,6 +38,20 @@ class Table:
     name: str
 
 
+@dataclass(frozen=True)
+class Opened:
+    """A table that can be read several times, and whose file is checked only once."""
+
+    origin: Any
+    source: Source
+
+
+def open_table(source: Any, reading: ReadOptions | None = None) -> Opened:
+    """What to give `load` and its kin in place of a source that they will be given often."""
+    with _opened(source, reading or ReadOptions()) as opened:
+        return Opened(_origin(source), opened)
+
+
 def load(
     source: Any,
     reading: ReadOptions | None = None,
@@ -45,6 +59,7 @@ def load(
     columns: Iterable[str] | None = None,
     labels: Iterable[str | None] = (),
     like: Mapping[str, pl.DataType] | None = None,
+    narrow: bool = False,
 ) -> Table:
     """Read a table and give each column its type.
 
@@ -62,10 +77,12 @@ def load(
     like
         The schema of an earlier load. Columns of the same names come back in those types, except
         that fractions in a column that was whole stay floats.
+    narrow
+        Hold the whole numbers of `labels` in as few bytes as they need.
     """
     reading = reading or ReadOptions()
     with _opened(source, reading) as opened:
-        wishes = _wishes(opened, columns, reading, labels, like or {})
+        wishes = _wishes(opened, columns, reading, labels, like or {}, narrow)
         body = opened.body(opened.names[name] for name in wishes)
         frame, notes = convert(opened, body.rows, wishes, reading)
         if frame.is_empty():
@@ -88,14 +105,18 @@ def load_verbatim(source: Any, reading: ReadOptions | None = None) -> Verbatim:
 @contextmanager
 def _opened(source: Any, reading: ReadOptions) -> Iterator[Source]:
     """Open a table. A command may read several, so errors name the file."""
-    path = path_of(source)
+    path = path_of(_origin(source))
     try:
         with readable():
-            yield open_source(source, reading)
+            yield source.source if isinstance(source, Opened) else open_source(source, reading)
     except InputError as error:
         if path is None or str(path) in str(error):
             raise
         raise InputError(f"{path.name}: {error}") from error.__cause__
+
+
+def _origin(source: Any) -> Any:
+    return source.origin if isinstance(source, Opened) else source
 
 
 def _wishes(
@@ -104,6 +125,7 @@ def _wishes(
     reading: ReadOptions,
     labels: Iterable[str | None],
     like: Mapping[str, pl.DataType],
+    narrow: bool,
 ) -> dict[str, Wish]:
     picked = [find_column(opened.names, name) for name in columns or ()]
     asked = list(opened.names) if columns is None else picked or list(opened.names)[:1]
@@ -117,13 +139,14 @@ def _wishes(
             label=folded(name) in label_keys,
             as_number=name in as_number,
             needed=bool(picked) or folded(name) in label_keys,
+            narrow=narrow and folded(name) in label_keys,
         )
         for name in asked
     }
 
 
 def _name(source: Any) -> str:
-    path = path_of(source)
+    path = path_of(_origin(source))
     if path is None:
         return "table"
     while not path.exists():  # a pattern is named after its folder

@@ -71,6 +71,8 @@ def to_numbers(text: pl.Series) -> pl.Series | None:
 
 def narrowed(floats: pl.Series) -> pl.Series:
     """Integers if all are whole: 12.0 is how pandas and spreadsheets save 12."""
+    if not floats.dtype.is_float():
+        return floats
     for part in (floats.head(100), floats):
         if not ((part == part.floor()) & (part.abs() < EXACT_BELOW)).all():
             return floats
