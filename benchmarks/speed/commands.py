@@ -1,21 +1,39 @@
-"""Whole processes that print their answer as JSON."""
+"""Whole processes, and how long the shortest of them take."""
 
 import json
 import subprocess
 import sys
+from functools import partial
 from pathlib import Path
+
+from race import Race
 
 
 def heldout_command(*arguments: str) -> dict:
-    return _python("-m", "heldout", *arguments, "--json")
+    return json.loads(_python("-m", "heldout", *arguments, "--json"))
 
 
 def peer_script(name: str, *arguments: str) -> list:
-    return _python(str(Path(__file__).with_name("peers") / name), *arguments)
+    script = Path(__file__).with_name("peers") / name
+    return json.loads(_python(str(script), *arguments).splitlines()[-1])
 
 
-def _python(*arguments: str):
+def _python(*arguments: str) -> str:
     done = subprocess.run([sys.executable, *arguments], capture_output=True, text=True)
     if done.returncode:
         raise RuntimeError(done.stderr or done.stdout)
-    return json.loads(done.stdout.splitlines()[-1] if arguments[0] != "-m" else done.stdout)
+    return done.stdout
+
+
+def _printed(arguments: list[str]) -> int:
+    return len(_python(*arguments))
+
+
+def _start(work: str, *arguments: str) -> Race:
+    return Race(f"{work}, whole process", "0.35 s", partial(list, arguments), {"heldout": _printed})
+
+
+RACES = {
+    "import": _start("`import heldout`", "-c", "import heldout"),
+    "help": _start("`heldout --help`", "-m", "heldout", "--help"),
+}

@@ -32,12 +32,13 @@ def words(codes) -> pl.Series:
     return "name " + pl.Series(codes).cast(pl.String)
 
 
-def command(frame: pl.DataFrame, line: str):
+def command(frame: pl.DataFrame, *lines: str):
     frame.write_csv(file := f"{len(frame)}x{frame.width}.csv")
 
     def run():
         with contextlib.redirect_stdout(io.StringIO()), tempfile.TemporaryDirectory() as out:
-            assert execute(line.format(file=file, out=out).split()) in (0, 1)
+            for line in lines:
+                assert execute(line.format(file=file, out=out).split()) in (0, 1)
 
     return run
 
@@ -166,6 +167,12 @@ def compare_file(rows):
     y, p = scored(rows)
     table = pl.DataFrame({"y": y} | {f"m{at}": random.normal(p) for at in range(20)})
     return command(table, "compare {file} --truth y --score * --html {out}/page.html")
+
+
+@case("`heldout run --models linear --test`, `predict` and `report`", 20_000)
+def study(rows):
+    steps = "run {file} --target y --models linear --test --study {out}/s", "predict {out}/s {file}"
+    return command(customers(rows, 7, 9), *steps, "report {out}/s")
 
 
 def cpu_seconds(call) -> float:

@@ -85,7 +85,7 @@ def _serve(race: Race, name: str, pipe) -> None:
             calls += 1
         cpu = _cpu() - cpu
         command = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss
-        peak = command if race.files else status("VmHWM") - resting
+        peak = command or status("VmHWM") - resting
         answer = answer() if callable(answer) else answer  # a check that is no part of the work
         pipe.send(Lap(seconds / calls, cpu / calls, peak / 1024, np.asarray(answer, dtype=float)))
 

@@ -8,12 +8,13 @@ import tempfile
 from importlib.metadata import version
 from pathlib import Path
 
+import commands
 import fitting
 import scoring
 import splitting
 from race import Lap, Race, run_race
 
-RACES = scoring.RACES | splitting.RACES | fitting.RACES
+RACES = scoring.RACES | splitting.RACES | fitting.RACES | commands.RACES
 _VERSIONS = "heldout numpy polars scikit-learn pandas rapidstats scors polars-ds duckdb skore"
 
 

@@ -1,11 +1,13 @@
 """Finding identical rows: hash, sort, then compare the candidates cell by cell."""
 
+from collections.abc import Iterable
+from functools import partial
+
 import numpy as np
 import polars as pl
 
 from heldout.core.arrays import Array
-
-_BATCH = 1 << 16
+from heldout.stats.chunks import CHUNK, in_chunks, in_threads
 
 Features = pl.DataFrame | pl.LazyFrame
 
@@ -19,19 +21,25 @@ class Runs:
         bits = np.uint64(self.total.bit_length())
         # With the row's number in the low bits of its hash, a sort does the work of an argsort.
         keys, done = np.empty(self.total, np.uint64), 0
-        if isinstance(features, pl.DataFrame):
-            batches = features.iter_slices(_BATCH)
-        else:
-            batches = features.collect_batches(chunk_size=_BATCH, maintain_order=True)
-        for batch in batches:
-            numbers = np.arange(done, done + batch.height, dtype=np.uint64)
-            keys[done : done + batch.height] = batch.hash_rows(seed).to_numpy() << bits | numbers
-            done += batch.height
-        keys.sort()
         as_before = np.zeros(self.total + 1, bool)
-        for start in range(0, self.total, _BATCH):
-            hashes = keys[start : start + _BATCH + 1] >> bits
-            as_before[start + 1 : start + len(hashes)] = hashes[1:] == hashes[:-1]
+
+        def hash_into(own: Array, first: int, batch: pl.DataFrame, rows: slice) -> None:
+            part, first = own[rows], first + rows.start
+            np.left_shift(batch[rows].hash_rows(seed).to_numpy(), bits, out=part)
+            part |= np.arange(first, first + len(part), dtype=np.uint64)
+
+        def compare(rows: slice) -> None:
+            hashes = keys[rows.start : rows.stop + 1] >> bits
+            as_before[rows.start + 1 : rows.start + len(hashes)] = hashes[1:] == hashes[:-1]
+
+        for batch in _batches(features):
+            own = keys[done : done + batch.height]
+            in_chunks(partial(hash_into, own, done, batch), batch.height)
+            done += batch.height
+        if self.total:
+            keys.partition(self.total // 2)
+        in_threads(np.ndarray.sort, np.split(keys, [self.total // 2]), self.total)
+        in_chunks(compare, self.total)
         edges = np.flatnonzero(as_before[1:] != as_before[:-1])
         self.starts, self.sizes = edges[::2], edges[1::2] - edges[::2] + 1
         keys &= (np.uint64(1) << bits) - np.uint64(1)
@@ -68,12 +76,18 @@ class Runs:
         return repeats[same], firsts[same]
 
 
+def _batches(features: Features) -> Iterable[pl.DataFrame]:
+    if isinstance(features, pl.DataFrame):
+        return [features]
+    return features.collect_batches(chunk_size=CHUNK, maintain_order=True)
+
+
 def take_rows(features: Features, rows: Array) -> pl.DataFrame:
     if isinstance(features, pl.DataFrame):
         return features[rows]
     wanted, places = np.unique(rows, return_inverse=True)
     found, done = [], 0
-    for batch in features.collect_batches(maintain_order=True):
+    for batch in _batches(features):
         low, high = np.searchsorted(wanted, [done, done + batch.height])
         picked = batch[wanted[low:high] - done]
         # A gathered string would keep its whole batch's text alive.
