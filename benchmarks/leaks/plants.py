@@ -159,7 +159,7 @@ def _dated(host: Host, signal: float, in_order: bool) -> Leak:
     walk = host.random.normal(size=len(host.y)).cumsum()
     times = np.empty(len(walk), int)
     times[host.blurred(signal).argsort()] = walk.argsort()
-    dates = (np.datetime64("2021-01-01") + times // 3).astype(str)
+    dates = (np.datetime64("2021-01-01") + (times // 3).astype("m8[D]")).astype(str)
     order = times.argsort() if in_order else np.arange(len(times))
     x = host.x.with_columns(pl.Series(COLUMN, dates))
     return Leak(x[order], host.y[order], "time_leak", times=times[order])

@@ -23,7 +23,7 @@ def table(rows: int, columns: int) -> pl.DataFrame:
     effect = random.normal(size=rows // 10)[entity] + random.normal(size=rows)
     return frame.with_columns(
         n=np.arange(rows),
-        day=np.datetime64("2020-01-01") + random.integers(0, 1_000, rows),
+        day=np.datetime64("2020-01-01") + random.integers(0, 1_000, rows).astype("m8[D]"),
         entity=entity,
         y=pl.col("x0") + pl.col("x1") + effect > 0,
     )

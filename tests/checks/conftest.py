@@ -36,5 +36,5 @@ def visits(honest, random):
 @pytest.fixture
 def drifting(honest):
     """Three rows a day, typed as text, under a rising `y`."""
-    days = (np.datetime64("2023-01-01") + np.arange(600) // 3).astype(str)
+    days = (np.datetime64("2023-01-01") + (np.arange(600) // 3).astype("m8[D]")).astype(str)
     return honest.with_columns(when=days, y=pl.col("y") + np.arange(600) / 50)

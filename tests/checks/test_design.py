@@ -67,7 +67,7 @@ def test_an_amount_is_no_entity(honest, random):
 @pytest.mark.parametrize("name", ["date_of_birth", "d2"])
 def test_a_birth_date_forces_nothing(honest, random, name):
     days = random.integers(0, 50 * 365, 600)
-    born = pl.Series(name, np.datetime64("1950-01-01") + days)
+    born = pl.Series(name, np.datetime64("1950-01-01") + days.astype("m8[D]"))
     assert design(honest.with_columns(born, y=pl.col("y") - days / 2_000))[0].time is None
 
 

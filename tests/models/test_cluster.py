@@ -1,5 +1,6 @@
 """Fits on a real Dask scheduler with two worker processes, on loopback."""
 
+import gc
 import os
 import socket
 
@@ -9,14 +10,20 @@ from sklearn.dummy import DummyClassifier
 
 import heldout
 
+# Dask leaves sockets to the garbage collector.
+pytestmark = pytest.mark.filterwarnings(
+    "ignore::ResourceWarning", "ignore::pytest.PytestUnraisableExceptionWarning"
+)
+
 
 @pytest.fixture(scope="module")
 def cluster():
     from distributed import LocalCluster
 
-    options = {"host": "127.0.0.1", "dashboard_address": None, "threads_per_worker": 1}
+    options = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "threads_per_worker": 1}
     with LocalCluster(n_workers=2, processes=True, **options) as started:
         yield started
+    gc.collect()
 
 
 def test_a_cluster_gives_the_same_results_as_one_machine(cli, penguins, cluster):
@@ -49,7 +56,9 @@ def test_an_active_client_is_used_and_each_worker_gets_the_table_once(penguins, 
 
 
 def test_a_scheduler_that_does_not_answer(cli, penguins):
-    with socket.socket() as unused:
+    import dask
+
+    with socket.socket() as unused, dask.config.set({"distributed.comm.timeouts.connect": "1s"}):
         unused.bind(("127.0.0.1", 0))
         address = f"tcp://127.0.0.1:{unused.getsockname()[1]}"
         ran = cli("run", penguins, "--target", "species", "--scheduler", address)

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
+from conftest import skip_outside_ci
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.compose import make_column_selector, make_column_transformer
 from sklearn.linear_model import LinearRegression, LogisticRegression
@@ -37,8 +38,11 @@ def fits_during(action):
 
 
 def test_pipelines_get_the_callers_frame_and_bare_models_an_encoded_one(study):
-    from lightgbm import LGBMClassifier
-    from xgboost import XGBClassifier
+    try:
+        from lightgbm import LGBMClassifier
+        from xgboost import XGBClassifier
+    except (OSError, ValueError):
+        skip_outside_ci("LightGBM and XGBoost need the system's OpenMP library")
 
     columns = make_column_transformer(
         (OneHotEncoder(), ["species"]), (StandardScaler(), ["body_mass_g", "bill_depth_mm"])

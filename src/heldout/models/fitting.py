@@ -4,7 +4,7 @@ import sys
 import warnings
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager, redirect_stdout
+from contextlib import ExitStack, closing, contextmanager, redirect_stdout
 from dataclasses import dataclass, field, replace
 from functools import cache
 from typing import Any
@@ -113,13 +113,15 @@ def _round(
     apart = workers.cores if len(folds) > 1 or len(problem.y) < 50_000 else 1
     threads, watched = workers.cores // apart, _TRAINING_ROWS // len(folds)
     finished: dict[int, dict[int, list[Outputs] | str]] = defaultdict(dict)
-    with _fitting(), _cluster(workers.scheduler, problem) as remote, _threads(threads):
+    with _fitting(), _cluster(workers.scheduler, problem) as remote, ExitStack() as stack:
+        stack.enter_context(_threads(threads))
         pool = Parallel(-1 if remote else apart, prefer="threads", return_as="generator_unordered")
         results = pool(
             delayed(_fit_fold)((at, turn), batch, problem, fold, feed, threads, watched)
             for at, batch in enumerate(batches)
             for turn, fold in enumerate(folds)
         )
+        stack.enter_context(closing(results))  # an interrupt then cancels the rest quietly
         for done, ((at, turn), result) in enumerate(results, 1):
             finished[at][turn] = result
             if len(finished[at]) == len(folds):
@@ -204,9 +206,7 @@ def _cluster(address: str | None, problem: Problem) -> Iterator[bool]:
 
     with ExitStack() as stack:
         try:
-            client = (
-                stack.enter_context(Client(address, timeout=5)) if address else default_client()
-            )
+            client = stack.enter_context(Client(address)) if address else default_client()
         except (OSError, ValueError) as error:
             if address:
                 raise InputError(f"No scheduler answers at {quoted(address)}: {error}") from None

@@ -91,12 +91,12 @@ def _judge(
     if winner := _winner_over(model, rivals, baseline, skilled, len(contenders)):
         lean = _lean_against(model, winner, baseline)
         cause = (
-            f"even its training error is {number(model.train)}"
+            f"Even its training error is {number(model.train)}"
             if lean == "underfit"
-            else f"its error rises by {number(model.gap)} from training rows to new ones"
+            else f"Its error rises by {number(model.gap)} from training rows to new ones"
         )
-        reached = f"{quoted(winner.name)} reaches {number(winner.validation)} on validation"
-        return Judgement(lean, f"{reached} against {number(model.validation)}, and {cause}.")
+        behind = f"{number(model.validation)} on validation, where {quoted(winner.name)} reaches"
+        return Judgement(lean, f"{cause}: it ends at {behind} {number(winner.validation)}.")
     if model is baseline:
         return Judgement("no_skill", "It predicts a constant.")
     if model.gap + model.gap_margin < 0:
