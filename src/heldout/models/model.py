@@ -166,7 +166,7 @@ def fit_models(
         estimator.set_params(n_jobs=threads)
     estimator.fit(X, y)
     if threaded:  # threads would add up the trees' votes in an order that varies
-        estimator.set_params(n_jobs=None)
+        estimator.set_params(n_jobs=1)
     return [replace(model, estimator=estimator)]
 
 
