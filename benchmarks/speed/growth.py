@@ -1,10 +1,10 @@
 """CPU time on awkward inputs, and at ten times the size: python benchmarks/speed/growth.py."""
 
 import argparse
-import contextlib
 import io
 import tempfile
 import time
+from contextlib import chdir, redirect_stderr, redirect_stdout
 from functools import partial
 
 import numpy as np
@@ -36,9 +36,13 @@ def command(frame: pl.DataFrame, *lines: str):
     frame.write_csv(file := f"{len(frame)}x{frame.width}.csv")
 
     def run():
-        with contextlib.redirect_stdout(io.StringIO()), tempfile.TemporaryDirectory() as out:
+        with (
+            redirect_stdout(sink := io.StringIO()),
+            redirect_stderr(sink),
+            tempfile.TemporaryDirectory() as out,
+        ):
             for line in lines:
-                assert execute(line.format(file=file, out=out).split()) in (0, 1)
+                assert execute(line.format(file=file, out=out).split()) in (0, 1), sink.getvalue()
 
     return run
 
@@ -186,7 +190,7 @@ def main() -> None:
     parser.add_argument("cases", nargs="*", help=f"by default all of: {' '.join(CASES)}")
     names = parser.parse_args().cases or CASES
     print("| work | size | CPU | at ten times the size | growth |\n|---|---|---|---|---|")
-    with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
+    with tempfile.TemporaryDirectory() as folder, chdir(folder):
         for work, size, make in map(CASES.__getitem__, names):
             small = min(map(cpu_seconds, [make(size)] * 2))
             large = cpu_seconds(make(10 * size))

@@ -11,7 +11,7 @@ from pathlib import Path
 
 import numpy as np
 import polars as pl
-from race import status
+from race import commands_cpu, status
 
 _BATCH = 2_000_000
 
@@ -40,12 +40,16 @@ def write_rows(path: Path, rows: int) -> None:
 
 
 def capped(gigabytes: float, *arguments: str) -> tuple[dict, float, float]:
-    """A command's answer, seconds and peak GB, where the kernel refuses it any more memory."""
+    """A command's answer, CPU seconds and peak GB, where the kernel refuses it any more memory."""
 
     def cap() -> None:
         resource.setrlimit(resource.RLIMIT_DATA, (int(gigabytes * 1e9),) * 2)
 
-    command, start, peak = [sys.executable, "-m", "heldout", *arguments, "--json"], time.time(), 0
+    command, start, peak = (
+        [sys.executable, "-m", "heldout", *arguments, "--json"],
+        commands_cpu(),
+        0,
+    )
     with tempfile.TemporaryFile() as output:
         child = subprocess.Popen(command, stdout=output, preexec_fn=cap)
         # The kernel's own peak would count the mapped input file, which it can drop at will.
@@ -55,7 +59,7 @@ def capped(gigabytes: float, *arguments: str) -> tuple[dict, float, float]:
         if child.returncode:
             raise SystemExit(f"`{arguments[0]}` failed at {peak * 1024 / 1e9:.1f} GB")
         output.seek(0)
-        return json.load(output), time.time() - start, peak * 1024 / 1e9
+        return json.load(output), commands_cpu() - start, peak * 1024 / 1e9
 
 
 def main() -> None:
@@ -65,7 +69,7 @@ def main() -> None:
     parser.add_argument("--cap", type=float, default=4, help="in GB")
     options = parser.parse_args()
     rows = int(options.rows)
-    print("| command | file | time | peak |\n|---|---|---|---|")
+    print("| command | file | CPU time | peak |\n|---|---|---|---|")
     for kind in options.formats:
         with tempfile.TemporaryDirectory() as folder:
             path = Path(folder, f"rows.{kind}")

@@ -75,7 +75,6 @@ def _median(laps: list[Lap]) -> Lap:
 def _serve(race: Race, name: str, pipe) -> None:
     entrant, inputs = race.entrants[name], race.inputs()
     Path("/proc/self/clear_refs").write_text("5")  # forget the peak of making the inputs
-    resting = status("VmRSS")
     pipe.send("ready")
     while pipe.recv():
         calls, start, cpu = 0, time.perf_counter(), _cpu()
@@ -84,15 +83,20 @@ def _serve(race: Race, name: str, pipe) -> None:
             answer = entrant(inputs)
             calls += 1
         cpu = _cpu() - cpu
-        command = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss
-        peak = command or status("VmHWM") - resting
+        peak = max(status("VmHWM"), resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
         answer = answer() if callable(answer) else answer  # a check that is no part of the work
-        pipe.send(Lap(seconds / calls, cpu / calls, peak / 1024, np.asarray(answer, dtype=float)))
+        pipe.send(
+            Lap(seconds / calls, cpu / calls, peak * 1024 / 1e6, np.asarray(answer, dtype=float))
+        )
 
 
 def _cpu() -> float:
-    children = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return time.process_time() + children.ru_utime + children.ru_stime
+    return time.process_time() + commands_cpu()
+
+
+def commands_cpu() -> float:
+    used = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return used.ru_utime + used.ru_stime
 
 
 def status(field: str, process: int | str = "self") -> int:

@@ -24,14 +24,14 @@ class Side:
     effective: float
 
     @classmethod
-    def of(cls, scores: Array, weights: Floats | None, chosen: Mask) -> "Side":
-        own = _picked(scores, chosen)
+    def of(cls, own: Array, weights: Floats | None) -> "Side":
+        """From scores that may be sorted in place."""
         if weights is None:
             own.sort()
             return cls(own, None, len(own))
         own, order = _sorted(own)
         running = np.zeros(len(own) + 1)
-        weights = _picked(weights, chosen).take(order, out=running[1:], mode="clip")
+        weights = weights.take(order, out=running[1:], mode="clip")
         effective = effective_count(weights)
         return cls(own, running.cumsum(out=running), effective)
 
@@ -72,10 +72,13 @@ class Ranking:
 
     @classmethod
     def of(cls, is_positive: Mask, scores: Array, weights: Floats | None) -> "Ranking":
-        def side(chosen: Mask) -> Side:
-            return Side.of(scores, weights, chosen)
+        def side(positive: bool) -> Side:
+            own = _picked(scores, is_positive, positive)
+            return Side.of(
+                own, None if weights is None else _picked(weights, is_positive, positive)
+            )
 
-        return cls(*in_threads(side, [~is_positive, is_positive], len(scores)))
+        return cls(*in_threads(side, [False, True], len(scores)))
 
     @property
     def has_both(self) -> bool:
@@ -133,7 +136,7 @@ class Ranking:
     def every_count(self) -> tuple[Array, Floats, Floats]:
         """Every distinct score, rising, with its true and false positives."""
         merged = np.concatenate([self.negative.scores, self.positive.scores])
-        merged.sort()
+        merged.sort(kind="stable")  # one merge of two runs
         below = np.flatnonzero(_opens(merged))
         levels = merged[below]
         passed = np.bincount(levels.searchsorted(self.positive.scores) + 1, minlength=len(levels))
@@ -159,11 +162,12 @@ def _sorted(values: Array) -> tuple[Array, Array]:
     return values, keys.take(mended)
 
 
-def _picked(values: Array, chosen: Mask) -> Array:
-    """`values[chosen]`, faster, and without an index as long as the column."""
-    picked, filled = np.empty(np.count_nonzero(chosen), values.dtype), 0
+def _picked(values: Array, marks: Mask, mark: bool) -> Array:
+    """`values[marks == mark]`, faster, and without a mask or an index as long as the column."""
+    marked = np.count_nonzero(marks)
+    picked, filled = np.empty(marked if mark else len(marks) - marked, values.dtype), 0
     for start in range(0, len(values), CHUNK):
-        piece = values[start : start + CHUNK].compress(chosen[start : start + CHUNK])
+        piece = values[start : start + CHUNK].compress(marks[start : start + CHUNK] == mark)
         picked[filled : filled + len(piece)] = piece
         filled += len(piece)
     return picked

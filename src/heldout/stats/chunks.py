@@ -64,7 +64,8 @@ def tally(
         if down is not None:
             cells = cells + down[rows].astype(narrow, copy=False) * narrow.type(shape[1])
         if few:  # `bincount` stalls when it keeps adding to the same cell
-            return np.array([np.count_nonzero(cells == cell) for cell in range(size)])
+            later = [np.count_nonzero(cells == cell) for cell in range(1, size)]
+            return np.array([len(cells) - sum(later), *later])
         return np.bincount(cells.astype(np.intp), None if weights is None else weights[rows], size)
 
     return summed(count, len(across), max(WIDE_CHUNK if few else CHUNK, 4 * size)).reshape(shape)

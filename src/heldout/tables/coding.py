@@ -29,12 +29,10 @@ class Labels:
     @classmethod
     def of(cls, series: pl.Series) -> "Labels":
         if series.dtype == pl.Boolean or series.dtype.is_integer():
-            tops, pieces = zip(
-                *in_chunks(partial(_narrowed, series), len(series), WIDE_CHUNK), strict=True
-            )
-            if max(tops) <= (127 if series.dtype == pl.Int8 else MAX_CLASSES):  # their own places
-                places = np.concatenate(pieces)
-                used = tally(None, places, (1, max(tops) + 1))[0].nonzero()[0].tolist()
+            places = np.empty(len(series), np.uint8)
+            top = max(in_chunks(partial(_narrow, series, places), len(series), WIDE_CHUNK))
+            if top < 128:  # these are their own places
+                used = tally(None, places, (1, top + 1))[0].nonzero()[0].tolist()
                 return cls(pl.Series(series.name, used, series.dtype, strict=False), used, places)
         values, places = _looked_up(series)
         return cls(values, range(len(values)), places)
@@ -72,10 +70,11 @@ class Labels:
         return found
 
 
-def _narrowed(series: pl.Series, rows: slice) -> tuple[int, Array]:
-    part = series.slice(rows.start, rows.stop - rows.start).to_numpy()
-    top = int(part.view(f"u{part.itemsize}").max())  # unsigned, so that −1 is large
-    return top, part.astype(np.uint8 if top < 256 else np.uint16)
+def _narrow(series: pl.Series, places: Array, rows: slice) -> int:
+    """Copy these rows into `places`, and give their largest value: unsigned, so −1 is large."""
+    part = series.slice(rows.start, WIDE_CHUNK).to_numpy()
+    places[rows] = part
+    return int(part.view(f"u{part.itemsize}").max())
 
 
 def _looked_up(series: pl.Series) -> tuple[pl.Series, Array]:
@@ -89,7 +88,7 @@ def _looked_up(series: pl.Series) -> tuple[pl.Series, Array]:
         return series.unique(), places
 
     def slots_of(part: pl.Series) -> Array:
-        return (part.hash().to_numpy() >> 48).view(np.int64)
+        return np.asarray(part.hash().to_numpy() >> 48).view(np.int64)
 
     def look_up(rows: slice) -> pl.Series:
         part = series[rows]

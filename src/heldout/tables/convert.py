@@ -6,6 +6,7 @@ from heldout.core.errors import InputError
 from heldout.core.wording import quoted
 from heldout.tables import dates, numbers
 from heldout.tables.cells import Habits, TextColumn, Wish
+from heldout.tables.frugal import collect
 from heldout.tables.infer import infer
 from heldout.tables.labels import label_text
 from heldout.tables.options import ReadOptions
@@ -15,7 +16,6 @@ from heldout.tables.text import tidy
 
 _SAMPLE_CELLS = 100_000
 _SAMPLE_ROWS = 1_000
-_BATCH = 1 << 20
 _PLAINLY_MISSING = ["", "NA", "NaN", "nan", "?"]
 
 
@@ -26,9 +26,7 @@ def convert(
     keys = {source.names[name]: wish for name, wish in wishes.items()}
     if source.typed:
         habits = _habits(source, rows, pl.DataFrame(), reading)
-        kinds = rows.collect_schema()
-        codes = [key for key, wish in keys.items() if wish.narrow and kinds[key].is_integer()]
-        stored = _collect(rows.select(keys.keys()), codes)
+        stored = collect(rows.select(keys.keys()), keys, whole_floats=False)
     else:
         sample = rows.head(min(_SAMPLE_ROWS, _SAMPLE_CELLS // len(source.names))).collect()
         habits = _habits(source, rows, sample.drop(LINE), reading)
@@ -91,25 +89,12 @@ def _collect_text(
         # A label's `NA` is worth a note.
         doubtful = _is_doubtful(pl.col(key), [""] if wishes[key].label else absent, points)
         outputs += [_number(pl.col(key)), doubtful.alias(f"{key}?")]
-    found = _collect(rows.select(outputs), [key for key in streamed if wishes[key].narrow])
+    found = collect(rows.select(outputs), wishes, whole_floats=True)
+    found |= {key: plain(found[key]) for key in streamed}
     again = {key for key in streamed if found.pop(f"{key}?").any() or not found[key].count()}
     for key in streamed:
-        found[key] = pl.Series() if key in again else numbers.narrowed(plain(found[key]))
+        found[key] = pl.Series() if key in again else numbers.narrowed(found[key])
     return found | (rows.select(again).collect().to_dict() if again else {})
-
-
-def _collect(rows: pl.LazyFrame, codes: list[str]) -> dict[str, pl.Series]:
-    """The columns, with the whole numbers of `codes` narrowed as they stream."""
-
-    def shrunk(column: pl.Series) -> pl.Series:
-        column = numbers.narrowed(column)
-        return column.shrink_dtype() if column.dtype.is_integer() else column
-
-    batches = [
-        batch.with_columns(shrunk(batch[key]) for key in codes)
-        for batch in (rows.collect_batches(chunk_size=_BATCH, maintain_order=True) if codes else ())
-    ]
-    return (pl.concat(batches, how="vertical_relaxed") if batches else rows.collect()).to_dict()
 
 
 def _number(cell: pl.Expr) -> pl.Expr:

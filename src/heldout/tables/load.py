@@ -78,9 +78,10 @@ def load(
         The schema of an earlier load. Columns of the same names come back in those types, except
         that fractions in a column that was whole stay floats.
     narrow
-        Hold the whole numbers of `labels` in as few bytes as they need.
+        Let a long file's `labels` hold their whole numbers in as few bytes as they need.
     """
     reading = reading or ReadOptions()
+    narrow &= path_of(_origin(source)) is not None
     with _opened(source, reading) as opened:
         wishes = _wishes(opened, columns, reading, labels, like or {}, narrow)
         body = opened.body(opened.names[name] for name in wishes)
