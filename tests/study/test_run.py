@@ -230,6 +230,8 @@ def test_requirements_gate_the_exit_status(cli, csv):
                 ("--folds 500", "fold"),
                 ("--level 95", "confidence level"),
                 ("--jobs 0", "cores"),
+                ("--html bad.csv", ".html"),
+                ("--html nowhere/page.html", "folder that exists"),
                 ("--study .", "not a study"),
             ]
         ),

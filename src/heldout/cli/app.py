@@ -30,7 +30,7 @@ app = App(
     name="heldout",
     help="How well will this model do on data it has never seen, and how sure can you be?",
     version=heldout.__version__,
-    default_parameter=Parameter(negative=(), json_list=False, json_dict=False),
+    default_parameter=Parameter(negative=(), show_default=False, json_list=False, json_dict=False),
     help_format="plaintext",
     result_action="return_int_as_exit_code_else_zero",
     suppress_keyboard_interrupt=False,

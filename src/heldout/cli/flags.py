@@ -4,8 +4,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Literal
 
+from cyclopts import Group as HelpGroup
 from cyclopts import Parameter
 
+from heldout.core.errors import InputError
 from heldout.core.task import Task as TaskName
 from heldout.tables.options import ReadOptions
 
@@ -35,15 +37,19 @@ Drop = Annotated[tuple[str, ...], Parameter(help="A column that models may not u
 Accept = Annotated[
     tuple[str, ...], Parameter(help="A suspect column that is known when you predict. Repeatable.")
 ]
-Level = Annotated[float, Parameter(help="The confidence level of the intervals.")]
+Level = Annotated[
+    float, Parameter(help="The confidence level of the intervals.", show_default=True)
+]
 Require = Annotated[
     tuple[str, ...],
     Parameter(help="Exit with 1 unless the whole interval meets this, such as 'recall>=0.8'."),
 ]
-Reading = Annotated[ReadOptions | None, Parameter(name="*", group="Reading files")]
+Reading = Annotated[
+    ReadOptions | None, Parameter(name="*", group=HelpGroup("Reading files", sort_key=3))
+]
 
 
-@Parameter(name="*", group="Output")
+@Parameter(name="*", group=HelpGroup("Output", sort_key=2))
 @dataclass(frozen=True, kw_only=True)
 class Output:
     """Where a result goes.
@@ -59,13 +65,19 @@ class Output:
     json: bool = False
     html: Path | None = None
 
+    def __post_init__(self) -> None:
+        # Checked before any work, and so that a slip cannot overwrite a table.
+        path = self.html
+        if path and not (path.suffix.lower() in (".html", ".htm") and path.parent.is_dir()):
+            raise InputError(f"--html needs a name ending in .html in a folder that exists: {path}")
+
 
 Study = Annotated[Path, Parameter(help="The study's folder.")]
 Jobs = Annotated[int | None, Parameter(help="The number of cores to use; all unless given.")]
 Scheduler = Annotated[str | None, Parameter(help="Fit on the Dask cluster at this address.")]
 
 
-@Parameter(name="*", group="The study (remembered)")
+@Parameter(name="*", group=HelpGroup("Settings that the study remembers", sort_key=1))
 @dataclass(frozen=True, kw_only=True)
 class StudySettings:
     target: Target = None

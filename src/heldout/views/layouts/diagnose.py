@@ -19,10 +19,10 @@ def summary(result: Diagnosis) -> Iterator[Block]:
     best = result[result.best]
     yield Verdict(_verdict(result, best), _TONES.get(best.verdict, "warning"))
     fits = thinned(result.models, {result.best, result.overfits_from})
-    yield table(result, fits, result.step or "model")
     if len(result.models) == 1:
         yield from (Text(best.reason), Text(best.advice))
     else:
+        yield table(result, fits, result.step or "model")
         yield from explanations([best, *fits], f"{result.step} " if result.step else "")
     yield from (Text(note, "quiet") for note in result.notes)
 

@@ -120,6 +120,8 @@ def _seal_figures(report: Report) -> Iterator[tuple[str, str, str]]:
     rows = count(report.split.sizes["test"], "row")
     yield "Looks at the test", str(report.looks), f"{rows}, {standing}"
     asked = [name for question in report.open_questions for name in question.columns]
+    doubts = [it for it in report.findings if it.code in ("group_leak", "time_leak")]
+    asked += [name for it in doubts if it.status == "warning" for name in it.columns]
     yield "Open questions", str(len(asked)), listed(asked, most=3) or "none to answer"
 
 
