@@ -16,7 +16,7 @@ Make = Callable[[Task, int], Any]  # from the task and the number of training ro
 @dataclass(frozen=True)
 class BuiltIn:
     make: Make
-    encoding: str | None  # the encoder's style; None where plain numbers go in as they are
+    encoding: str  # the encoder's style
     description: str
     regression_only: bool
 
@@ -25,7 +25,7 @@ BUILT_IN: dict[str, BuiltIn] = {}
 
 
 def _built_in(
-    encoding: str | None, description: str, regression_only: bool = False
+    encoding: str, description: str, regression_only: bool = False
 ) -> Callable[[Make], Make]:
     def register(make: Make) -> Make:
         BUILT_IN[make.__name__] = BuiltIn(make, encoding, description, regression_only)
@@ -72,7 +72,7 @@ def boosting(task: Task, rows: int) -> Any:
     )
 
 
-@_built_in(None, "a least-squares polynomial", regression_only=True)
+@_built_in("one-hot", "a least-squares polynomial", regression_only=True)
 def polynomial(task: Task, rows: int) -> Any:
     from heldout.models.polynomial import Polynomial
 

@@ -35,6 +35,12 @@ def levels_of(features: pl.DataFrame, categorical: Sequence[str]) -> dict[str, l
     }
 
 
+def medians_of(features: pl.DataFrame) -> dict[str, float]:
+    """For the numeric columns without gaps."""
+    whole = [it for it in features if it.dtype.is_numeric() and not it.null_count()]
+    return {column.name: float(np.median(column.to_numpy())) for column in whole}
+
+
 def handed(
     features: pl.DataFrame, feed: Feed, levels: Mapping[str, list[Any]], slots: Sequence[str]
 ) -> Any:

@@ -14,8 +14,8 @@ from heldout.core.task import Task
 from heldout.core.wording import listed
 from heldout.models.builtin import BASELINE, BUILT_IN
 from heldout.models.candidates import Candidate
-from heldout.models.encoding import Encoder, is_plain
-from heldout.models.handover import Feed, handed, levels_of
+from heldout.models.encoding import Encoder
+from heldout.models.handover import Feed, handed, levels_of, medians_of
 from heldout.tables.labels import label_text
 from heldout.tables.load import Table, load
 from heldout.tables.options import ReadOptions
@@ -59,6 +59,7 @@ class Model:
     classes: tuple[str, ...]
     seen: Array  # the classes that were in the training rows
     levels: Mapping[str, list[Any]]
+    medians: Mapping[str, float]
     slots: Sequence[str]
     threshold: float | None = None
     labels: Array | None = None  # the classes as the table has them
@@ -102,7 +103,20 @@ class Model:
         return handed(features, self.feed, self.levels, self.slots)
 
     def outputs(self, frame: pl.DataFrame) -> Outputs:
-        """Predictions as metrics take them: class codes, and the positive class's score."""
+        """Predictions as metrics take them: class codes, and the positive class's score.
+
+        A model that cannot take a gap in a column that had none in training gets its median.
+        """
+        try:
+            return self._outputs(frame)
+        except ValueError:
+            gappy = [name for name in self.medians if frame[name].null_count()]
+            if not gappy:
+                raise
+        filled = (frame[name].cast(pl.Float64).fill_null(self.medians[name]) for name in gappy)
+        return self._outputs(frame.with_columns(filled))
+
+    def _outputs(self, frame: pl.DataFrame) -> Outputs:
         X = self.inputs(frame)
         if self.task == "regression":
             return {"prediction": _finite(self.estimator.predict(X)).reshape(frame.height)}
@@ -145,14 +159,12 @@ def fit_models(
     )
     style = "one-hot" if feed == "encoded" else None
     if candidate.template is None:
-        style, feed = BUILT_IN[str(candidate.source)].encoding, "numpy"
-        style = style or (None if is_plain(features) else "one-hot")
+        style = BUILT_IN[str(candidate.source)].encoding
     encoder = Encoder.fit(features, y, style) if style else None
     levels = {} if encoder else levels_of(features, problem.categorical)
-    slots = [] if candidate.template is None else list(problem.slots)
-    model = Model(
-        None, encoder, feed, features.clear(), problem.task, problem.classes, seen, levels, slots
-    )
+    medians = {} if encoder else medians_of(features)
+    empty, task, classes = features.clear(), problem.task, problem.classes
+    model = Model(None, encoder, feed, empty, task, classes, seen, levels, medians, problem.slots)
     X = model.inputs(features)
     if candidate.source == "polynomial":
         from heldout.models.polynomial import fit_degrees

@@ -71,7 +71,8 @@ def place_again(
     if not is_familiar:
         events.append(
             f"Only {recognised:,} of {count(frame.height, 'row')} could be recognised, so the "
-            f"table was split afresh and the leaderboard cleared. {option('id')} keeps rows known."
+            f"table was split afresh and the leaderboard cleared. {option('id')} keeps rows known; "
+            f"other data belongs in another {option('study')}."
         )
     else:
         moved = int(np.count_nonzero(used & (parts == TEST)))
