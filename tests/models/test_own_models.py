@@ -356,11 +356,13 @@ def test_ordinary_python_arguments(birds, tmp_path):
         study.predict(birds.iloc[0])
 
 
-@pytest.mark.parametrize("model", [LinearRegression(), "polynomial"])
-def test_a_gap_that_only_a_test_row_has_does_not_stop_the_test(tmp_path, model):
+@pytest.mark.parametrize(
+    ("model", "fill"), [(LinearRegression(), np.median), ("polynomial", np.mean)]
+)
+def test_a_gap_that_only_a_test_row_has_does_not_stop_the_test(tmp_path, model, fill):
     x = np.random.default_rng(0).normal(size=60)
     parts = ["train"] * 45 + ["test"] * 15
     table = pl.DataFrame({"x": [*x[:-1], None], "y": 2 * x, "part": parts})
     study = heldout.Study(tmp_path / "s", table, target="y", split_column="part")
     study.select(model)
-    assert study.test()["mae"].value == pytest.approx(abs(2 * x[-1] - 2 * np.median(x[:45])) / 15)
+    assert study.test()["mae"].value == pytest.approx(abs(2 * x[-1] - 2 * fill(x[:45])) / 15)
