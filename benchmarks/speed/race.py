@@ -12,7 +12,7 @@ from pathlib import Path
 import numpy as np
 
 _SHORTEST_TURN = 0.2  # seconds: quicker calls are repeated and averaged
-_BUDGET = 15  # seconds: an entrant that has used them takes no more turns
+_BUDGET = 10  # seconds: an entrant that has used them takes no more turns
 
 
 @dataclass(frozen=True)

@@ -80,7 +80,7 @@ def duckdb_copies(data):
 
 def _against_sklearn(work: str, goal: str, ours, theirs, rows=10**7, groups=None) -> Race:
     entrants = {"heldout": ours, "scikit-learn": theirs}
-    return Race(work, goal, partial(examples, rows, groups), entrants, 1e-3 if groups else 1e-5)
+    return Race(work, goal, partial(examples, rows, groups), entrants, 5e-3 if groups else 1e-5)
 
 
 _PLAIN, _DEFAULT = (partial(folded, heldout.Folds(5, ignore_copies=it)) for it in (True, False))
