@@ -14,6 +14,8 @@ def test_three_models_underfit_good_and_overfit(cli):
     assert [it["verdict"] for it in found["models"]] == ["underfit", "good", "overfit"]
     in_python = heldout.diagnose({"P": (0.40, 0.42), "Q": (0.12, 0.15), "R": (0.01, 0.38)})
     assert in_python.to_dict()["models"] == found["models"]
+    Path("models.csv").write_text("validation,train,model\n.42,.40,P\n.15,.12,Q\n.38,.01,R\n")
+    assert cli("diagnose", "models.csv", "--json").json == found
     assert "<svg" in in_python.to_html()
 
 

@@ -339,7 +339,7 @@ def test_outside_probabilities_match_classes_by_name(penguins, tmp_path):
     study = heldout.Study(tmp_path / "s", frame, target="species", id="bird")
     truth = study.test_features.select("bird").join(frame, on="bird")
     chances = {
-        f"p_{name}": np.where(truth["species"] == name, 0.8, 0.1)
+        f"P_{name.upper()}": np.where(truth["species"] == name, 0.8, 0.1)
         for name in ["Gentoo", "Adelie", "Chinstrap"]
     }
     result = study.test(predictions={"bird": truth["bird"], **chances})

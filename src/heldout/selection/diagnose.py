@@ -100,13 +100,18 @@ def _table(
     ]
     if errors[0] == errors[1]:
         raise InputError(f"{quoted(errors[0])} cannot hold both errors. Name two columns.")
-    if frame.columns[0] in errors:
+    others = (it for it in frame if it.name not in errors)
+    label = next((it for it in others if it.name == frame.columns[0] or _can_label(it)), None)
+    if label is None:
         steps = pl.Series("epoch", range(1, frame.height + 1))
-        labels = steps if frame.height > 1 else pl.Series("model", ["model"])
-        return frame.select(labels, *map(frame.get_column, errors)), loaded.notes
-    frame = frame[[frame.columns[0], *errors]]
+        label = steps if frame.height > 1 else pl.Series("model", ["model"])
+    frame = pl.DataFrame([label, *map(frame.get_column, errors)])
     is_numbered = frame.dtypes[0].is_numeric()
     return (frame[frame.to_series(0).arg_sort()] if is_numbered else frame), loaded.notes
+
+
+def _can_label(column: pl.Series) -> bool:
+    return not column.dtype.is_float() and bool(column.is_unique().all())
 
 
 def _errors(column: pl.Series, names: list[str], higher_is_better: bool) -> list[float]:

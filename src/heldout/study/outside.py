@@ -125,8 +125,12 @@ def _by_class(columns: list[str], state: State) -> list[str]:
 
 def _class_of(column: str, classes: Sequence[str]) -> str | None:
     """The class that a column such as `yes` or `probability_yes` is named after."""
-    fits = [it for it in classes if re.fullmatch(rf"(.*[_. ])?{re.escape(it)}", column)]
-    return max(fits, key=len, default=None)
+    for flags in (re.NOFLAG, re.IGNORECASE):
+        if fits := [
+            it for it in classes if re.fullmatch(rf"(.*[_. ])?{re.escape(it)}", column, flags)
+        ]:
+            return max(fits, key=len)
+    return None
 
 
 def _values(column: pl.Series, classes: Sequence[str], ids: pl.Series) -> Array:
