@@ -53,8 +53,9 @@ def held(study):
         lambda table: table.sample(fraction=1, shuffle=True, seed=1),
         lambda table: table.select(reversed(table.columns)).to_pandas(),
         lambda table: table.with_columns(pl.col("usage", "tenure").cast(pl.Float32)),
+        lambda table: table.rename(str.upper),
     ],
-    ids=["reordered", "columns reordered", "narrower floats"],
+    ids=["reordered", "columns reordered", "narrower floats", "capital headers"],
 )
 def test_the_same_rows_saved_again_are_the_same_test(study, table, change):
     first, before = study.test(), study.test_features["row_id"]

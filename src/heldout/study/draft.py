@@ -9,28 +9,24 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from heldout.checks.inspect import inspect
 from heldout.core.errors import InputError, StudyError
-from heldout.core.wording import count, listed, option, quoted
-from heldout.metrics.measure import check_level
+from heldout.core.wording import count, listed, quoted
 from heldout.metrics.registry import find_metric
-from heldout.metrics.thresholds import parse_rule
 from heldout.models.handover import callers_categories, callers_feed
-from heldout.splits.parts import TEST
-from heldout.splits.plan import should_cross_validate
 from heldout.study import ledger
 from heldout.study.bench import Bench
 from heldout.study.placement import Placement, place_afresh, place_again
+from heldout.study.preparation import prepared
 from heldout.study.records import State, Version
 from heldout.study.sameness import copies_in, crossing_rows
 from heldout.study.settings import Settings, tidied, updated
-from heldout.study.snapshot import Snapshot, digest, file_name, write_frame
+from heldout.study.snapshot import Snapshot, file_name, write_frame
+from heldout.tables.columns import folded
 from heldout.tables.formats import path_of
 from heldout.tables.load import load
 from heldout.tables.options import ReadOptions
 
 FEWEST_ROWS = 12
-_FOLDS = 5
 # These leave every row where it is, and what the split was chosen by.
 _LIGHT = {"drop", "accept", "folds", "metric", "threshold", "level"}
 
@@ -85,9 +81,8 @@ def draft(
         raise InputError(f"{quoted(folder)} is not a study. Start one from a table and a target.")
     if given.get("metric") is not None:
         find_metric(given["metric"], state.task)
-    bench = _bench(_checked(state), snapshot)
-    state = _audited(bench, snapshot)
-    return Draft(folder, old, state, snapshot, replace(bench, state=state), news)
+    bench = prepared(state, snapshot)
+    return Draft(folder, old, bench.state, snapshot, bench, news)
 
 
 def _with_table(
@@ -105,6 +100,8 @@ def _with_table(
     known = {**(asdict(old.settings) if old else {}), **given}
     roles = [known.get(role) for role in ("target", "group", "id")]
     table = load(data, reading, labels=roles)
+    if old:
+        table = replace(table, frame=_as_spelt_before(table.frame, old))
     settings = updated(old.settings if old else None, given, table.frame.columns)
     has_target = table.frame[settings.target].is_not_null()
     frame = table.frame.filter(has_target)
@@ -149,6 +146,13 @@ def carried(state: State, reading: ReadOptions | None) -> ReadOptions:
         missing=reading.missing or state.reading["missing"],
         not_missing=reading.not_missing or state.reading["not_missing"],
     )
+
+
+def _as_spelt_before(frame: pl.DataFrame, old: State) -> pl.DataFrame:
+    """A dropped column must stay dropped when the file comes back with `BOAT` for `boat`."""
+    absent = {folded(name): name for name in old.columns if name not in frame}
+    strangers = [name for name in frame.columns if name not in old.columns]
+    return frame.rename({it: absent.pop(folded(it)) for it in strangers if folded(it) in absent})
 
 
 def _is_light(settings: Settings, old: State) -> bool:
@@ -205,67 +209,6 @@ def _state(
         audited=old.audited if old else "",
         **origin,
     )
-
-
-def _checked(state: State) -> State:
-    """The state with its features worked out, once its settings are known to fit the task."""
-    settings = state.settings
-    check_level(settings.level)
-    if settings.threshold is not None and parse_rule(settings.threshold) and state.task != "binary":
-        raise InputError(f"{option('threshold')} needs two classes, and the task is {state.task}.")
-    ids = [name for name in state.ids if name not in settings.accept]
-    roles = [settings.target, settings.split_column, settings.id, settings.group, state.split.group]
-    barred = {*roles, *ids, *settings.drop}
-    features = [name for name in state.columns if name not in barred]
-    if not features:
-        others = [name for name in state.columns if name != settings.target]
-        cause = f"{listed(others)} cannot be used" if others else "the table has only the target"
-        raise InputError(
-            f"No column is left to predict from: {cause}. "
-            f"Add one, or let an id or a dropped column in with {option('accept')}."
-        )
-    return replace(state, features=features)
-
-
-def _bench(state: State, snapshot: Snapshot) -> Bench:
-    """Choose between one validation part and folds, and see that the folds can be made."""
-    asked, validation = state.settings.folds, state.split.sizes["validation"]
-    is_given = state.split.strategy == "column" and validation > 0
-    choices: list[int | None] = [asked]
-    if asked is None and not is_given and should_cross_validate(validation):
-        choices = list(range(_FOLDS, 1, -1))  # few groups or times allow fewer folds
-    for folds in choices:
-        bench = Bench.of(replace(state, split=replace(state.split, folds=folds)), snapshot)
-        try:
-            _ = bench.folds
-            break
-        except InputError:
-            if asked is not None or (folds == choices[-1] and not validation):
-                raise
-    else:
-        return Bench.of(replace(state, split=replace(state.split, folds=None)), snapshot)
-    return bench
-
-
-def _audited(bench: Bench, snapshot: Snapshot) -> State:
-    state, data = bench.state, bench.data
-    sealed = snapshot.of(TEST).frame.drop(state.settings.target)
-    key = digest(bench.digest(state.features), list(state.settings.accept), sealed.height)
-    if key == state.audited:
-        return state
-    findings = inspect(
-        data.frame,
-        bench.target,
-        features=state.features,
-        parts=data.parts,
-        group=state.split.group,
-        time=state.split.time,
-        copies=data.copies,
-        accept=state.settings.accept,
-        sealed=sealed,
-        seed=state.settings.seed,
-    )
-    return replace(state, findings=findings, audited=key)
 
 
 def _changes(old: State | None, new: State) -> list[str]:
