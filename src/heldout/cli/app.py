@@ -54,6 +54,8 @@ def execute(arguments: Sequence[str]) -> int:
         status = 0
     except OSError as error:
         status = _fail(f"{error}. Check the path, its permissions and the free space.", 2)
+    except MemoryError:
+        status = _fail("Out of memory. Use fewer rows or columns, or a larger machine.", 2)
     except KeyboardInterrupt:
         status = _fail("Interrupted.", 130)
     finally:

@@ -17,8 +17,7 @@ from heldout.study.results import Report
 from heldout.study.study import Study
 from heldout.tables.columns import find_column
 from heldout.tables.formats import path_of
-from heldout.tables.load import _name as table_name
-from heldout.tables.load import column_names
+from heldout.tables.load import column_names, table_name
 from heldout.tables.options import ReadOptions
 
 

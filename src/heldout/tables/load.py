@@ -88,7 +88,7 @@ def load(
         frame, notes = convert(opened, body.rows, wishes, reading)
         if frame.is_empty():
             raise no_rows()
-    return Table(frame, opened.notes + body.notes + notes, _name(source))
+    return Table(frame, opened.notes + body.notes + notes, table_name(source))
 
 
 def column_names(source: Any, reading: ReadOptions | None = None) -> list[str]:
@@ -146,7 +146,7 @@ def _wishes(
     }
 
 
-def _name(source: Any) -> str:
+def table_name(source: Any) -> str:
     path = path_of(_origin(source))
     if path is None:
         return "table"
