@@ -75,7 +75,7 @@ def test_new_rows_join_without_leaking(strategy, with_copies):
 def test_rows_added_one_at_a_time_keep_the_shares():
     parts = assign(Rows(20)).parts
     for count in range(21, 101):
-        parts = extend(Rows(count), np.append(parts, -1), "random").parts
+        parts = extend(Rows(count), np.append(parts, [-1]), "random").parts
     assert np.bincount(parts) == pytest.approx([70, 15, 15], abs=1)
 
 
