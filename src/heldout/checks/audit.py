@@ -13,6 +13,7 @@ from heldout.checks.registry import run_checks
 from heldout.checks.target_leak import strengths
 from heldout.core.errors import InputError
 from heldout.core.finding import Finding, Status
+from heldout.core.names import as_list
 from heldout.core.result import Result
 from heldout.core.task import Task
 from heldout.core.wording import listed, option, quoted
@@ -139,7 +140,7 @@ def audit(
         for role, name in (("group", group), ("time", time), ("id", id))
     )
     drop, accept = (
-        tuple(column(name, role) for name in ([names] if isinstance(names, str) else names))
+        tuple(column(name, role) for name in as_list(names))
         for role, names in (("drop", drop), ("accept", accept))
     )
     if time is not None:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from functools import cache
 from itertools import groupby
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
+from jinja2 import Environment
 from markupsafe import Markup
 
 from heldout.core.errors import HeldoutError
@@ -65,13 +65,7 @@ def _run_of(piece: Piece) -> str:
 
 @cache
 def _templates() -> Environment:
-    templates = Environment(
-        loader=PackageLoader("heldout.playground"),
-        autoescape=True,
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
+    templates = html.environment("heldout.playground")
     templates.filters["blocks"] = lambda blocks: Markup(html.fragment(blocks))
     templates.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "allow_nan": False}
     return templates

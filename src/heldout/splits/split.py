@@ -8,6 +8,7 @@ import polars as pl
 
 from heldout.core.arrays import Array
 from heldout.core.errors import InputError
+from heldout.core.names import as_list
 from heldout.core.task import Task
 from heldout.core.wording import count, option, quoted
 from heldout.splits.assign import Assignment, assign
@@ -89,9 +90,7 @@ def split(
     names = source.name_roles(roles)
     if keyless and not source.names:
         raise InputError(f"These rows have no columns to make a key of. Give {option('id')}.")
-    dropped = [
-        find_column(source.names, it, "drop") for it in ([drop] if isinstance(drop, str) else drop)
-    ]
+    dropped = [find_column(source.names, it, "drop") for it in as_list(drop)]
     copies = None if ignore_copies else source.copies(names, dropped)
     frame = source.columns(roles, everything=keyless)
     frame = frame.drop(set(dropped) - set(names.values()), strict=False)

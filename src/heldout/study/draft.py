@@ -59,13 +59,12 @@ class Draft:
         write_frame(self.folder, version.table, self.snapshot.frame)
         write_frame(self.folder, version.parts, self.snapshot.marks)
         with ledger.opened(self.folder, write=True) as book:
-            stored = ledger.as_json(book.state())
-            if stored == ledger.as_json(self.old):
-                book.set_state(self.state)
-                for event in (*self.news, *_changes(self.old, self.state)):
-                    book.note(event)
-            elif stored != ledger.as_json(self.state):
-                raise StudyError("Another command changed the study meanwhile. Run this one again.")
+            if ledger.as_json(book.state()) == ledger.as_json(self.state):
+                return  # another process made the very same change
+            book.require_state(self.old)
+            book.set_state(self.state)
+            for event in (*self.news, *_changes(self.old, self.state)):
+                book.note(event)
 
 
 def draft(

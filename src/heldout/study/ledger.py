@@ -78,6 +78,11 @@ class Ledger:
         row = None if self._blank else self._db.execute("SELECT about FROM state").fetchone()
         return State.from_dict(json.loads(row[0])) if row else None
 
+    def require_state(self, state: State | None) -> None:
+        """Refuse to build on a state that another process has replaced."""
+        if as_json(self.state()) != as_json(state):
+            raise StudyError("Another command changed the study meanwhile. Run this one again.")
+
     def set_state(self, state: State) -> None:
         self._db.execute("DELETE FROM state")
         self._db.execute("INSERT INTO state VALUES (?)", [json.dumps(asdict(state))])

@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from heldout.core.errors import InputError, SealError, StudyError
+from heldout.core.errors import InputError, SealError
 from heldout.core.estimate import measured_from_dict
 from heldout.core.wording import count, listed, option, quoted
 from heldout.metrics.evaluate import evaluate
@@ -60,8 +60,7 @@ def look(
         same, spent = earlier(book)  # another process may have looked meanwhile
         if same:
             return recalled(folder, book, same, require)
-        if ledger.as_json(book.state()) != ledger.as_json(state):
-            raise StudyError("Another command changed the study meanwhile. Run this one again.")
+        book.require_state(state)
         record = replace(record, number=spent + 1, reason=reopen if spent else None)
         record = book.add_look(record, arrays)
         where = count(len(arrays["truth"]), "fresh row" if paper.fresh else "test row")

@@ -7,13 +7,14 @@ from pathlib import Path
 from typing import Any
 
 from heldout.core.errors import InputError, SealError
-from heldout.core.wording import listed, option, quoted
+from heldout.core.wording import option, quoted
 from heldout.metrics.requirements import parse_requirement
 from heldout.models.candidates import candidates_from
 from heldout.models.fitting import Workers
 from heldout.study import ledger
 from heldout.study.draft import draft
 from heldout.study.results import Report
+from heldout.study.settings import no_target
 from heldout.study.study import Study
 from heldout.tables.columns import find_column
 from heldout.tables.formats import path_of
@@ -61,8 +62,6 @@ def located(
         return Path(folder), data
     columns = column_names(data, reading)
     if target is None:
-        raise InputError(
-            f"Name the column to predict with {option('target')}. The table has {listed(columns)}."
-        )
+        raise no_target(columns)
     safe = re.sub(r'[\x00-\x1f\x7f/\\:*?"<>|]', "_", find_column(columns, target, "target").strip())
     return Path(f"{table_name(data)}.{safe[:40]}.heldout"), data

@@ -75,9 +75,7 @@ def updated(old: Settings | None, given: Mapping[str, Any], columns: Sequence[st
         if role in new:
             new[role] = find_column(columns, new[role], role)
     if old is None and "target" not in new:
-        raise InputError(
-            f"Name the column to predict with {option('target')}. The table has {listed(columns)}."
-        )
+        raise no_target(columns)
     old = old or Settings(new["target"])
     if new.get("target", old.target) != old.target:
         raise InputError(
@@ -135,3 +133,9 @@ def require_column(name: str, role: str, columns: Sequence[str]) -> None:
             f"This study uses {quoted(name)} as its {role.replace('_', ' ')}, and the table has no "
             f"such column. Put it back, or start another study with {option('study')}."
         )
+
+
+def no_target(columns: Sequence[str]) -> InputError:
+    return InputError(
+        f"Name the column to predict with {option('target')}. The table has {listed(columns)}."
+    )

@@ -8,6 +8,7 @@ from typing import Any
 import polars as pl
 
 from heldout.core.errors import InputError
+from heldout.core.names import Names, as_list
 from heldout.core.task import Task
 from heldout.core.wording import option
 from heldout.metrics.registry import metric_name
@@ -34,8 +35,6 @@ from heldout.study.results import FinalTest, Report
 from heldout.study.settings import tidied
 from heldout.study.snapshot import row_ids
 from heldout.tables.options import ReadOptions
-
-Names = str | Sequence[str]
 
 
 class Study:
@@ -146,7 +145,7 @@ class Study:
         """
         workers, task = Workers(jobs, scheduler, progress), self._now.state.task
         candidates = candidates_from(models, task)
-        for requirement in _listed(require):
+        for requirement in as_list(require):
             parse_requirement(requirement, task)
         metric = metric if metric is None or isinstance(metric, str) else metric_name(metric)
         self._update(metric=metric, threshold=threshold, level=level, drop=drop, accept=accept)
@@ -226,15 +225,15 @@ class Study:
             board = self._board()
             examinee = self._finalists.examinee(board, chosen_name(board, model), Workers(jobs))
         else:
-            columns = prediction, _listed(score)
+            columns = prediction, as_list(score)
             examinee = outside_examinee(state, paper.data, predictions, reading, model, *columns)
-        return look(self.folder, bench, paper, examinee, reopen, _listed(require))
+        return look(self.folder, bench, paper, examinee, reopen, as_list(require))
 
     def report(self, *, require: Names = ()) -> Report:
         """The study as it stands. `to_html(path)` on it writes the report."""
         self._update()
         news, self._news = self._news, ()
-        report = read_report(self.folder, self._now.bench, _listed(require))
+        report = read_report(self.folder, self._now.bench, as_list(require))
         return replace(report, news=(*news, *report.news))
 
     @property
@@ -262,7 +261,7 @@ class Study:
     def load_model(self, trust: Names = ()) -> Model:
         """The final model. `trust` names the types of your own that loading it may use."""
         self._update()
-        return self._finalists.final(self._board(), self._last_tested(), _listed(trust))
+        return self._finalists.final(self._board(), self._last_tested(), as_list(trust))
 
     def predict(
         self,
@@ -279,7 +278,7 @@ class Study:
         """
         model, now = self.load_model(trust), self._now
         reading = carried(now.state, reading)
-        table, notes = predicted(model, now.bench.data.frame, data, _listed(keep), reading)
+        table, notes = predicted(model, now.bench.data.frame, data, as_list(keep), reading)
         if tell:
             for note in [standing(self._last_tested()), *notes]:
                 tell(note)
@@ -317,7 +316,3 @@ class Study:
             gone = left_out(state, columns)
             if rest := [name for name in board.fits[best].columns if name not in gone]:
                 fit_once(self.folder, board.bench, [leader], rest, workers)
-
-
-def _listed(names: Names) -> list[str]:
-    return [names] if isinstance(names, str) else list(names)

@@ -34,15 +34,20 @@ def _prose(text: str) -> Markup:
     )
 
 
-@cache
-def _templates() -> Environment:
-    templates = Environment(
-        loader=PackageLoader("heldout.views"),
+def environment(package: str) -> Environment:
+    """A package's templates, with every value escaped."""
+    return Environment(
+        loader=PackageLoader(package),
         autoescape=True,
         undefined=StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
     )
+
+
+@cache
+def _templates() -> Environment:
+    templates = environment("heldout.views")
     templates.filters.update(
         prose=_prose, cell=cell_text, numeric=numeric_columns, svg=lambda spec: Markup(svg(spec))
     )
