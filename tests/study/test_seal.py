@@ -345,3 +345,14 @@ def test_outside_probabilities_match_classes_by_name(penguins, tmp_path):
     }
     result = study.test(predictions={"bird": truth["bird"], **chances})
     assert result["log_loss"].value == pytest.approx(-np.log(0.8))
+
+
+def test_a_saved_index_is_not_taken_for_a_classs_scores(cli, table):
+    study = heldout.Study(
+        "s", table.with_columns((pl.col("churned") == "yes").cast(int)), target="churned"
+    )
+    answers = study.test_features.select("row_id", score=pl.col("usage") - pl.col("tenure"))
+    answers.to_pandas().to_csv("net.csv")  # its nameless first column is read as `column_1`
+    tested = cli("test", "s", "--predictions", "net.csv", "--json").json
+    assert tested["metrics"]["roc_auc"]["value"] > 0.7
+    assert "Read predictions from `score`" in " ".join(tested["notes"])

@@ -1,6 +1,5 @@
 """Predictions made elsewhere, joined to the test rows by their ids."""
 
-import re
 from collections.abc import Sequence
 from typing import Any
 
@@ -10,6 +9,7 @@ import polars as pl
 from heldout.core.arrays import Array
 from heldout.core.errors import InputError
 from heldout.core.wording import count, listed, option, quoted
+from heldout.metrics.classes import named_class, scored_class
 from heldout.models.model import Outputs
 from heldout.study.marking import Answers, Examinee
 from heldout.study.records import State
@@ -92,7 +92,7 @@ def _columns(
     given = [find_column(frame.columns, it, "score") for it in scores]
     if not (called or given):
         called = named([*_PREDICTION_NAMES, state.settings.target])
-        given = [it for it in free if _class_of(it, state.classes)] or named(_SCORE_NAMES)
+        given = [it for it in free if scored_class(it, state.classes)] or named(_SCORE_NAMES)
         if not (called or given) and len(free) == 1:
             called = free
         if called and state.task == "binary" and not given:
@@ -110,7 +110,8 @@ def _columns(
 
 
 def _by_class(columns: list[str], state: State) -> list[str]:
-    by_class = {_class_of(it, state.classes): it for it in columns}
+    class_of = scored_class if len(columns) == 1 else named_class
+    by_class = {class_of(it, state.classes): it for it in columns}
     is_agreed = state.settings.positive or conventional_positive(state.classes)
     if state.task == "binary" and is_agreed and list(by_class) == [None] and len(columns) == 1:
         return columns
@@ -121,16 +122,6 @@ def _by_class(columns: list[str], state: State) -> list[str]:
             f"{quoted('probability_' + needed[0])}; there are {listed(columns)}."
         )
     return [by_class[it] for it in needed]
-
-
-def _class_of(column: str, classes: Sequence[str]) -> str | None:
-    """The class that a column such as `yes` or `probability_yes` is named after."""
-    for flags in (re.NOFLAG, re.IGNORECASE):
-        if fits := [
-            it for it in classes if re.fullmatch(rf"(.*[_. ])?{re.escape(it)}", column, flags)
-        ]:
-            return max(fits, key=len)
-    return None
 
 
 def _values(column: pl.Series, classes: Sequence[str], ids: pl.Series) -> Array:
