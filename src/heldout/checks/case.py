@@ -12,6 +12,8 @@ from heldout.core.wording import listed
 from heldout.splits.parts import TEST, TRAIN, VALIDATION
 from heldout.tables.target import Target
 
+_SHORT = 20_000  # up to here, sorting every row is quicker than looking each one up
+
 
 @dataclass(frozen=True)
 class Lead:
@@ -108,17 +110,15 @@ class Case:
         return crossed, held
 
 
-def coded(frame: pl.DataFrame) -> dict[str, Integers]:
-    """By column, each value's place in sorted order, from 1. Missing is 0."""
-    ranks = frame.select(pl.all().rank("dense").fill_null(0))
-    return {series.name: series.to_numpy().astype(np.intp) for series in ranks}
-
-
 def codes(series: pl.Series) -> Integers:
-    """As `coded`, for one long column: only its distinct values are sorted."""
-    distinct = series.unique().drop_nulls().sort()
-    places = np.arange(1, len(distinct) + 1)
-    return series.replace_strict(distinct, places, default=0, return_dtype=pl.Int64).to_numpy()
+    """Each value's place in sorted order, from 1. Missing is 0."""
+    if series.has_nulls():
+        places = np.zeros(len(series), np.intp)
+        places[series.is_not_null().to_numpy()] = codes(series.drop_nulls())
+        return places
+    if series.dtype != pl.String and len(series) <= _SHORT:
+        return np.unique(series.to_numpy(), return_inverse=True)[1] + 1
+    return series.unique().sort().search_sorted(series, "right").to_numpy().astype(np.intp)
 
 
 def words_of(name: str) -> set[str]:

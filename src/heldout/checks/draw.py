@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 import polars as pl
 
-from heldout.checks.case import Case, coded
+from heldout.checks.case import Case, codes
 from heldout.core.arrays import Floats, Integers, Mask
 from heldout.splits.folds import fold_indices
 from heldout.splits.rows import Rows
@@ -47,7 +47,7 @@ class Draw:
 
     @cached_property
     def codes(self) -> dict[str, Integers]:
-        return coded(self.frame)
+        return {series.name: codes(series) for series in self.frame}
 
     @cached_property
     def spread(self) -> Floats:
@@ -103,7 +103,7 @@ class Draw:
 
     @cached_property
     def _learning(self) -> list[Mask]:
-        return [np.isin(np.arange(len(self.y)), train) for train, _ in self.folds]
+        return [np.bincount(train, minlength=len(self.y)) > 0 for train, _ in self.folds]
 
     def _alone(self, name: str) -> Floats:
         """Predict the mean over rows with the same value, widened to near values if few."""
@@ -129,9 +129,10 @@ class Draw:
 def draw(case: Case, columns: Sequence[str], units: Integers | None = None) -> Draw | None:
     """Sample the open rows, keeping units whole. None if they are too few or all alike."""
     random = np.random.default_rng(case.seed)
-    rows = random.permutation(case.open_rows)
+    rows = case.open_rows
     if len(rows) > MOST_ROWS:
         rows = rows[_sampled(case, rows, units, random)]
+    rows = random.permutation(rows)
     labels = np.unique(rows if units is None else units[rows], return_inverse=True)[1]
     if len(rows) < FEWEST_ROWS or labels.max() < FOLDS or not columns:
         return None
@@ -155,7 +156,7 @@ def draw(case: Case, columns: Sequence[str], units: Integers | None = None) -> D
 def _sampled(
     case: Case, rows: Integers, units: Integers | None, random: np.random.Generator
 ) -> Integers:
-    """Which of the shuffled rows to keep: a few whole units, and enough of each rare class."""
+    """Which of the rows to keep: a few whole units, and enough of each rare class."""
     turn = random.random(len(rows))
     if units is not None:
         labels = units[rows]
@@ -165,4 +166,4 @@ def _sampled(
         classes = case.target.values[rows]
         shares = np.bincount(classes) / len(rows)
         turn *= np.minimum(1, shares * len(shares) / _RARE_SHARE)[classes]
-    return np.flatnonzero(turn <= np.partition(turn, MOST_ROWS)[MOST_ROWS])[:MOST_ROWS]
+    return np.flatnonzero(turn < np.partition(turn, MOST_ROWS)[MOST_ROWS])

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import polars as pl
 
-from heldout.checks.case import Case, coded, codes, words_of
+from heldout.checks.case import Case, codes, words_of
 from heldout.core.arrays import Array, Integers
 
 _FEWEST_LEVELS, _MANY_LEVELS = 8, 30
@@ -82,8 +82,9 @@ def with_attributes(case: Case, made: Candidate) -> Candidate:
     alike = np.mean(made.labels[triples[0]] == made.labels[triples[2]])
     fixed, steady, varied = [], 0, 0
     others = [name for name in case.frame.columns if name != made.name][:_MOST_COLUMNS]
-    for name, column in coded(case.frame[others][triples.ravel()]).items() if others else ():
-        series, (one, same, other) = case.frame[name], column.reshape(3, -1)
+    for series in case.frame[others][triples.ravel()] if others else ():
+        column = codes(series) if series.dtype.is_numeric() else series.hash().to_numpy()
+        one, same, other = column.reshape(3, -1)
         chance = np.mean(one == other)
         # A second spelling of a category, such as its code, is not an attribute of it.
         renamed = (

@@ -41,6 +41,12 @@ def giveaway(case: Case, drawn: Draw, name: str) -> Giveaway | None:
     return next((found for rule in rules for found in rule(case, drawn, name)), None)
 
 
+def plain_copy(case: Case, drawn: Draw, name: str) -> Giveaway | None:
+    """As `giveaway`, but only on evidence that needs no other columns to compare with."""
+    every = (found for rule in (_equal, _filled, _recoded) for found in rule(case, drawn, name))
+    return next((found for found in every if found.rows is None), None)
+
+
 def _equal(case: Case, drawn: Draw, name: str) -> Iterator[Giveaway]:
     if drawn.classes or not drawn.frame[name].dtype.is_numeric():
         return
@@ -158,8 +164,10 @@ def _is_pure(drawn: Draw, rows: Mask, impurity: float, surprise: float = _SURPRI
     size = np.count_nonzero(rows)
     if size < _FEWEST_ROWS:
         return False
-    usual = drawn.truth == np.median(drawn.truth[rows])
-    chance, share = usual.mean(), usual[rows].mean()
+    own = drawn.truth[rows]
+    usual = np.partition(own, size // 2)[size // 2]
+    share = np.count_nonzero(own == usual) / size
+    chance = np.count_nonzero(drawn.truth == usual) / len(rows)
     if 1 - share > impurity * (1 - chance):
         return False
     return bool(len(np.unique(drawn.units[rows])) * share * np.log(chance) < surprise)

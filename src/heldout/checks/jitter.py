@@ -2,7 +2,6 @@
 
 import numpy as np
 import polars as pl
-import polars.selectors as cs
 
 from heldout.core.arrays import Floats, Integers
 
@@ -23,10 +22,9 @@ def jittered_pairs(features: pl.DataFrame) -> Integers:
     Honest neighbours grow steadily more common with distance. Copies do not: they all lie within
     some small radius, and widening it finds hardly any more. Only such a radius is used.
     """
-    head = features.head(_PROBES)
-    variety = head.select(cs.numeric().n_unique())
-    names = sorted((n for n in variety.columns if variety[n][0] > 1), key=lambda n: -variety[n][0])
-    if len(names) < _FEWEST_COLUMNS or not any(head[name].dtype.is_float() for name in names):
+    variety = {it.name: it.n_unique() for it in features.head(_PROBES) if it.dtype.is_numeric()}
+    names = sorted((name for name in variety if variety[name] > 1), key=lambda n: -variety[n])
+    if len(names) < _FEWEST_COLUMNS or not any(features[name].dtype.is_float() for name in names):
         return _NONE
     from scipy.spatial import KDTree
 
@@ -37,10 +35,10 @@ def jittered_pairs(features: pl.DataFrame) -> Integers:
     points = axes.to_numpy(order="c")
     tree = KDTree(points, leafsize=32, balanced_tree=False, compact_nodes=False)
     probes = np.random.default_rng(0).permutation(len(points))[:_PROBES]
-    distances = tree.query(points[probes], _NEIGHBOURS + 1, p=np.inf, distance_upper_bound=_REACH)[
-        0
-    ]
-    radius = next(filter(None, (_radius(np.asarray(distances)[:, 1:], g) for g in _GAPS)), None)
+    found = tree.query(points[probes], _NEIGHBOURS + 1, p=np.inf, distance_upper_bound=_REACH)
+    distances = np.asarray(found[0])[:, 1:]
+    distances = distances[np.isfinite(distances[:, 0])]
+    radius = next(filter(None, (_radius(distances, gap) for gap in _GAPS)), None)
     if radius is None:
         return _NONE
     order = tree.indices  # neighbours in space are then neighbours in memory

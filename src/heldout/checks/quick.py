@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from heldout.checks.draw import Draw, Folds
-from heldout.core.arrays import Floats, Integers
+from heldout.core.arrays import Array, Floats, Integers
 from heldout.core.wording import listed, number
 from heldout.metrics.measure import measure
 from heldout.metrics.registry import find_metric
@@ -41,33 +41,18 @@ class Fit:
 
 def fit(drawn: Draw, columns: Sequence[str], folds: Folds, recall: str | None = None) -> Fit:
     """Predict each fold from the others. `recall` is a column whose values may be memorised."""
-    from sklearn import config_context
-    from sklearn.tree import ExtraTreeRegressor
-
     names = drawn.strongest(columns)[:_MOST_COLUMNS]
     levels = [n for n in names if drawn.is_text(n) and drawn.codes[n].max() > _MANY_LEVELS]
     levels += [recall] if recall else []
-    ranks = [drawn.ranks(name) for name in names]
     prediction = np.tile(drawn.y.mean(axis=0), (len(drawn.y), 1))
     importance = np.zeros(len(names) + len(levels))
+    ranks = [drawn.ranks(name) for name in names]
     random = np.random.RandomState(drawn.seed % 2**32)
     for train, held in folds if len(importance) else ():
         means = [_level_means(drawn, drawn.codes[name], train) for name in levels]
         x = np.column_stack(ranks + means).astype(np.float32)
-        known, y, unseen = np.asfortranarray(x[train]), drawn.y[train], x[held]
-        tree = ExtraTreeRegressor(
-            max_features=min(x.shape[1], max(_COLUMNS_A_SPLIT, x.shape[1] // 2)),
-            min_samples_split=8,
-            min_samples_leaf=2,
-            random_state=random,
-        )
-        prediction[held] = 0
-        with config_context(skip_parameter_validation=True):
-            for _ in range(_TREES):
-                tree.fit(known, y, check_input=False)
-                leaves = tree.predict(unseen, check_input=False)
-                prediction[held] += leaves.reshape(len(held), -1) / _TREES
-                importance += tree.tree_.compute_feature_importances()
+        prediction[held], used = _trees(x[train], drawn.y[train], x[held], random)
+        importance += used
     shares = dict.fromkeys(names + levels, 0.0)
     for name, share in zip(names + levels, importance, strict=True):
         shares[name] += float(share)
@@ -134,6 +119,30 @@ def score(fitted: Fit, rows: Integers | None = None) -> tuple[str, float | None]
         guess = prediction.argmax(axis=1)
         name, sample = "accuracy", Sample("multiclass", truth, guess, classes=classes)
     return find_metric(name, sample.task).title, measure(sample, name, None).value
+
+
+def _trees(
+    known: Array, y: Floats, unseen: Array, random: np.random.RandomState
+) -> tuple[Floats, Floats]:
+    """The trees' mean prediction for the unseen rows, and each column's importance."""
+    from sklearn import config_context
+    from sklearn.tree import ExtraTreeRegressor
+
+    known, width = np.asfortranarray(known), known.shape[1]
+    tree = ExtraTreeRegressor(
+        max_features=min(width, max(_COLUMNS_A_SPLIT, width // 2)),
+        min_samples_split=8,
+        min_samples_leaf=2,
+        random_state=random,
+    )
+    prediction, importance = np.zeros((len(unseen), y.shape[1])), np.zeros(width)
+    # On so few rows, scikit-learn's checks would take longer than the trees.
+    with config_context(skip_parameter_validation=True):
+        for _ in range(_TREES):
+            grown = tree.fit(known, y, check_input=False).tree_
+            prediction += grown.value[grown.apply(unseen), :, 0] / _TREES
+            importance += grown.compute_feature_importances()
+    return prediction, importance
 
 
 def _level_means(drawn: Draw, column: Integers, train: Integers) -> Floats:

@@ -6,18 +6,18 @@ import numpy as np
 import polars as pl
 from scipy.special import chdtrc, kolmogorov
 
-from heldout.checks.case import Case, coded, codes
+from heldout.checks.case import Case, codes
 from heldout.checks.draw import draw
 from heldout.checks.entities import entity_labels
 from heldout.checks.quick import fit, score
-from heldout.core.arrays import Integers, Mask
+from heldout.core.arrays import Integers
 from heldout.core.finding import Finding
 from heldout.core.wording import listed, number, quoted
 from heldout.splits.parts import PART_NAMES, TEST, TRAIN, VALIDATION
 from heldout.tables.target import Target
 
 CODE = "shift"
-_ROWS_A_PART = 5_000
+_ROWS_A_PART = 2_000  # enough that chance alone stays well under the smallest shift
 _FEWEST_ROWS = 20
 _SMALLEST = 0.15  # the share of rows that would have to change
 _FALSE_ALARMS = 0.005
@@ -32,82 +32,86 @@ def check(case: Case) -> Iterator[Finding]:
         yield Finding(CODE, "skipped", "There is no column to compare the parts by.")
         return
     random = np.random.default_rng(case.seed)
-    train, *held = (
-        random.permutation(np.flatnonzero(case.parts == part))[:_ROWS_A_PART]
-        for part in (TRAIN, VALIDATION, TEST)
-    )
-    compared = {
-        PART_NAMES[part]: _shifted(case, train, rows)
-        for part, rows in zip((VALIDATION, TEST), held, strict=True)
-        if min(len(train), len(rows)) >= _FEWEST_ROWS
-    }
+    members = [np.flatnonzero(case.parts == part) for part in (TRAIN, VALIDATION, TEST)]
+    sampled = [random.choice(it, min(len(it), _ROWS_A_PART), replace=False) for it in members]
+    rows = np.concatenate(sampled)
+    frame, parts = _with_target(case, rows), case.parts[rows]
+    columns = {series.name: codes(series) for series in frame}
+    # Rows of one group or one set of copies are not separate evidence.
+    units = rows if case.near_copies is None else case.near_copies[rows]
+    units = entity_labels(case.frame[case.group].gather(rows)) if case.group else units
+    train = np.flatnonzero(parts == TRAIN)
+    compared = {}
+    for part in (VALIDATION, TEST):
+        held = np.flatnonzero(parts == part)
+        if min(len(train), len(held)) >= _FEWEST_ROWS:
+            names = frame.columns if case.labelled[rows[held]].all() else list(case.features)
+            compared[part] = _shifted(frame[names], columns, units, train, held)
     if not compared:
         yield Finding(CODE, "skipped", f"Measuring shift needs {_FEWEST_ROWS} rows a part.")
         return
-    part = max(compared, key=lambda name: max(compared[name].values(), default=0))
+    part = max(compared, key=lambda part: max(compared[part].values(), default=0))
     sizes = compared[part]
     if not sizes:
         yield Finding(CODE, "passed", "The held-out rows resemble the training rows.")
         return
     names = sorted(sizes, key=lambda name: -sizes[name])
-    rows = held[part == PART_NAMES[TEST]]
-    message = f"The {part} rows differ from training in {quoted(names[0])}"
-    message += f" ({_contrast(_column(case, names[0]), train, rows)})"
+    held = np.flatnonzero(parts == part)
+    message = f"The {PART_NAMES[part]} rows differ from training in {quoted(names[0])}"
+    message += f" ({_contrast(frame[names[0]], train, held)})"
     message += f", and in {listed(names[1:], most=2)}" * (len(names) > 1)
     if case.acts and case.time is not None:
         yield Finding(CODE, "passed", f"{message}, as later rows will.", tuple(names))
         return
+    told = _price(frame[names], train, held, case.seed)
     fix = "Unless new rows will differ so, split again."
-    yield Finding(
-        CODE, "warning", f"{message}.", tuple(names), _price(case, names, train, rows), fix
-    )
+    yield Finding(CODE, "warning", f"{message}.", tuple(names), told, fix)
 
 
-def _price(case: Case, names: list[str], train: Integers, held: Integers) -> str | None:
-    rows = np.concatenate([train, held])
-    later = (np.arange(len(rows)) >= len(train)).astype(np.intp)
-    frame = pl.DataFrame([_column(case, name) for name in names])[rows]
-    parts = Target("part", "binary", ("train", "held out"), later, "")
-    drawn = draw(Case(frame, parts, seed=case.seed), names)
-    title, value = score(fit(drawn, names, drawn.folds)) if drawn else ("", None)
+def _with_target(case: Case, rows: Integers) -> pl.DataFrame:
+    values = case.target.values[rows]
+    target = pl.Series(case.target.name, values, nan_to_null=True)
+    if case.target.classes:
+        target = pl.Series(target.name, [*case.target.classes, None]).gather(values)
+    return pl.DataFrame([*case.frame[list(case.features)][rows], target])
+
+
+def _price(frame: pl.DataFrame, train: Integers, held: Integers, seed: int) -> str | None:
+    is_held = np.repeat([0, 1], [len(train), len(held)])
+    parts = Target("part", "binary", ("train", "held out"), is_held, "")
+    drawn = draw(Case(frame[np.append(train, held)], parts, seed=seed), frame.columns)
+    title, value = score(fit(drawn, frame.columns, drawn.folds)) if drawn else ("", None)
     return None if value is None else f"A model tells them apart with {title} {number(value)}."
 
 
-def _column(case: Case, name: str) -> pl.Series:
-    if name != case.target.name:
-        return case.frame[name]
-    values = pl.Series(name, case.target.values)
-    if case.target.classes:
-        return values.replace_strict(dict(enumerate(case.target.classes)), default=None)
-    return values.fill_nan(None)
-
-
-def _shifted(case: Case, train: Integers, held: Integers) -> dict[str, float]:
+def _shifted(
+    frame: pl.DataFrame,
+    columns: dict[str, Integers],
+    units: Integers,
+    train: Integers,
+    held: Integers,
+) -> dict[str, float]:
     """The columns that differ by more than chance and by enough to matter, with how much."""
-    rows = np.concatenate([train, held])
-    later = np.arange(len(rows)) >= len(train)
-    names = [*case.features, *[case.target.name] * bool(case.labelled[rows].all())]
-    # Rows of one group or one set of copies are not separate evidence.
-    units = entity_labels(case.frame[case.group]) if case.group else case.near_copies
-    sizes = [len(p) if units is None else len(np.unique(units[p])) for p in (train, held)]
+    sizes = [pl.Series(units[rows]).n_unique() for rows in (train, held)]
     effective = sizes[0] * sizes[1] / sum(sizes)
     found = {}
-    frame = pl.DataFrame([_column(case, name) for name in names])[rows]
-    for name, column in coded(frame).items():
-        size, p_value = _distance(column, later, frame[name].dtype == pl.String, effective)
-        if size >= _SMALLEST and p_value < _FALSE_ALARMS / len(names):
+    for name, dtype in frame.schema.items():
+        column = columns[name]
+        size, p_value = _distance(column[train], column[held], dtype == pl.String, effective)
+        if size >= _SMALLEST and p_value < _FALSE_ALARMS / frame.width:
             found[name] = size
     return found
 
 
-def _distance(column: Integers, later: Mask, text: bool, effective: float) -> tuple[float, float]:
+def _distance(train: Integers, held: Integers, text: bool, effective: float) -> tuple[float, float]:
     """Kolmogorov's distance for numbers or total variation for text, and its p-value."""
+    column = np.append(train, held)
     if text:
         places = np.argsort(-np.bincount(column), kind="stable").argsort()
         column = np.minimum(places[column], _LEVELS)
     one, other = (
-        np.bincount(column[side], minlength=column.max() + 1) / side.sum()
-        for side in (~later, later)
+        np.bincount(side, minlength=column.max() + 1) / len(side)
+        for side in np.split(column, [len(train)])
     )
     if not text:
         size = float(np.abs(np.cumsum(one - other)).max())

@@ -24,13 +24,14 @@ def find_near_copies(
             labels = _components(ends, int(labels.max()) + 1)[labels]
             ways.append(way)
 
-    respelt = [tidy for series in features if (tidy := _tidied(series)) is not None]
-    features = features.with_columns(respelt)
-    if respelt and (same := find_copies(features)) is not None:
-        join(np.stack([np.arange(len(same)), _firsts(same)[same]]), "case or spacing")
-    distinct = _firsts(labels)
-    distinct = np.sort(distinct[distinct >= 0])
-    features = features[distinct] if len(distinct) < features.height else features
+    if respelt := _respelt([series for series in features if series.dtype == pl.String]):
+        features = features.with_columns(respelt)
+        if (firsts := find_copies(features)) is not None:
+            join(np.stack([np.arange(len(firsts)), firsts]), "case or spacing")
+    distinct = labels
+    if copies is not None or ways:
+        distinct = np.sort(np.unique(labels, return_index=True)[1])
+        features = features[distinct]
     join(distinct[jittered_pairs(features)], "tiny numeric differences")
     for series in features:
         if series.dtype == pl.String:
@@ -38,20 +39,18 @@ def find_near_copies(
     return (labels, f"alike but for {joined(ways, 'or', most=3)}") if ways else (copies, "")
 
 
-def _tidied(series: pl.Series) -> pl.Series | None:
-    """Text in one case with single spaces, if that makes any two values equal."""
-    if series.dtype != pl.String:
-        return None
-    values = series.unique().drop_nulls()
-    tidy = values.str.to_lowercase().str.replace_all(r"\s+", " ").str.strip_chars()
-    return series.replace(values, tidy) if tidy.n_unique() < len(values) else None
-
-
-def _firsts(labels: Integers) -> Integers:
-    """The first row with each label, or -1."""
-    firsts = np.full(int(labels.max()) + 1, -1)
-    firsts[labels[::-1]] = np.arange(len(labels))[::-1]
-    return firsts
+def _respelt(texts: list[pl.Series]) -> list[pl.Series]:
+    """In one case and with single spaces, the columns in which that makes any two values equal."""
+    if not texts:
+        return []
+    distinct = [series.unique() for series in texts]
+    tidy = pl.concat(distinct).str.to_lowercase().str.replace_all(r"\s+", " ").str.strip_chars()
+    changed = []
+    for series, values in zip(texts, distinct, strict=True):
+        own, tidy = tidy[: len(values)], tidy[len(values) :]
+        if own.n_unique() < len(values):
+            changed.append(series.replace(values, own))
+    return changed
 
 
 def _components(ends: Integers, size: int) -> Integers:

@@ -9,7 +9,7 @@ from heldout.checks.dominance import dominant
 from heldout.checks.draw import FEWEST_ROWS, FOLDS, Draw, draw
 from heldout.checks.entities import entity_labels
 from heldout.checks.formulas import formula
-from heldout.checks.giveaways import Giveaway, giveaway
+from heldout.checks.giveaways import Giveaway, giveaway, plain_copy
 from heldout.checks.quick import Fit, fit, price
 from heldout.core.arrays import Integers
 from heldout.core.finding import Finding, Status
@@ -19,6 +19,7 @@ from heldout.tables.dates import as_times
 CODE = "target_leak"
 _TIME_BLOCKS = 12
 _SCREENED = 100
+_ONE_FEATURE = "With one feature, a leak looks the same as a good fit."
 
 
 def check(case: Case) -> Iterator[Finding]:
@@ -28,8 +29,11 @@ def check(case: Case) -> Iterator[Finding]:
         yield Finding(CODE, "skipped", f"Looking for target leaks needs {needs}.")
         return
     columns = list(case.features)
-    whole = fit(drawn, columns, drawn.folds)
     found = _giveaways(case, drawn)
+    if len(columns) == 1 and not found:
+        yield Finding(CODE, "skipped", _ONE_FEATURE)
+        return
+    whole = fit(drawn, columns, drawn.folds)
     findings = []
     tiers: tuple[tuple[Status, bool], ...] = (("failed", True), ("warning", False))
     for status, blatant in tiers:
@@ -49,7 +53,7 @@ def check(case: Case) -> Iterator[Finding]:
     if findings:
         yield from findings
     elif len(case.features) == 1:
-        yield Finding(CODE, "skipped", "With one feature, a leak looks the same as a good fit.")
+        yield Finding(CODE, "skipped", _ONE_FEATURE)
     else:
         yield Finding(CODE, "passed", f"No column gives the target away{case.but_accepted}")
 
@@ -82,13 +86,12 @@ def _units(case: Case) -> Integers | None:
 def _giveaways(case: Case, drawn: Draw) -> list[Giveaway]:
     """The giveaways that the remaining columns cannot match."""
     columns = list(case.features)
+    if len(columns) < 3:
+        return [made for name in columns if (made := plain_copy(case, drawn, name))]
     screened = set(drawn.strongest(columns)[:_SCREENED])
     found = [made for n in columns if n in screened and (made := giveaway(case, drawn, n))]
-    copied = {made.columns[0] for made in found if made.rows is None}
     if exact := formula(case, drawn, columns):
         found = [exact, *(made for made in found if made.columns[0] not in exact.columns)]
-    if len(columns) < 3:
-        return [made for made in found if made.columns[0] in copied]
     if len(found) > max(2, len(columns) / 2):
         # When most columns tell the answer, the problem is an easy one.
         found = [made for made in found if made.rows is None]

@@ -15,6 +15,8 @@ _NONE = np.empty((2, 0), np.intp)
 
 def reworded_pairs(series: pl.Series) -> Integers:
     """Pairs of rows, as a 2 × n array."""
+    if not (series.str.len_bytes() >= 2 * _FEWEST_WORDS - 1).any():
+        return _NONE
     glance = series.gather_every(max(1, len(series) // _GLANCE)).drop_nulls()
     long = glance.filter(glance.str.count_matches(r"\w+") >= _FEWEST_WORDS)
     if len(long) <= 0.2 * len(glance) or long.n_unique() < 0.3 * len(long):
