@@ -6,10 +6,10 @@ from typing import Any, get_args
 
 import polars as pl
 
-from heldout.checks.case import Case
 from heldout.checks.design import survey
-from heldout.checks.gather import gather
+from heldout.checks.inputs import read_inputs
 from heldout.checks.registry import run_checks
+from heldout.checks.table import AuditedTable
 from heldout.checks.target_leak import strengths
 from heldout.core.errors import InputError
 from heldout.core.finding import Finding, Status
@@ -19,11 +19,10 @@ from heldout.core.task import Task
 from heldout.core.wording import listed, option, quoted
 from heldout.splits.draws import checked_seed
 from heldout.splits.parts import part_sizes
+from heldout.splits.strategies import STRATEGIES
 from heldout.tables.columns import find_column
 from heldout.tables.dates import as_times
 from heldout.tables.options import ReadOptions
-
-_STRATEGIES = ("random", "stratified", "group", "time", "hash")
 
 
 @dataclass(frozen=True, repr=False)
@@ -121,17 +120,17 @@ def audit(
     >>> audit("examples/penguins.csv", target="species")["target_leak"].status
     'passed'
     """
-    if split is not None and split not in _STRATEGIES:
-        raise InputError(f"{option('split')} must be {listed(_STRATEGIES, 'or')}.")
+    if split is not None and split not in STRATEGIES:
+        raise InputError(f"{option('split')} must be {listed(STRATEGIES, 'or')}.")
     keys = [name for name in (group, id) if name is not None]
-    table = gather([data, *more], reading, target, task, positive, split_column, keys)
-    frame, predicted = table.frame, table.target.name
+    inputs = read_inputs([data, *more], reading, target, task, positive, split_column, keys)
+    frame, predicted = inputs.frame, inputs.target.name
 
     def column(name: str, role: str) -> str:
-        found = find_column([*frame.columns, *table.absent, predicted], name, role)
+        found = find_column([*frame.columns, *inputs.absent, predicted], name, role)
         if found == predicted:
             raise InputError(f"{quoted(found)} is the target, so it cannot be {option(role)} too.")
-        if found in table.absent and role not in ("drop", "accept"):
+        if found in inputs.absent and role not in ("drop", "accept"):
             raise InputError(f"{quoted(found)} is not in every file, as {option(role)} needs.")
         return found
 
@@ -145,32 +144,33 @@ def audit(
     )
     if time is not None:
         as_times(frame[time])
-    case = Case(
+    table = AuditedTable(
         frame,
-        table.target,
-        parts=table.parts,
+        inputs.target,
+        parts=inputs.parts,
         strategy=split,
         group=group,
         time=time,
         accept=accept,
         seed=checked_seed(seed),
     )
-    case = survey(case, id, drop)
-    if split in ("group", "time") and getattr(case, split) is None:
-        raise InputError(f"No column to split by was found. Name one with {option(split)}.")
-    findings = (*run_checks(case, "design"), *run_checks(case, "inspect"))
+    table = survey(table, id, drop)
+    for role, found in (("group", table.group), ("time", table.time)):
+        if found is None and role in (split or ""):
+            raise InputError(f"No column to split by was found. Name one with {option(role)}.")
+    findings = (*run_checks(table, "design"), *run_checks(table, "inspect"))
     return Audit(
-        name=table.name,
+        name=inputs.name,
         target=predicted,
-        task=table.target.task,
+        task=inputs.target.task,
         rows=frame.height,
         findings=tuple(sorted(findings, key=lambda found: get_args(Status).index(found.status))),
         strategy=split
-        or "_".join(role for role in ("group", "time") if getattr(case, role))
-        or ("stratified" if table.target.classes else "random"),
-        group=case.group,
-        time=case.time,
-        sizes=None if table.parts is None else part_sizes(table.parts),
-        strengths=strengths(case),
-        notes=table.notes,
+        or "_".join(role for role in ("group", "time") if getattr(table, role))
+        or ("stratified" if inputs.target.classes else "random"),
+        group=table.group,
+        time=table.time,
+        sizes=None if inputs.parts is None else part_sizes(inputs.parts),
+        strengths=strengths(table),
+        notes=inputs.notes,
     )

@@ -6,11 +6,11 @@ from dataclasses import dataclass, replace
 import numpy as np
 import polars as pl
 
-from heldout.checks.case import Case, Lead
-from heldout.checks.entities import find_entity
-from heldout.checks.events import date_columns, find_dates
+from heldout.checks.group_leak import find_entity
+from heldout.checks.near_duplicates import find_near_copies
 from heldout.checks.registry import run_checks
-from heldout.checks.similar import find_near_copies
+from heldout.checks.table import AuditedTable, Suggestion
+from heldout.checks.time_leak import date_columns, find_dates
 from heldout.core.arrays import Integers
 from heldout.core.finding import Finding
 from heldout.splits.parts import TEST
@@ -64,51 +64,61 @@ def choose_design(
     if parts is not None:
         hidden = np.where(parts >= TEST, -1 if target.classes else np.nan, target.values)
         target = replace(target, values=hidden)
-    frame = frame.drop(target.name, strict=False) if target.name in frame else frame
-    case = Case(
-        frame, target, (), parts, True, strategy, group, time, accept=tuple(accept), seed=seed
+    frame = frame.drop(target.name, strict=False)
+    table = AuditedTable(
+        frame,
+        target,
+        parts=parts,
+        acts=True,
+        strategy=strategy,
+        group=group,
+        time=time,
+        accept=tuple(accept),
+        seed=seed,
     )
-    case = survey(case, id, ignore)
+    table = survey(table, id, ignore)
     if parts is None:
-        group, time = case.group, case.time
-    return Design(group, time, case.ids, case.near_copies, run_checks(case, "design"))
+        group, time = table.group, table.time
+    return Design(group, time, table.ids, table.near_copies, run_checks(table, "design"))
 
 
-def survey(case: Case, id: str | None, ignore: Sequence[str]) -> Case:
-    """Fill in a case's ids, features and copies, and settle its group and time."""
-    frame = case.frame
-    free = [name for name in frame.columns if name not in (case.group, case.time)]
+def survey(table: AuditedTable, id: str | None, ignore: Sequence[str]) -> AuditedTable:
+    """Fill in the table's ids, features and copies, and settle its group and time."""
+    frame = table.frame
+    free = [name for name in frame.columns if name not in (table.group, table.time)]
     dated = date_columns(frame[free])
     plain = [name for name in free if name not in (*dated, *ignore, id)]
     ids = [*([id] if id in free else []), *(id_columns(frame[plain]) if plain else [])]
     compared = [name for name in frame.columns if name not in (*ids, *ignore)]
-    ids = [name for name in ids if name not in (*case.accept, *ignore)]
+    ids = [name for name in ids if name not in (*table.accept, *ignore)]
     features = tuple(name for name in free if name not in (*ids, *ignore))
-    case = replace(case, ids=tuple(ids), features=features)
+    table = replace(table, ids=tuple(ids), features=features)
     if compared:
         copies = find_copies(frame[compared])
         near, likeness = find_near_copies(frame[compared], copies)
-        case = replace(case, copies=copies, near_copies=near, likeness=likeness)
-    dated = [name for name in dated if name not in case.accept]
-    others = [name for name in free if name not in (*dated, *case.accept)]
-    dates = None if case.time else find_dates(case, dated)
-    entity = None if case.group else find_entity(case, others)
-    case = _settled(case, dates, entity)
-    features = tuple(name for name in features if name not in (case.group, case.time))
-    return replace(case, features=features)
+        table = replace(table, copies=copies, near_copies=near, likeness=likeness)
+    dated = [name for name in dated if name not in table.accept]
+    others = [name for name in free if name not in (*dated, *table.accept)]
+    dates = None if table.time else find_dates(table, dated)
+    entity = None if table.group else find_entity(table, others)
+    table = _settled(table, dates, entity)
+    features = tuple(name for name in features if name not in (table.group, table.time))
+    return replace(table, features=features)
 
 
-def _settled(case: Case, dates: Lead | None, entity: Lead | None) -> Case:
+def _settled(
+    table: AuditedTable, dates: Suggestion | None, entity: Suggestion | None
+) -> AuditedTable:
     """Split by at most one found column, and only where the user has named none."""
-    group, time = case.group, case.time
-    if case.strategy == "group" and entity:
+    group, time = table.group, table.time
+    if table.strategy == "group" and entity:
         group = entity.column
-    elif case.strategy == "time" and dates:
+    elif table.strategy == "time" and dates:
         time = dates.column
-    elif group is None and time is None and case.strategy in (None, "hash"):
-        by_time = dates is not None and dates.sure and case.strategy is None
+    elif group is None and time is None and table.strategy in (None, "hash"):
+        by_time = dates is not None and dates.sure and table.strategy is None
         if entity and entity.sure and not (by_time and dates and dates.cost >= entity.cost / 2):
             group = entity.column
         elif by_time and dates:
             time = dates.column
-    return replace(case, group=group, time=time, dates=dates, entity=entity)
+    return replace(table, group=group, time=time, dates=dates, entity=entity)

@@ -5,9 +5,9 @@ from dataclasses import replace
 
 import polars as pl
 
-from heldout.checks.case import Case
-from heldout.checks.draw import draw
-from heldout.checks.quick import fit, gain, price
+from heldout.checks.quick_model import fit, gain, price
+from heldout.checks.subsample import subsample
+from heldout.checks.table import AuditedTable
 from heldout.core.finding import Finding, Status
 from heldout.core.wording import listed, option, quoted
 from heldout.stats.means import mean_error
@@ -15,42 +15,42 @@ from heldout.stats.means import mean_error
 CODE = "id_column"
 
 
-def check(case: Case) -> Iterator[Finding]:
-    if not case.ids:
+def check(table: AuditedTable) -> Iterator[Finding]:
+    if not table.ids:
         yield Finding(CODE, "passed", "No column merely names the rows.")
         return
-    tracking, told = _tracking(case)
-    one = len(case.ids) == 1
-    message = f"{listed(case.ids, most=4)} only name{'s' * one} the {case.frame.height:,} rows"
+    tracking, told = _tracking(table)
+    one = len(table.ids) == 1
+    message = f"{listed(table.ids, most=4)} only name{'s' * one} the {table.frame.height:,} rows"
     if tracking:
         message += f", yet {'' if one else listed(tracking) + ' '}"
-        message += f"track{'s' * (len(tracking) == 1)} {quoted(case.target.name)}"
+        message += f"track{'s' * (len(tracking) == 1)} {quoted(table.target.name)}"
     status: Status = "warning" if tracking else "passed"
     fix = f"Keep it from models: {option('drop', *tracking)}." if tracking else None
-    if case.acts:
+    if table.acts:
         status, message = "fixed", f"{message}; models will not see {'it' if one else 'them'}"
-        fix = f"Overrule with {option('accept', *case.ids[:3])}."
-    yield Finding(CODE, status, f"{message}.", case.ids, told, fix)
+        fix = f"Overrule with {option('accept', *table.ids[:3])}."
+    yield Finding(CODE, status, f"{message}.", table.ids, told, fix)
 
 
-def _tracking(case: Case) -> tuple[list[str], str | None]:
+def _tracking(table: AuditedTable) -> tuple[list[str], str | None]:
     """The ids whose order predicts the target, and the score with and without them."""
     # A text id has an order too: that of its prefix, then of its number.
-    ordered = [_in_order(case.frame[name]) for name in case.ids]
-    case = replace(case, frame=case.frame.with_columns(ordered))
-    alone = draw(case, case.ids, case.near_copies)
+    ordered = [_in_order(table.frame[name]) for name in table.ids]
+    table = replace(table, frame=table.frame.with_columns(ordered))
+    alone = subsample(table, table.ids, table.near_copies)
     if alone is None:
         return [], None
     tracking = []
-    for name in case.ids:
+    for name in table.ids:
         mean, error, _ = mean_error(alone.spread - alone.alone[name], alone.units)
         if mean > max(2 * error, 0.02 * alone.spread.mean()):
             tracking.append(name)
-    drawn = draw(case, [*case.features, *tracking], case.near_copies) if tracking else None
-    if drawn is None:
+    sample = subsample(table, [*table.features, *tracking], table.near_copies) if tracking else None
+    if sample is None:
         return [], None
-    others = list(case.features)
-    using, without = (fit(drawn, names, drawn.folds) for names in (others + tracking, others))
+    others = list(table.features)
+    using, without = (fit(sample, names, sample.folds) for names in (others + tracking, others))
     flattery, error = gain(using, without)
     if flattery < error:
         best = max(alone.skill(alone.alone[name]) for name in tracking)

@@ -6,8 +6,8 @@ from dataclasses import replace
 import numpy as np
 import polars as pl
 
-from heldout.checks.case import Case
 from heldout.checks.registry import run_checks
+from heldout.checks.table import AuditedTable
 from heldout.core.arrays import Integers
 from heldout.core.finding import Finding
 from heldout.splits.parts import TEST
@@ -49,7 +49,7 @@ def inspect(
         parts = np.append(parts, np.full(sealed.height, TEST))
         if copies is not None:
             copies = np.append(copies, copies.max() + 1 + np.arange(sealed.height))
-    case = Case(
+    table = AuditedTable(
         frame,
         target,
         tuple(features),
@@ -61,4 +61,4 @@ def inspect(
         accept=tuple(accept),
         seed=seed,
     )
-    return run_checks(case, "inspect")
+    return run_checks(table, "inspect")

@@ -4,32 +4,32 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from heldout.checks.case import Case
 from heldout.checks.small_sample import judging_share
+from heldout.checks.table import AuditedTable
 from heldout.core.finding import Finding
 from heldout.core.wording import count, joined, quoted
 from heldout.splits.parts import TRAIN
 
 CODE = "rare_class"
-FEWEST_ROWS = 5
+_FEWEST_ROWS = 5
 
 
-def check(case: Case) -> Iterator[Finding]:
-    classes, values = case.target.classes, case.target.values
+def check(table: AuditedTable) -> Iterator[Finding]:
+    classes, values = table.target.classes, table.target.values
     if not classes:
         yield Finding(CODE, "skipped", "The target is a quantity, so it has no classes.")
         return
-    sizes = np.bincount(values[case.labelled], minlength=len(classes))
-    judged = sizes * judging_share(case) * len(values) / sizes.sum()
+    sizes = np.bincount(values[table.labelled], minlength=len(classes))
+    judged = sizes * judging_share(table) * len(values) / sizes.sum()
     unseen = np.zeros(len(classes), bool)
-    if case.parts is not None:
-        learnt = values[case.labelled & (case.parts == TRAIN)]
+    if table.parts is not None:
+        learnt = values[table.labelled & (table.parts == TRAIN)]
         unseen = (np.bincount(learnt, minlength=len(classes)) == 0) & (sizes > 0)
-        last = case.parts == case.last_part
-        if case.labelled[last].all():
+        last = table.parts == table.last_part
+        if table.labelled[last].all():
             judged = np.bincount(values[last], minlength=len(classes)).astype(np.float64)
     # Where every class is short of rows, the sample is small and no class is rare.
-    rare = unseen | ((judged < FEWEST_ROWS) & (judged < judged.mean() / 2))
+    rare = unseen | ((judged < _FEWEST_ROWS) & (judged < judged.mean() / 2))
     if not rare.any():
         yield Finding(CODE, "passed", "No class is much too rare to be scored.")
         return
@@ -42,11 +42,11 @@ def check(case: Case) -> Iterator[Finding]:
         most=3,
     )
     one = rare.sum() == 1
-    message = f"Class{'' if one else 'es'} {named} of {quoted(case.target.name)} "
+    message = f"Class{'' if one else 'es'} {named} of {quoted(table.target.name)} "
     message += f"{'is' if one else 'are'} too rare to score well."
     fewest = round(judged[rare].min())
     told = f"The test may hold {'only ' + count(fewest, 'such row') if fewest else 'none'}."
     fix = "Collect more" + (", or merge classes." if len(classes) > 2 else ".")
     yield Finding(
-        CODE, "warning", message, (case.target.name,), None if unseen.any() else told, fix
+        CODE, "warning", message, (table.target.name,), None if unseen.any() else told, fix
     )

@@ -15,7 +15,7 @@ from heldout.checks import (
     target_leak,
     time_leak,
 )
-from heldout.checks.case import Case
+from heldout.checks.table import AuditedTable
 from heldout.core.finding import Finding
 
 Stage = Literal["design", "inspect"]  # while the split is chosen, or under it
@@ -25,7 +25,7 @@ Stage = Literal["design", "inspect"]  # while the split is chosen, or under it
 class Check:
     code: str
     stage: Stage
-    run: Callable[[Case], Iterable[Finding]]
+    run: Callable[[AuditedTable], Iterable[Finding]]
 
 
 CHECKS = (
@@ -41,5 +41,5 @@ CHECKS = (
 )
 
 
-def run_checks(case: Case, stage: Stage) -> tuple[Finding, ...]:
-    return tuple(found for check in CHECKS if check.stage == stage for found in check.run(case))
+def run_checks(table: AuditedTable, stage: Stage) -> tuple[Finding, ...]:
+    return tuple(found for check in CHECKS if check.stage == stage for found in check.run(table))

@@ -6,10 +6,10 @@ import numpy as np
 import polars as pl
 from scipy.special import chdtrc, kolmogorov
 
-from heldout.checks.case import Case, codes
-from heldout.checks.draw import draw
-from heldout.checks.entities import entity_labels
-from heldout.checks.quick import fit, score
+from heldout.checks.columns import codes, group_labels
+from heldout.checks.quick_model import fit, score
+from heldout.checks.subsample import subsample
+from heldout.checks.table import AuditedTable
 from heldout.core.arrays import Integers
 from heldout.core.finding import Finding
 from heldout.core.wording import listed, number, quoted
@@ -24,28 +24,28 @@ _FALSE_ALARMS = 0.005
 _LEVELS = 20
 
 
-def check(case: Case) -> Iterator[Finding]:
-    if case.parts is None:
+def check(table: AuditedTable) -> Iterator[Finding]:
+    if table.parts is None:
         yield Finding(CODE, "skipped", "Shift is measured between parts, and there are none yet.")
         return
-    if not case.features:
+    if not table.features:
         yield Finding(CODE, "skipped", "There is no column to compare the parts by.")
         return
-    random = np.random.default_rng(case.seed)
-    members = [np.flatnonzero(case.parts == part) for part in (TRAIN, VALIDATION, TEST)]
+    random = np.random.default_rng(table.seed)
+    members = [np.flatnonzero(table.parts == part) for part in (TRAIN, VALIDATION, TEST)]
     sampled = [random.choice(it, min(len(it), _ROWS_A_PART), replace=False) for it in members]
     rows = np.concatenate(sampled)
-    frame, parts = _with_target(case, rows), case.parts[rows]
+    frame, parts = _with_target(table, rows), table.parts[rows]
     columns = {series.name: codes(series) for series in frame}
     # Rows of one group or one set of copies are not separate evidence.
-    units = rows if case.near_copies is None else case.near_copies[rows]
-    units = entity_labels(case.frame[case.group].gather(rows)) if case.group else units
+    units = rows if table.near_copies is None else table.near_copies[rows]
+    units = group_labels(table.frame[table.group].gather(rows)) if table.group else units
     train = np.flatnonzero(parts == TRAIN)
     compared = {}
     for part in (VALIDATION, TEST):
         held = np.flatnonzero(parts == part)
         if min(len(train), len(held)) >= _FEWEST_ROWS:
-            names = frame.columns if case.labelled[rows[held]].all() else list(case.features)
+            names = frame.columns if table.labelled[rows[held]].all() else list(table.features)
             compared[part] = _shifted(frame[names], columns, units, train, held)
     if not compared:
         yield Finding(CODE, "skipped", f"Measuring shift needs {_FEWEST_ROWS} rows a part.")
@@ -60,27 +60,27 @@ def check(case: Case) -> Iterator[Finding]:
     message = f"The {PART_NAMES[part]} rows differ from training in {quoted(names[0])}"
     message += f" ({_contrast(frame[names[0]], train, held)})"
     message += f", and in {listed(names[1:], most=2)}" * (len(names) > 1)
-    if case.acts and case.time is not None:
+    if table.acts and table.time is not None:
         yield Finding(CODE, "passed", f"{message}, as later rows will.", tuple(names))
         return
-    told = _price(frame[names], train, held, case.seed)
+    told = _price(frame[names], train, held, table.seed)
     fix = "Unless new rows will differ so, split again."
     yield Finding(CODE, "warning", f"{message}.", tuple(names), told, fix)
 
 
-def _with_target(case: Case, rows: Integers) -> pl.DataFrame:
-    values = case.target.values[rows]
-    target = pl.Series(case.target.name, values, nan_to_null=True)
-    if case.target.classes:
-        target = pl.Series(target.name, [*case.target.classes, None]).gather(values)
-    return pl.DataFrame([*case.frame[list(case.features)][rows], target])
+def _with_target(table: AuditedTable, rows: Integers) -> pl.DataFrame:
+    values = table.target.values[rows]
+    target = pl.Series(table.target.name, values, nan_to_null=True)
+    if table.target.classes:
+        target = pl.Series(target.name, [*table.target.classes, None]).gather(values)
+    return pl.DataFrame([*table.frame[list(table.features)][rows], target])
 
 
 def _price(frame: pl.DataFrame, train: Integers, held: Integers, seed: int) -> str | None:
     is_held = np.repeat([0, 1], [len(train), len(held)])
     parts = Target("part", "binary", ("train", "held out"), is_held, "")
-    drawn = draw(Case(frame[np.append(train, held)], parts, seed=seed), frame.columns)
-    title, value = score(fit(drawn, frame.columns, drawn.folds)) if drawn else ("", None)
+    sample = subsample(AuditedTable(frame[np.append(train, held)], parts, seed=seed), frame.columns)
+    title, value = score(fit(sample, frame.columns, sample.folds)) if sample else ("", None)
     return None if value is None else f"A model tells them apart with {title} {number(value)}."
 
 

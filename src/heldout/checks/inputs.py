@@ -21,7 +21,7 @@ _PARTS = {1: (TRAIN,), 2: (TRAIN, TEST), 3: (TRAIN, VALIDATION, TEST)}
 
 
 @dataclass(frozen=True)
-class Gathered:
+class Inputs:
     """All the rows, without the target's column. `absent` columns are not in every file."""
 
     name: str
@@ -32,7 +32,7 @@ class Gathered:
     notes: tuple[str, ...]
 
 
-def gather(
+def read_inputs(
     sources: Sequence[Any],
     reading: ReadOptions | None,
     target: str,
@@ -40,7 +40,7 @@ def gather(
     positive: object,
     split_column: str | None,
     keys: Sequence[str],
-) -> Gathered:
+) -> Inputs:
     """Stack the tables. Only test rows may lack a target; other such rows are set aside."""
     if len(sources) not in _PARTS:
         raise InputError("Give one table; or train and test; or train, validation and test.")
@@ -74,7 +74,7 @@ def gather(
     values[frame[target].is_not_null().to_numpy()] = read.values
     name = " + ".join(dict.fromkeys(table.name for table in tables))
     read = replace(read, values=values)
-    return Gathered(name, frame.drop(target), read, parts, absent, (read.note, *notes))
+    return Inputs(name, frame.drop(target), read, parts, absent, (read.note, *notes))
 
 
 def _stacked(tables: list[Table], target: str) -> tuple[pl.DataFrame, tuple[str, ...]]:

@@ -5,7 +5,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 import polars as pl
 
-from heldout.checks.case import Case, codes, words_of
+from heldout.checks.columns import codes, words_of
+from heldout.checks.table import AuditedTable
 from heldout.core.arrays import Array, Integers
 
 _FEWEST_LEVELS, _MANY_LEVELS = 8, 30
@@ -35,9 +36,9 @@ class Candidate:
     fixed: tuple[str, ...] = ()  # columns that never vary within one of its values
 
 
-def candidate(case: Case, name: str) -> Candidate | None:
+def candidate(table: AuditedTable, name: str) -> Candidate | None:
     """Count the signs that a column shows by itself."""
-    series, rows = case.frame[name], case.distinct_rows
+    series, rows = table.frame[name], table.distinct_rows
     head = series.head(_PAIRS)
     whole = series.dtype.is_numeric() and not np.any(np.modf(head.to_numpy())[0] > 0)
     if not (whole or series.dtype == pl.String):
@@ -61,15 +62,15 @@ def candidate(case: Case, name: str) -> Candidate | None:
     serial = not whole and bool(head.str.contains(r"^\S*\d\S*$").all())
     signs = 2 * named + int(adjacent) + int(even) + many + serial - ordinary
     signs += int(even and many and len(used) >= 100)
-    if whole and not named and _is_amount(own, case.target.values[filled], sizes):
+    if whole and not named and _is_amount(own, table.target.values[filled], sizes):
         signs -= 2
     return Candidate(name, labels, signs, bool(repeated < 0.5 and not named), ordinary)
 
 
-def with_attributes(case: Case, made: Candidate) -> Candidate:
+def with_attributes(table: AuditedTable, made: Candidate) -> Candidate:
     """Add the signs in other columns: fixed for each value, like sex, or steady, like a voice."""
-    random = np.random.default_rng(case.seed)
-    rows = case.distinct_rows
+    random = np.random.default_rng(table.seed)
+    rows = table.distinct_rows
     # Sorting only the rows of a few values keeps this quick on large tables.
     kept = random.random(made.labels.max() + 1) < 50 * _PAIRS / len(rows)
     kept[made.labels[random.choice(rows, _MANY_LEVELS)]], kept[0] = True, False
@@ -81,8 +82,8 @@ def with_attributes(case: Case, made: Candidate) -> Candidate:
     triples = np.stack([order[pairs], order[pairs + 1], random.permutation(order[pairs + 1])])
     alike = np.mean(made.labels[triples[0]] == made.labels[triples[2]])
     fixed, steady, varied = [], 0, 0
-    others = [name for name in case.frame.columns if name != made.name][:_MOST_COLUMNS]
-    for series in case.frame[others][triples.ravel()] if others else ():
+    others = [name for name in table.frame.columns if name != made.name][:_MOST_COLUMNS]
+    for series in table.frame[others][triples.ravel()] if others else ():
         column = codes(series) if series.dtype.is_numeric() else series.hash().to_numpy()
         one, same, other = column.reshape(3, -1)
         chance = np.mean(one == other)
@@ -97,7 +98,7 @@ def with_attributes(case: Case, made: Candidate) -> Candidate:
             fixed.append(series.name)
         elif series.dtype.is_numeric():
             steady += bool(((one - same) ** 2).mean() < ((one - other) ** 2).mean() / 2)
-    one, same, other = case.target.values[triples]
+    one, same, other = table.target.values[triples]
     labelled = np.mean(one != same) <= 0.05 * np.mean(one != other)
     recognisable = steady >= 2 and steady + len(fixed) >= varied / 2
     signs = min(4, len(fixed) + int(labelled) + 2 * recognisable)

@@ -1,6 +1,5 @@
 """What the checks are given: a table, its roles and, if it has been split, its parts."""
 
-import re
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -12,11 +11,9 @@ from heldout.core.wording import listed
 from heldout.splits.parts import TEST, TRAIN, VALIDATION
 from heldout.tables.target import Target
 
-_SHORT = 20_000  # up to here, sorting every row is quicker than looking each one up
-
 
 @dataclass(frozen=True)
-class Lead:
+class Suggestion:
     """A column that the split may have to respect, and the evidence for that."""
 
     column: str
@@ -27,7 +24,7 @@ class Lead:
 
 
 @dataclass(frozen=True)
-class Case:
+class AuditedTable:
     """A table under audit.
 
     Attributes
@@ -58,8 +55,8 @@ class Case:
     strategy: str | None = None
     group: str | None = None
     time: str | None = None
-    entity: Lead | None = None
-    dates: Lead | None = None
+    entity: Suggestion | None = None
+    dates: Suggestion | None = None
     ids: tuple[str, ...] = ()
     copies: Integers | None = None
     near_copies: Integers | None = None
@@ -108,19 +105,3 @@ class Case:
             found = seen[labels[self.parts == later]]
             crossed, held = crossed + int(found.sum()), held + len(found)
         return crossed, held
-
-
-def codes(series: pl.Series) -> Integers:
-    """Each value's place in sorted order, from 1. Missing is 0."""
-    if series.has_nulls():
-        places = np.zeros(len(series), np.intp)
-        places[series.is_not_null().to_numpy()] = codes(series.drop_nulls())
-        return places
-    if series.dtype != pl.String and len(series) <= _SHORT:
-        return np.unique(series.to_numpy(), return_inverse=True)[1] + 1
-    return series.unique().sort().search_sorted(series, "right").to_numpy().astype(np.intp)
-
-
-def words_of(name: str) -> set[str]:
-    """The words in a column's name, however they are joined. Names only ever break ties."""
-    return {word.lower() for word in re.findall("[A-Z]?[a-z]+|[A-Z]+(?![a-z])", name)}

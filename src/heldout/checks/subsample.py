@@ -7,12 +7,13 @@ from functools import cached_property
 import numpy as np
 import polars as pl
 
-from heldout.checks.case import Case, codes
+from heldout.checks.columns import codes
+from heldout.checks.table import AuditedTable
 from heldout.core.arrays import Floats, Integers, Mask
 from heldout.splits.folds import fold_indices
 from heldout.splits.rows import Rows
 
-MOST_ROWS = 3_000
+_MOST_ROWS = 3_000
 FEWEST_ROWS = 20
 FOLDS = 3
 _MOST_CLASSES = 30  # rarer ones are pooled
@@ -24,7 +25,7 @@ Folds = list[tuple[Integers, Integers]]
 
 
 @dataclass(frozen=True)
-class Draw:
+class Subsample:
     """Sampled rows.
 
     Attributes
@@ -126,35 +127,37 @@ class Draw:
         return self.losses(prediction)
 
 
-def draw(case: Case, columns: Sequence[str], units: Integers | None = None) -> Draw | None:
+def subsample(
+    table: AuditedTable, columns: Sequence[str], units: Integers | None = None
+) -> Subsample | None:
     """Sample the open rows, keeping units whole. None if they are too few or all alike."""
-    random = np.random.default_rng(case.seed)
-    rows = case.open_rows
-    if len(rows) > MOST_ROWS:
-        rows = rows[_sampled(case, rows, units, random)]
+    random = np.random.default_rng(table.seed)
+    rows = table.open_rows
+    if len(rows) > _MOST_ROWS:
+        rows = rows[_sampled(table, rows, units, random)]
     rows = random.permutation(rows)
     labels = np.unique(rows if units is None else units[rows], return_inverse=True)[1]
     if len(rows) < FEWEST_ROWS or labels.max() < FOLDS or not columns:
         return None
-    truth = case.target.values[rows].astype(np.float64)
+    truth = table.target.values[rows].astype(np.float64)
     if truth.min() == truth.max():
         return None
-    if not case.target.classes:
+    if not table.target.classes:
         # One wild value would otherwise decide every comparison.
         low, high = np.quantile(truth, [_CLIPPED, 1 - _CLIPPED])
         truth = truth.clip(low, high) if low < high else truth
         y = ((truth - truth.mean()) / truth.std())[:, None]
-    elif case.target.task == "binary":
+    elif table.target.task == "binary":
         y = truth[:, None]
     else:
         common = np.argsort(-np.bincount(truth.astype(np.intp)), kind="stable")[:_MOST_CLASSES]
         y = (truth[:, None] == common).astype(np.float64)
-    frame = case.frame[list(dict.fromkeys(columns))][rows]
-    return Draw(frame, rows, case.target.classes, truth, y, labels, case.seed)
+    frame = table.frame[list(dict.fromkeys(columns))][rows]
+    return Subsample(frame, rows, table.target.classes, truth, y, labels, table.seed)
 
 
 def _sampled(
-    case: Case, rows: Integers, units: Integers | None, random: np.random.Generator
+    table: AuditedTable, rows: Integers, units: Integers | None, random: np.random.Generator
 ) -> Integers:
     """Which of the rows to keep: a few whole units, and enough of each rare class."""
     turn = random.random(len(rows))
@@ -162,8 +165,8 @@ def _sampled(
         labels = units[rows]
         kept = np.minimum(1, _ROWS_A_UNIT / np.bincount(labels)[labels])
         turn = np.where(turn < kept, random.random(labels.max() + 1)[labels], turn + 1)
-    if case.target.classes:
-        classes = case.target.values[rows]
+    if table.target.classes:
+        classes = table.target.values[rows]
         shares = np.bincount(classes) / len(rows)
         turn *= np.minimum(1, shares * len(shares) / _RARE_SHARE)[classes]
-    return np.flatnonzero(turn < np.partition(turn, MOST_ROWS)[MOST_ROWS])
+    return np.flatnonzero(turn < np.partition(turn, _MOST_ROWS)[_MOST_ROWS])

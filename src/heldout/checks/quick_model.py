@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from heldout.checks.draw import Draw, Folds
+from heldout.checks.subsample import Folds, Subsample
 from heldout.core.arrays import Array, Floats, Integers
 from heldout.core.wording import listed, number
 from heldout.metrics.measure import measure
@@ -26,41 +26,41 @@ _SMALLEST_COST, _PLAIN_COST = 0.02, 0.05
 class Fit:
     """Out-of-fold predictions, and each column's share in them."""
 
-    drawn: Draw
+    sample: Subsample
     prediction: Floats
     importance: dict[str, float]
 
     @property
     def losses(self) -> Floats:
-        return self.drawn.losses(self.prediction)
+        return self.sample.losses(self.prediction)
 
     @property
     def skill(self) -> float:
-        return self.drawn.skill(self.losses)
+        return self.sample.skill(self.losses)
 
 
-def fit(drawn: Draw, columns: Sequence[str], folds: Folds, recall: str | None = None) -> Fit:
+def fit(sample: Subsample, columns: Sequence[str], folds: Folds, recall: str | None = None) -> Fit:
     """Predict each fold from the others. `recall` is a column whose values may be memorised."""
-    names = drawn.strongest(columns)[:_MOST_COLUMNS]
-    levels = [n for n in names if drawn.is_text(n) and drawn.codes[n].max() > _MANY_LEVELS]
+    names = sample.strongest(columns)[:_MOST_COLUMNS]
+    levels = [n for n in names if sample.is_text(n) and sample.codes[n].max() > _MANY_LEVELS]
     levels += [recall] if recall else []
-    prediction = np.tile(drawn.y.mean(axis=0), (len(drawn.y), 1))
+    prediction = np.tile(sample.y.mean(axis=0), (len(sample.y), 1))
     importance = np.zeros(len(names) + len(levels))
-    ranks = [drawn.ranks(name) for name in names]
-    random = np.random.RandomState(drawn.seed % 2**32)
+    ranks = [sample.ranks(name) for name in names]
+    random = np.random.RandomState(sample.seed % 2**32)
     for train, held in folds if len(importance) else ():
-        means = [_level_means(drawn, drawn.codes[name], train) for name in levels]
+        means = [_level_means(sample, sample.codes[name], train) for name in levels]
         x = np.column_stack(ranks + means).astype(np.float32)
-        prediction[held], used = _trees(x[train], drawn.y[train], x[held], random)
+        prediction[held], used = _trees(x[train], sample.y[train], x[held], random)
         importance += used
     shares = dict.fromkeys(names + levels, 0.0)
     for name, share in zip(names + levels, importance, strict=True):
         shares[name] += float(share)
-    return Fit(drawn, prediction, shares)
+    return Fit(sample, prediction, shares)
 
 
 def contrast(
-    drawn: Draw,
+    sample: Subsample,
     columns: Sequence[str],
     fits: Callable[[list[str]], tuple[Fit, Fit]],
     how: str,
@@ -71,13 +71,13 @@ def contrast(
     A column that gives the target away scores well under any split, and so hides the cost.
     Where little shows, the fits are therefore made again without such columns.
     """
-    strong = [name for name in columns if drawn.skill(drawn.alone[name]) >= _GIVEAWAY]
+    strong = [name for name in columns if sample.skill(sample.alone[name]) >= _GIVEAWAY]
     found = []
     for left_out in ([], strong) if 0 < len(strong) < len(columns) else ([],):
         mixed, apart = fits([name for name in columns if name not in left_out])
         saved = (apart.losses - mixed.losses)[slice(None) if rows is None else rows]
         # Were there nothing to leak, rows would be independent: so this error is not by group.
-        cost, error, _ = mean_error(saved / drawn.spread.mean())
+        cost, error, _ = mean_error(saved / sample.spread.mean())
         real = cost >= max(2 * error, min(_SMALLEST_COST, (1 - apart.skill) / 4))
         without = f" (without {listed(left_out, most=2)})" if left_out else ""
         told = price(mixed, "split at random", apart, f"split by {how}{without}", rows)
@@ -89,9 +89,9 @@ def contrast(
 
 def gain(better: Fit, worse: Fit) -> tuple[float, float]:
     """The skill that one fit has over another, and its standard error."""
-    drawn = better.drawn
-    saved = (worse.losses - better.losses) / drawn.spread.mean()
-    mean, error, _ = mean_error(saved, drawn.units)
+    sample = better.sample
+    saved = (worse.losses - better.losses) / sample.spread.mean()
+    mean, error, _ = mean_error(saved, sample.units)
     return float(mean), float(error)
 
 
@@ -108,17 +108,17 @@ def price(
 def score(fitted: Fit, rows: Integers | None = None) -> tuple[str, float | None]:
     """The title and value of a familiar metric for the task."""
     at = slice(None) if rows is None else rows
-    y, prediction, classes = fitted.drawn.y[at], fitted.prediction[at], fitted.drawn.classes
+    y, prediction, classes = fitted.sample.y[at], fitted.prediction[at], fitted.sample.classes
     if not classes:
-        name, sample = "r2", Sample("regression", y[:, 0], prediction[:, 0])
+        name, scored = "r2", Sample("regression", y[:, 0], prediction[:, 0])
     elif len(classes) == 2:
         truth = y[:, 0].astype(np.intp)
-        name, sample = "roc_auc", Sample("binary", truth, scores=prediction[:, 0], classes=classes)
+        name, scored = "roc_auc", Sample("binary", truth, scores=prediction[:, 0], classes=classes)
     else:
         truth = np.where(y.any(axis=1), y.argmax(axis=1), y.shape[1])
         guess = prediction.argmax(axis=1)
-        name, sample = "accuracy", Sample("multiclass", truth, guess, classes=classes)
-    return find_metric(name, sample.task).title, measure(sample, name, None).value
+        name, scored = "accuracy", Sample("multiclass", truth, guess, classes=classes)
+    return find_metric(name, scored.task).title, measure(scored, name, None).value
 
 
 def _trees(
@@ -145,9 +145,9 @@ def _trees(
     return prediction, importance
 
 
-def _level_means(drawn: Draw, column: Integers, train: Integers) -> Floats:
+def _level_means(sample: Subsample, column: Integers, train: Integers) -> Floats:
     """The mean target of each row's level among other training rows, never its own."""
-    y = drawn.line[train] - drawn.line[train].mean()
+    y = sample.line[train] - sample.line[train].mean()
     inner = np.full(len(column), _INNER_FOLDS)
     inner[train] = np.arange(len(train)) % _INNER_FOLDS
     cells = column * (_INNER_FOLDS + 1) + inner

@@ -3,9 +3,9 @@
 import numpy as np
 import polars as pl
 
-from heldout.checks.case import Case
-from heldout.checks.draw import Draw
-from heldout.checks.giveaways import Giveaway
+from heldout.checks.subsample import Subsample
+from heldout.checks.table import AuditedTable
+from heldout.checks.target_leak.one_column import Giveaway
 from heldout.core.arrays import Floats, Mask
 from heldout.core.wording import listed, quoted
 
@@ -15,20 +15,20 @@ _MOST_TERMS = 30
 _KEPT = 0.8  # a formula may be broken in some rows
 
 
-def formula(case: Case, drawn: Draw, columns: list[str]) -> Giveaway | None:
+def formula(table: AuditedTable, sample: Subsample, columns: list[str]) -> Giveaway | None:
     """The columns of an exact formula for the target, if there is one."""
-    numeric = [name for name in drawn.strongest(columns) if drawn.frame[name].dtype.is_numeric()]
-    names = numeric[: min(_MOST_COLUMNS, len(drawn.rows) // 4)]
+    numeric = [name for name in sample.strongest(columns) if sample.frame[name].dtype.is_numeric()]
+    names = numeric[: min(_MOST_COLUMNS, len(sample.rows) // 4)]
     if len(names) < 2:
         return None
-    x = np.column_stack([drawn.frame[name].to_numpy().astype(np.float64) for name in names])
+    x = np.column_stack([sample.frame[name].to_numpy().astype(np.float64) for name in names])
     x = np.nan_to_num(x, posinf=0, neginf=0).clip(-1e100, 1e100)
-    y = case.target.values[drawn.rows].astype(np.float64)
-    labels = pl.Series(drawn.classes, dtype=pl.String).cast(pl.Float64, strict=False)
-    if drawn.classes and labels.is_finite().fill_null(False).all():
+    y = table.target.values[sample.rows].astype(np.float64)
+    labels = pl.Series(sample.classes, dtype=pl.String).cast(pl.Float64, strict=False)
+    if sample.classes and labels.is_finite().fill_null(False).all():
         y = labels.to_numpy()[y.astype(np.intp)]
     forms = [("sum", x, y)]
-    if (positive := y > 0).mean() > _KEPT and not drawn.classes:
+    if (positive := y > 0).mean() > _KEPT and not sample.classes:
         forms.append(("product", np.log(np.where(x > 0, x, 1))[positive], np.log(y[positive])))
     for kind, terms, total in forms:
         weights, exact = _exact_fit(terms, total)
@@ -38,7 +38,7 @@ def formula(case: Case, drawn: Draw, columns: list[str]) -> Giveaway | None:
             plain = bool(np.allclose(np.abs(weights[used]), 1, atol=0.01))
             share = "all" if exact.all() else f"{exact.sum():,} of"
             evidence = (
-                f"{quoted(case.target.name)} is an exact {'' if plain else 'weighted '}{kind} of "
+                f"{quoted(table.target.name)} is an exact {'' if plain else 'weighted '}{kind} of "
                 f"{listed(found, most=5)} in {share} {len(exact):,} rows checked"
             )
             return Giveaway(

@@ -4,13 +4,13 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from heldout.checks.case import Case
-from heldout.checks.dominance import dominant
-from heldout.checks.draw import FEWEST_ROWS, FOLDS, Draw, draw
-from heldout.checks.entities import entity_labels
-from heldout.checks.formulas import formula
-from heldout.checks.giveaways import Giveaway, giveaway, plain_copy
-from heldout.checks.quick import Fit, fit, price
+from heldout.checks.columns import group_labels
+from heldout.checks.quick_model import Fit, fit, price
+from heldout.checks.subsample import FEWEST_ROWS, FOLDS, Subsample, subsample
+from heldout.checks.table import AuditedTable
+from heldout.checks.target_leak.dominant_columns import dominant
+from heldout.checks.target_leak.formulas import formula
+from heldout.checks.target_leak.one_column import Giveaway, giveaway, plain_copy
 from heldout.core.arrays import Integers
 from heldout.core.finding import Finding, Status
 from heldout.core.wording import option
@@ -22,75 +22,75 @@ _SCREENED = 100
 _ONE_FEATURE = "With one feature, a leak looks the same as a good fit."
 
 
-def check(case: Case) -> Iterator[Finding]:
-    drawn = _drawn(case)
-    if drawn is None:
+def check(table: AuditedTable) -> Iterator[Finding]:
+    sample = _subsample(table)
+    if sample is None:
         needs = f"a feature, and {FEWEST_ROWS} rows whose targets differ"
         yield Finding(CODE, "skipped", f"Looking for target leaks needs {needs}.")
         return
-    columns = list(case.features)
-    found = _giveaways(case, drawn)
+    columns = list(table.features)
+    found = _giveaways(table, sample)
     if len(columns) == 1 and not found:
         yield Finding(CODE, "skipped", _ONE_FEATURE)
         return
-    whole = fit(drawn, columns, drawn.folds)
+    whole = fit(sample, columns, sample.folds)
     findings = []
     tiers: tuple[tuple[Status, bool], ...] = (("failed", True), ("warning", False))
     for status, blatant in tiers:
         level = [made for made in found if made.blatant == blatant]
-        suspects = [n for made in level for n in made.columns if n not in case.accept]
+        suspects = [n for made in level for n in made.columns if n not in table.accept]
         evidence = [made.evidence for made in level if set(made.columns) & set(suspects)]
         rest = None
-        if not blatant and (lead := dominant(whole, columns, [*case.accept, *suspects])):
+        if not blatant and (lead := dominant(whole, columns, [*table.accept, *suspects])):
             rest = None if suspects else lead.rest
             suspects += lead.columns
             evidence.append(lead.evidence)
         if suspects:
             columns = [name for name in columns if name not in suspects]
-            rest = rest or fit(drawn, columns, drawn.folds)
+            rest = rest or fit(sample, columns, sample.folds)
             findings.append(_question(status, suspects, evidence, whole, rest))
             whole = rest
     if findings:
         yield from findings
-    elif len(case.features) == 1:
+    elif len(table.features) == 1:
         yield Finding(CODE, "skipped", _ONE_FEATURE)
     else:
-        yield Finding(CODE, "passed", f"No column gives the target away{case.but_accepted}")
+        yield Finding(CODE, "passed", f"No column gives the target away{table.but_accepted}")
 
 
-def strengths(case: Case, most: int = 12) -> dict[str, float]:
+def strengths(table: AuditedTable, most: int = 12) -> dict[str, float]:
     """The skill of the strongest columns, each alone."""
-    drawn = _drawn(case)
-    if drawn is None:
+    sample = _subsample(table)
+    if sample is None:
         return {}
-    return {n: drawn.skill(drawn.alone[n]) for n in drawn.strongest(case.features)[:most]}
+    return {n: sample.skill(sample.alone[n]) for n in sample.strongest(table.features)[:most]}
 
 
-def _drawn(case: Case) -> Draw | None:
+def _subsample(table: AuditedTable) -> Subsample | None:
     """Too few groups to fold by are no reason to let a plain leak through."""
-    return draw(case, case.features, _units(case)) or draw(case, case.features)
+    return subsample(table, table.features, _units(table)) or subsample(table, table.features)
 
 
-def _units(case: Case) -> Integers | None:
+def _units(table: AuditedTable) -> Integers | None:
     """What must stay in one fold: a split at random would hide some leaks and invent others."""
-    if case.group is not None:
-        return entity_labels(case.frame[case.group])
-    if case.time is not None and not case.frame[case.time].has_nulls():
-        times = as_times(case.frame[case.time])
-        cuts = np.quantile(times[case.open_rows], np.arange(1, _TIME_BLOCKS) / _TIME_BLOCKS)
+    if table.group is not None:
+        return group_labels(table.frame[table.group])
+    if table.time is not None and not table.frame[table.time].has_nulls():
+        times = as_times(table.frame[table.time])
+        cuts = np.quantile(times[table.open_rows], np.arange(1, _TIME_BLOCKS) / _TIME_BLOCKS)
         if len(np.unique(cuts)) > FOLDS:
             return np.searchsorted(cuts, times)
-    return case.near_copies
+    return table.near_copies
 
 
-def _giveaways(case: Case, drawn: Draw) -> list[Giveaway]:
+def _giveaways(table: AuditedTable, sample: Subsample) -> list[Giveaway]:
     """The giveaways that the remaining columns cannot match."""
-    columns = list(case.features)
+    columns = list(table.features)
     if len(columns) < 3:
-        return [made for name in columns if (made := plain_copy(case, drawn, name))]
-    screened = set(drawn.strongest(columns)[:_SCREENED])
-    found = [made for n in columns if n in screened and (made := giveaway(case, drawn, n))]
-    if exact := formula(case, drawn, columns):
+        return [made for name in columns if (made := plain_copy(table, sample, name))]
+    screened = set(sample.strongest(columns)[:_SCREENED])
+    found = [made for n in columns if n in screened and (made := giveaway(table, sample, n))]
+    if exact := formula(table, sample, columns):
         found = [exact, *(made for made in found if made.columns[0] not in exact.columns)]
     if len(found) > max(2, len(columns) / 2):
         # When most columns tell the answer, the problem is an easy one.
@@ -98,14 +98,14 @@ def _giveaways(case: Case, drawn: Draw) -> list[Giveaway]:
     if all(made.rows is None for made in found):
         return found
     suspects = {name for made in found for name in made.columns}
-    rest = fit(drawn, [name for name in columns if name not in suspects], drawn.folds)
+    rest = fit(sample, [name for name in columns if name not in suspects], sample.folds)
     return [made for made in found if made.rows is None or _unmatched(made, rest)]
 
 
 def _unmatched(made: Giveaway, rest: Fit) -> bool:
-    drawn, rows = rest.drawn, made.rows
-    others, own = rest.losses[rows].mean(), drawn.alone[made.columns[0]][rows].mean()
-    return bool(others >= max(made.times * own, made.match * drawn.spread[rows].mean()))
+    sample, rows = rest.sample, made.rows
+    others, own = rest.losses[rows].mean(), sample.alone[made.columns[0]][rows].mean()
+    return bool(others >= max(made.times * own, made.match * sample.spread[rows].mean()))
 
 
 def _question(
