@@ -9,8 +9,9 @@ import polars as pl
 import pytest
 
 import heldout
-from heldout.splits import files, source
+from heldout.splits import dataset, files
 from heldout.splits.files import write_parts
+from heldout.tables import content
 
 PARTS = ("train", "validation", "test")
 HEADER = ["zip", "id", "price", "*", "y"]
@@ -145,7 +146,7 @@ def test_the_input_is_never_overwritten(cli, data):
     assert contents(".") == {"train.csv": text().encode()}
 
 
-@pytest.mark.parametrize("step", [(files, "_write"), (Path, "replace")])
+@pytest.mark.parametrize("step", [(files, "_sink"), (Path, "replace")])
 @pytest.mark.parametrize("out", ["out", "new/out"])
 def test_a_failure_leaves_things_as_they_were(cli, data, monkeypatch, step, out):
     cli("split", data, "--out", "out")
@@ -168,7 +169,8 @@ def test_a_streamed_file_is_split_like_one_in_memory(tmp_path, monkeypatch, kind
     rng = np.random.default_rng(0)
     frame = pl.DataFrame(rng.normal(size=(140_000, 2)))[np.r_[:140_000, :3_000]].with_row_index()
     getattr(frame, f"write_{kind}")(tmp_path / f"data.{kind}")
-    monkeypatch.setattr(source, "_HELD_CELLS", 0)
+    monkeypatch.setattr(dataset, "_HELD_CELLS", 0)
+    monkeypatch.setattr(content, "_SMALL", 1_000)
     streamed = heldout.split(tmp_path / f"data.{kind}").write(tmp_path / "out")
     assert np.array_equal(streamed.parts[:3_000], streamed.parts[140_000:])
     assert getattr(pl, f"read_{kind}")(streamed.files["test"]).equals(heldout.split(frame).test)

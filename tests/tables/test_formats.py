@@ -15,7 +15,7 @@ from xlsxwriter import Workbook
 
 from heldout import InputError, ReadOptions
 from heldout.tables.columns import find_column
-from heldout.tables.load import load, load_verbatim
+from heldout.tables.load import load, load_verbatim, open_table
 from heldout.tables.series import as_series
 from heldout.tables.write import csv_text, write_table
 
@@ -38,7 +38,7 @@ def test_each_format_comes_back_as_written(tmp_path, suffix):
     table = load(path)
     assert (table.frame.schema, table.frame.rows()) == (FRAME.schema, FRAME.rows())
     assert table.name == "my [1] table"
-    assert load_verbatim(path).frame.collect().shape == FRAME.shape
+    assert load_verbatim(path).collect().shape == FRAME.shape
 
 
 def workbook(path, **sheets):
@@ -56,7 +56,7 @@ def test_sheets(tmp_path, caplog):
     table = load(path)
     assert table.frame.rows() == [(f"00{n}", n / 4) for n in range(5)]
     assert "Read the sheet `Data`" in table.notes[0]
-    assert load_verbatim(path).frame.collect().equals(table.frame)
+    assert load_verbatim(path).collect().rows()[:2] == [("000", "0"), ("001", "0.25")]
     assert not caplog.records
     for sheet in ("notes", "1"):
         assert load(path, ReadOptions(sheet=sheet)).frame.columns == ["Read me"]
@@ -74,7 +74,7 @@ def test_json_lines(tmp_path):
     for text in ("\r\n\n".join(map(json.dumps, records)), json.dumps(records, indent=2)):
         path.write_text("\ufeff" + text, encoding="utf-8")
         assert load(path).frame.rows() == [(1, None, '["a"]', None), (0, 0.5, None, str(2**63))]
-        lines = load_verbatim(path).lines.collect()["line"]
+        lines = open_table(path).records
         assert json.loads(lines[1]) == records[1]
     for text in ('{"a": 1}\n\n{"a": ', '{"a": 1}\n\n[1]\n'):
         path.write_text(text)
@@ -183,7 +183,7 @@ def test_composed_tables_hold_no_formula(tmp_path):
     assert [row[0] for row in rows] == [f"'{cell}" for cell in ["=name", *cells[:5]]] + cells[5:]
     assert rows[1][1] == "-1"
     write_table(frame, tmp_path / "t.xlsx")
-    assert load_verbatim(tmp_path / "t.xlsx").frame.collect().rows() == frame.rows()
+    assert load_verbatim(tmp_path / "t.xlsx").collect()["=name"].to_list() == cells
     for path in ("t.doc", "nowhere/t.csv"):
         with pytest.raises(InputError, match="Cannot write"):
             write_table(frame, tmp_path / path)

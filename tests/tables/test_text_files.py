@@ -12,7 +12,7 @@ import pytest
 
 from heldout import InputError, ReadOptions
 from heldout.tables.limits import MAX_CELL_LENGTH, MAX_COLUMNS
-from heldout.tables.load import column_names, load, load_verbatim
+from heldout.tables.load import column_names, load, load_verbatim, open_table
 
 NAMES = ["id", "name", "joined", "amount", "active", "label"]
 VALUES = [
@@ -90,7 +90,7 @@ def test_every_way_of_saving_gives_the_same_table(save, way):
     assert frame.rows() == VALUES
     assert frame.dtypes == [pl.Int64, pl.String, pl.Date, pl.Float64, pl.Boolean, pl.String]
     assert load(path, columns=["AMOUNT"]).frame["amount"].to_list() == [row[3] for row in VALUES]
-    assert load_verbatim(path).frame.collect().shape == frame.shape
+    assert load_verbatim(path).collect().shape == frame.shape
 
 
 def test_what_is_left_out_or_guessed_is_said(save):
@@ -122,7 +122,7 @@ def test_an_ambiguous_file_names_its_line_and_the_flag_settles_it(save, text, me
     table = load(path, ReadOptions(**settle))
     assert table.frame.rows() == VALUES
     assert table.notes or "no_header" in settle
-    assert load_verbatim(path, ReadOptions(**settle)).frame.collect().height == len(VALUES)
+    assert load_verbatim(path, ReadOptions(**settle)).collect().height == len(VALUES)
 
 
 def test_short_lines_can_be_filled_and_a_last_row_kept(save):
@@ -190,11 +190,10 @@ def test_standard_input_can_be_asked_for_twice(monkeypatch):
 
 def test_verbatim_keeps_cells_and_dialect(save):
     path = save(gzip.compress("a;b\r\n 007 ;1,50\r\n;\r\nNA;é\r\n".encode("cp1252")), "t.csv.gz")
-    saved = load_verbatim(path)
-    assert saved.frame.collect().rows() == [(" 007 ", "1,50"), ("NA", "é")]
-    assert (saved.suffix, saved.gzip) == (".csv.gz", True)
-    dialect = saved.dialect
-    assert (dialect.separator, dialect.line_end, dialect.encoding) == (";", "\r\n", "cp1252")
+    table = open_table(path)
+    assert load_verbatim(table).collect().rows() == [(" 007 ", "1,50"), ("NA", "é")]
+    assert (table.suffix, table.encoding) == (".csv.gz", "cp1252")
+    assert (table.separator, table.line_end) == (";", "\r\n")
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,7 @@
 """Giving every row its part."""
 
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
@@ -46,36 +47,14 @@ def assign(
     ratios: GivenRatios | None = None,
     seed: int = 0,
     gap: Span | None = None,
+    known: Array | None = None,
 ) -> Assignment:
-    """Split rows. Without a strategy or ratios, both follow from what `rows` has."""
-    return _assign(rows, None, strategy, ratios, seed, gap)
+    """Split rows. Without a strategy or ratios, both follow from what `rows` has.
 
-
-def extend(
-    rows: Rows,
-    known: Array,
-    strategy: str | None,
-    *,
-    ratios: GivenRatios | None = None,
-    seed: int = 0,
-    gap: Span | None = None,
-) -> Assignment:
-    """Give parts to the rows where `known` is −1, by the rule that placed the others.
-
-    A new row that could join no part without tying it to another part is unused.
+    With `known`, only the rows where it is −1 get parts, by the rule that placed the others. One
+    that could join no part without tying it to another part is unused.
     """
-    known = known.astype(np.int8)
-    return _assign(rows, known if (known != NEW).any() else None, strategy, ratios, seed, gap)
-
-
-def _assign(
-    rows: Rows,
-    known: Array | None,
-    strategy: str | None,
-    ratios: GivenRatios | None,
-    seed: int,
-    gap: Span | None,
-) -> Assignment:
+    known = known.astype(np.int8) if known is not None and (known != NEW).any() else None
     rows = rows.under(strategy)
     name = _strategy_name(rows, strategy)
     span = parse_span(gap, rows.dated or rows.times is None)
@@ -92,6 +71,10 @@ def _assign(
         raise InputError(notes.why_empty(joined(empty), name))
     said = notes.about(rows, parts, name, shares, span, known)
     return Assignment(parts, name, shares, (*rows.notes, *said))
+
+
+def extend(rows: Rows, known: Array, strategy: str | None, **options: Any) -> Assignment:
+    return assign(rows, strategy, known=known, **options)
 
 
 def _strategy_name(rows: Rows, asked: str | None) -> str:

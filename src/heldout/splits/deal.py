@@ -5,10 +5,10 @@ import numpy as np
 from heldout.core.arrays import Array
 from heldout.splits.balance import balance
 from heldout.splits.draws import Draws
+from heldout.splits.links import counts_of
 from heldout.splits.parts import VALIDATION
 from heldout.splits.quotas import scaled
-from heldout.splits.tally import counts_of, dealt
-from heldout.stats.chunks import CHUNK
+from heldout.stats.chunks import CHUNK, in_chunks, tally
 
 _POOL = 200  # units that are traded between bins at a time
 
@@ -25,13 +25,18 @@ def deal_rows(strata: Array | None, quotas: Array, draws: Draws) -> Array:
     sides = np.column_stack([sides, 256 - sides.sum(axis=1)])
     dice = np.repeat(np.tile(np.insert(labels, len(labels), -1), len(quotas)), sides.ravel())
     bins = np.empty(counts.sum(), labels.dtype)
+
+    def look_up(rows: slice) -> None:
+        faces = rolls[rows.start // CHUNK].astype(np.intp)
+        if strata is not None:
+            faces += np.left_shift(strata[rows], 8, dtype=np.intp)
+        bins[rows] = dice.take(faces)
+
     while True:
-        for start in range(0, len(bins), CHUNK):
-            rolls = draws.bytes(min(CHUNK, len(bins) - start)).astype(np.intp)
-            if strata is not None:
-                rolls += strata[start : start + CHUNK].astype(np.intp) << 8
-            bins[start : start + CHUNK] = dice.take(rolls)
-        left = quotas - dealt(strata, bins, quotas.shape)
+        rolls = [draws.bytes(min(CHUNK, len(bins) - at)) for at in range(0, len(bins), CHUNK)]
+        if rolls:
+            in_chunks(look_up, len(bins))
+        left = quotas - _dealt(strata, bins, quotas.shape)
         if (left >= 0).all():  # false about once in a billion
             break
     rest = np.flatnonzero(bins < 0)
@@ -70,6 +75,12 @@ def deal(
     return np.asarray(table.bins[units])
 
 
+def _dealt(strata: Array | None, bins: Array, shape: tuple[int, int]) -> Array:
+    """Strata down, bins across. Rows in bin −1 are not counted."""
+    shifted = bins.view(f"u{bins.itemsize}") + 1
+    return tally(strata, shifted, (shape[0], shape[1] + 1))[:, 1:]
+
+
 def _label_type(quotas: Array) -> type[np.int8 | np.int32]:
     return np.int8 if quotas.shape[1] < 128 else np.int32
 
@@ -100,7 +111,7 @@ class _Table:
                 places = ((np.cumsum(sizes) - sizes / 2) / sizes.sum() + turns[lead]) % 1
                 cuts = np.cumsum(room[lead]) / room[lead].sum()
                 self.bins[alike] = np.searchsorted(cuts, places, side="right")
-        self.held = dealt(self.shared_strata, self.bins[self.shared_units], self.quotas.shape)
+        self.held = _dealt(self.shared_strata, self.bins[self.shared_units], self.quotas.shape)
 
     def fill_with_single_rows(self, draws: Draws) -> None:
         single = self.sizes == 1
@@ -141,7 +152,7 @@ class _Table:
         return np.asarray(np.maximum(self.quotas - self.held, 0))
 
     def _members(self) -> Array:
-        return np.asarray(dealt(None, self.bins, (1, self.quotas.shape[1]))[0])
+        return np.asarray(_dealt(None, self.bins, (1, self.quotas.shape[1]))[0])
 
     def _contents(self, pool: Array) -> Array:
         """Rows by stratum for each unit of the pool."""

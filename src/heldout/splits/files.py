@@ -2,6 +2,7 @@
 
 import gzip
 import json
+import re
 import shutil
 import tempfile
 from collections.abc import Iterator
@@ -10,6 +11,7 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import polars as pl
 
 from heldout.core.arrays import Array
@@ -19,7 +21,7 @@ from heldout.splits.parts import PART_NAMES, TEST, part_sizes
 from heldout.tables.columns import find_column, usable
 from heldout.tables.load import load_verbatim, open_table
 from heldout.tables.options import ReadOptions
-from heldout.tables.verbatim import Verbatim
+from heldout.tables.source import Source
 
 MANIFEST = "manifest.json"
 
@@ -41,24 +43,24 @@ def write_parts(
     value for every row of the source. Returns the files by part.
     """
     table = open_table(source, reading)
-    out, saved, add = Path(out), load_verbatim(table, reading), add or {}
-    names = saved.frame.collect_schema().names()
-    if taken := [name for name in add if name in names]:
+    out, add = Path(out), add or {}
+    if taken := [name for name in add if name in table.names]:
         raise InputError(f"The table already has a column {listed(taken)}. Rename it.")
-    withheld = withhold and find_column(names, withhold, "target")
-    suffix = ".csv" if saved.format == "xlsx" else saved.suffix
+    withheld = withhold and find_column(table.names, withhold, "target")
+    suffix = table.suffix or f".{table.format}"
     files = {name: name + suffix for name, size in part_sizes(parts).items() if size}
-    earlier = _earlier_split(out, suffix, table.origin, force)
-    with _all_or_none(out, earlier) as scratch:
-        for name, file in files.items():
-            part = PART_NAMES.index(name)
-            _write(saved, parts == part, add, withheld if part == TEST else None, scratch / file)
+    with _all_or_none(out, _earlier_split(out, suffix, table.path, force)) as scratch:
+        paths = {PART_NAMES.index(name): scratch / file for name, file in files.items()}
+        if table.format == "jsonl":
+            _write_records(table, parts, paths, add, withheld)
+        else:
+            _write_columns(table, parts, paths, add, withheld)
         record = {"heldout": version("heldout"), **manifest, "files": files}
         (scratch / MANIFEST).write_text(json.dumps(record, indent=2) + "\n", encoding="utf-8")
     return {name: out / file for name, file in files.items()}
 
 
-def _earlier_split(out: Path, suffix: str, source: Any, force: bool) -> list[Path]:
+def _earlier_split(out: Path, suffix: str, source: Path | None, force: bool) -> list[Path]:
     """The files to replace. A part left over from another split would overlap the new ones."""
     if out.exists() and not out.is_dir():
         raise InputError(f"{quoted(out)} is a file. Give {option('out')} a folder.")
@@ -67,7 +69,7 @@ def _earlier_split(out: Path, suffix: str, source: Any, force: bool) -> list[Pat
         listed_files = json.loads((out / MANIFEST).read_bytes())["files"].values()
         names.update(it.name for it in map(Path, listed_files) if it.name.startswith(PART_NAMES))
     earlier = [out / name for name in sorted(names) if (out / name).exists()]
-    read = Path(source).resolve() if isinstance(source, str | Path) else None
+    read = source and source.resolve()
     for path in earlier:
         if path.is_dir() or (read and path.resolve().match(str(read))) or path.resolve() == read:
             what = "a folder" if path.is_dir() else "the table being split"
@@ -104,53 +106,73 @@ def _all_or_none(out: Path, earlier: list[Path]) -> Iterator[Path]:
                 folder.rmdir()
 
 
-def _write(
-    saved: Verbatim, mask: Array, add: dict[str, pl.Series], withheld: str | None, path: Path
+def _write_columns(
+    table: Source,
+    parts: Array,
+    paths: dict[int, Path],
+    add: dict[str, pl.Series],
+    withheld: str | None,
 ) -> None:
-    table = saved.frame.drop(withheld or ()) if saved.lines is None else saved.lines
-    if saved.format == "xlsx":  # a workbook has only floats, and shows 7.0 as 7
-        table = table.with_columns(pl.col(pl.Float64).cast(pl.String).str.strip_suffix(".0"))
-    rows = table.with_columns(values.alias(name) for name, values in add.items())
-    rows = rows.filter(pl.Series(mask))
-    rows = rows.rename({it: it[:-1] for it in rows.collect_schema() if it == usable(it[:-1])})
+    """Write all the parts from one pass over the rows."""
+    rows = load_verbatim(table).with_columns(**add)
+    # A name that was made safe from Polars' patterns goes back to what it was.
+    spelt = {name: name[:-1] for name in table.names if name == usable(name[:-1])}
+    which = "part".ljust(max(map(len, rows.collect_schema())) + 1, "_")
+    rows = rows.with_columns(pl.Series(which, parts)).cache()
+    sinks = []
+    for part, path in paths.items():
+        own = rows.filter(pl.col(which) == part).drop(which)
+        own = own.drop(withheld) if withheld and part == TEST else own
+        sinks.append(_sink(own.rename(spelt, strict=False), table, path))
     try:
-        if saved.format == "parquet":
-            rows.sink_parquet(path)
-        elif saved.format == "arrow":
-            rows.sink_ipc(path)
-        else:
-            pieces = (
-                _csv(rows, saved)
-                if saved.lines is None
-                else _json_lines(rows, saved.keys[withheld] if withheld else None)
-            )
-            opener = gzip.open if saved.gzip else open
-            with opener(path, "wt", encoding=saved.dialect.encoding, newline="") as file:
-                file.writelines(pieces)
+        pl.collect_all(sinks)
     except pl.exceptions.PolarsError as error:
         cause = str(error).splitlines()[0]
-        raise InputError(f"{quoted(path.name)} could not be written: {cause}") from error
+        raise InputError(f"The parts could not be written: {cause}") from error
+    if not table.encoding.startswith("utf-8") or table.suffix.endswith(".gz"):
+        for path in paths.values():
+            _write_text(path.read_bytes().decode("utf-8-sig"), table, path)
 
 
-def _csv(rows: pl.LazyFrame, saved: Verbatim) -> Iterator[str]:
-    dialect = saved.dialect
-    for at, batch in enumerate(rows.collect_batches(maintain_order=True)):
-        yield batch.write_csv(
-            include_header=dialect.header and not at,
-            separator=dialect.separator,
-            line_terminator=dialect.line_end,
-        )
+def _sink(rows: pl.LazyFrame, table: Source, path: Path) -> pl.LazyFrame:
+    if table.typed:
+        return (rows.sink_ipc if table.format == "arrow" else rows.sink_parquet)(path, lazy=True)
+    return rows.sink_csv(
+        path,
+        include_bom=table.encoding == "utf-8-sig",
+        include_header=not table.reading.no_header,
+        separator=table.separator or ",",
+        line_terminator=table.line_end,
+        check_extension=False,
+        lazy=True,
+    )
 
 
-def _json_lines(rows: pl.LazyFrame, withheld: str | None) -> Iterator[str]:
-    for batch in rows.collect_batches(maintain_order=True):
-        for row in batch.iter_rows(named=True):
-            line = row.pop("line")
-            if row or withheld:
-                kept = [text for key, text in _members(line) if key != withheld]
-                added = [json.dumps(row, ensure_ascii=False)[1:-1]] if row else []
-                line = "{" + ", ".join(kept + added) + "}"
-            yield line + "\n"
+def _write_text(text: str, table: Source, path: Path) -> None:
+    raw = text.encode(table.encoding)
+    path.write_bytes(gzip.compress(raw, 6, mtime=0) if table.suffix.endswith(".gz") else raw)
+
+
+def _write_records(
+    table: Source,
+    parts: Array,
+    paths: dict[int, Path],
+    add: dict[str, pl.Series],
+    withheld: str | None,
+) -> None:
+    """Write each record's own text, on one line."""
+    added = {name: values.to_list() for name, values in add.items()}
+    for part, path in paths.items():
+        dropped = table.members[withheld] if withheld and part == TEST else None
+        lines = []
+        for at in np.flatnonzero(parts == part).tolist():
+            line = " ".join(piece.strip() for piece in re.split("[\r\n]+", table.records[at]))
+            if added or dropped:
+                kept = [text for key, text in _members(line) if key != dropped]
+                kept += [f"{json.dumps(key)}: {json.dumps(added[key][at])}" for key in added]
+                line = "{" + ", ".join(kept) + "}"
+            lines.append(line + "\n")
+        _write_text("".join(lines), table, path)
 
 
 def _members(line: str) -> Iterator[tuple[str, str]]:

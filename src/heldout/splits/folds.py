@@ -10,12 +10,12 @@ import numpy as np
 from heldout.core.arrays import Array
 from heldout.core.errors import InputError
 from heldout.core.wording import option
+from heldout.splits.dataset import Dataset
 from heldout.splits.draws import checked_seed
 from heldout.splits.links import linked
 from heldout.splits.rounds import Fold, checked_folds, each_fold, fold_numbers, forward_folds
 from heldout.splits.rounds import fold_indices as fold_indices
 from heldout.splits.rows import Rows, describe_rows
-from heldout.splits.source import Source
 from heldout.splits.timeline import Span, parse_span
 from heldout.tables.series import as_series
 from heldout.tables.target import Target, read_target
@@ -116,13 +116,13 @@ class Folds:
         return f"Folds({', '.join(shown)})"
 
     def _rows(self, X: Any, y: Any, groups: Any) -> Rows:
-        source = Source(X)
-        time = np.arange(source.count) if self.time is True else self.time
+        dataset = Dataset(X)
+        time = np.arange(dataset.count) if self.time is True else self.time
         roles = {"group": groups, "time": time}
-        names = source.name_roles(roles)
-        copies = None if self.ignore_copies else source.copies(names)
-        target = _target(y, source.count)
-        return describe_rows(source.columns(roles), target=target, copies=copies, **names)
+        names = dataset.name_roles(roles)
+        copies = None if self.ignore_copies else dataset.copies(names)
+        target = _target(y, dataset.count)
+        return describe_rows(dataset.columns(roles), target=target, copies=copies, **names)
 
 
 def _target(y: Any, rows: int) -> Target | None:

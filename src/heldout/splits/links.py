@@ -4,7 +4,6 @@ import numpy as np
 
 from heldout.core.arrays import Array
 from heldout.splits.parts import UNUSED
-from heldout.splits.tally import counts_of
 
 NEW = -1  # the part of a row that has none yet
 _LARGEST_UNIT = 0.05  # of the rows
@@ -15,6 +14,13 @@ def compact(labels: Array) -> Array:
     if len(labels) and not 0 <= labels.min() <= labels.max() < 4 * len(labels):
         return np.unique(labels, return_inverse=True)[1]
     return labels
+
+
+def counts_of(codes: Array, size: int = 0, kind: type[np.int32 | np.int64] = np.int64) -> Array:
+    """`np.bincount`, without its 64-bit copy of the codes."""
+    counts = np.zeros(max(size, int(codes.max(initial=0)) + 1), kind)
+    np.add.at(counts, codes, kind(1))
+    return counts
 
 
 def renumbered(labels: Array) -> Array:

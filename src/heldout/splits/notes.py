@@ -7,11 +7,10 @@ import numpy as np
 
 from heldout.core.arrays import Array
 from heldout.core.wording import count, joined, listed, option
-from heldout.splits.links import NEW, compact, whole_units, without_crossings
+from heldout.splits.links import NEW, compact, counts_of, whole_units, without_crossings
 from heldout.splits.parts import PART_NAMES, UNUSED
 from heldout.splits.ratios import Ratios
 from heldout.splits.rows import Rows
-from heldout.splits.tally import counts_of
 
 _FEW_GROUPS = 5
 _OFF_SHARE = 0.2  # of the share asked for

@@ -1,6 +1,6 @@
 """A finished split: its parts, what they hold, and the way to files."""
 
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -10,11 +10,25 @@ import polars as pl
 
 from heldout.core.arrays import Array
 from heldout.core.result import Result
+from heldout.splits.dataset import Dataset
 from heldout.splits.files import write_parts
-from heldout.splits.parts import PART_NAMES, part_sizes
-from heldout.splits.profile import Profile
+from heldout.splits.links import compact, counts_of
+from heldout.splits.parts import PART_NAMES, UNUSED, part_sizes
 from heldout.splits.ratios import Ratios
-from heldout.splits.source import Source
+from heldout.splits.rows import Rows
+from heldout.stats.chunks import tally
+from heldout.tables.target import Target
+
+
+@dataclass(frozen=True)
+class Profile:
+    """A part's groups, its first and last time, and its rows by class or its target's mean."""
+
+    groups: int | None
+    first: str | float | None
+    last: str | float | None
+    classes: dict[str, int] | None
+    mean: float | None
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -35,7 +49,7 @@ class Split(Result):
 
     layout = "split"
 
-    source: Source
+    dataset: Dataset
     parts: Array
     strategy: str
     ratios: Ratios
@@ -80,16 +94,14 @@ class Split(Result):
     def write(self, out: str | Path, *, force: bool = False) -> "Split":
         """Write the parts and a manifest to the folder `out`; return the split with its `files`."""
         add = None if self.fold is None else {self.fold.name: self.fold}
-        data = self.source.table if self.source.is_file else self.source.data
-        reading = self.source.reading
-        manifest = self.to_dict()
-        files = write_parts(data, reading, self.parts, out, force=force, manifest=manifest, add=add)
+        table, manifest = self.dataset.table or self.dataset.data, self.to_dict()
+        files = write_parts(table, None, self.parts, out, force=force, manifest=manifest, add=add)
         return replace(self, files=files)
 
     def to_dict(self) -> dict[str, Any]:
         folds = self.fold is not None and {"column": self.fold.name, "count": self.fold.max()}
         return {
-            "source": str(self.source.data) if self.source.is_file else None,
+            "source": str(self.dataset.data) if self.dataset.is_file else None,
             "rows": len(self.parts),
             "strategy": self.strategy,
             **{role: self.columns.get(role) for role in ("target", "group", "time", "id")},
@@ -98,7 +110,7 @@ class Split(Result):
             "ratios": dict(zip(PART_NAMES, self.ratios, strict=False)),
             "sizes": self.sizes,
             "shares": self.shares,
-            "parts": {name: profile.to_dict() for name, profile in self.profiles.items()},
+            "parts": {name: asdict(profile) for name, profile in self.profiles.items()},
             "folds": folds or None,
             "notes": list(self.notes),
             "files": self.files and {name: str(path) for name, path in self.files.items()},
@@ -114,4 +126,33 @@ class Split(Result):
         return np.flatnonzero(self.parts == PART_NAMES.index(name))
 
     def _rows(self, name: str) -> Any:
-        return self.source.take(self._positions(name))
+        return self.dataset.take(self._positions(name))
+
+
+def profiles(rows: Rows, parts: Array, target: Target | None) -> dict[str, Profile]:
+    """The profile of each part that is used and has rows."""
+    groups = None if rows.groups is None else compact(rows.groups)
+    found = {}
+    if target and target.classes:
+        by_class = tally(target.values, parts, (len(target.classes), len(PART_NAMES)))
+    for part in range(UNUSED):
+        mask = parts == part
+        if not mask.any():
+            continue
+        first = last = classes = mean = None
+        if rows.times is not None:
+            first, last = (_moment(end(rows.times[mask]), rows.dated) for end in (np.min, np.max))
+        if target and target.classes:
+            classes = dict(zip(target.classes, by_class[:, part].tolist(), strict=True))
+        elif target:
+            mean = float(target.values.mean(where=mask))
+        held = None if groups is None else int(np.count_nonzero(counts_of(groups[mask])))
+        found[PART_NAMES[part]] = Profile(held, first, last, classes, mean)
+    return found
+
+
+def _moment(time: Any, dated: bool) -> str | float:
+    if dated:
+        return str(np.datetime_as_string(np.datetime64(int(time), "us"), unit="auto"))
+    number: float = time.item()
+    return number

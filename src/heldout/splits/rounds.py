@@ -15,6 +15,7 @@ from heldout.splits.parts import TRAIN, UNUSED, VALIDATION
 from heldout.splits.quotas import fold_quotas
 from heldout.splits.rows import Rows
 from heldout.splits.timeline import Span, Timeline, one_period_each, parse_span, periods
+from heldout.stats.chunks import in_threads
 from heldout.tables.limits import MAX_FOLDS
 
 Fold = tuple[Array, Array]
@@ -45,7 +46,8 @@ def fold_numbers(rows: Rows, k: int, *, seed: int = 0, repeat: int = 0) -> Array
 def each_fold(rows: Rows, numbers: Array) -> Iterator[Fold]:
     """Every row is validated once. A copy of it in another group sits that round out."""
     copies = None if rows.groups is None else linked(None, rows.copies)
-    for fold in range(int(numbers.max()) + 1):
+
+    def indices(fold: int) -> Fold:
         held = numbers == fold
         validation = np.flatnonzero(held)
         if copies is not None:
@@ -55,7 +57,11 @@ def each_fold(rows: Rows, numbers: Array) -> Iterator[Fold]:
                 f"Fold {fold + 1} holds a copy of every other row, which leaves none to train on. "
                 "Remove the copies, or do not split by these groups."
             )
-        yield np.flatnonzero(~held), validation
+        return np.flatnonzero(~held), validation
+
+    folds = range(int(numbers.max()) + 1)
+    for first in folds[::2]:  # two at a time, as all at once could fill the memory
+        yield from in_threads(indices, folds[first : first + 2], rows.count)
 
 
 def forward_folds(

@@ -12,15 +12,14 @@ from heldout.core.names import as_list
 from heldout.core.task import Task
 from heldout.core.wording import count, option, quoted
 from heldout.splits.assign import Assignment, assign
+from heldout.splits.dataset import Dataset
 from heldout.splits.links import linked
 from heldout.splits.notes import about_given
 from heldout.splits.parts import TEST, UNUSED, read_parts
-from heldout.splits.profile import profiles
 from heldout.splits.ratios import GivenRatios
-from heldout.splits.result import Split
+from heldout.splits.result import Split, profiles
 from heldout.splits.rounds import fold_column
 from heldout.splits.rows import Rows, describe_rows
-from heldout.splits.source import Source
 from heldout.splits.timeline import Span
 from heldout.tables.columns import find_column
 from heldout.tables.copies import find_repeats
@@ -84,17 +83,17 @@ def split(
             f"{option('split_column')} already is the split. "
             f"Leave out {option('split')} and {option('ratios')}."
         )
-    source = Source(data, reading)
+    dataset = Dataset(data, reading)
     roles = {"target": target, "group": group, "time": time, "id": id, "split_column": split_column}
     keyless = split == "hash" and group is None and id is None
-    names = source.name_roles(roles)
-    if keyless and not source.names:
+    names = dataset.name_roles(roles)
+    if keyless and not dataset.names:
         raise InputError(f"These rows have no columns to make a key of. Give {option('id')}.")
-    dropped = [find_column(source.names, it, "drop") for it in as_list(drop)]
-    copies = None if ignore_copies else source.copies(names, dropped)
-    frame = source.columns(roles, everything=keyless)
+    dropped = [find_column(dataset.names, it, "drop") for it in as_list(drop)]
+    copies = None if ignore_copies else dataset.copies(names, dropped)
+    frame = dataset.columns(roles, everything=keyless)
     frame = frame.drop(set(dropped) - set(names.values()), strict=False)
-    notes = [*source.notes, *_about_repeats(copies, "an earlier row")]
+    notes = [*dataset.notes, *_about_repeats(copies, "an earlier row")]
     if id is not None and (same_id := find_repeats(frame[names["id"]])) is not None:
         notes += _about_repeats(same_id, f"an earlier row's {quoted(names['id'])}")
         copies = linked(same_id, copies)
@@ -112,16 +111,16 @@ def split(
         made = assign(rows, split, ratios=ratios, seed=seed, gap=gap)
     else:
         made = _given(rows, given)
-    parts = np.full(source.count, UNUSED, np.int8)
+    parts = np.full(dataset.count, UNUSED, np.int8)
     parts[usable] = made.parts
     parts.flags.writeable = False
     fold = None
     if folds is not None:
-        numbers = np.full(source.count, -1, np.int16)
+        numbers = np.full(dataset.count, -1, np.int16)
         numbers[parts < TEST] = fold_column(rows.take(made.parts < TEST), folds, seed=seed, gap=gap)
-        fold = pl.Series(source.unused_name("fold"), numbers).replace(-1, None)
+        fold = pl.Series(dataset.unused_name("fold"), numbers).replace(-1, None)
     return Split(
-        source,
+        dataset,
         parts,
         made.strategy,
         made.ratios,

@@ -1,11 +1,14 @@
-"""Finding a column by the name that a user gave."""
+"""Naming columns, and finding one by the name that a user gave."""
 
+from collections import Counter
 from collections.abc import Iterable
 from difflib import get_close_matches
 from unicodedata import normalize
 
 from heldout.core.errors import InputError
 from heldout.core.wording import listed, option, quoted
+from heldout.tables.options import ReadOptions, setting
+from heldout.tables.text import tidy_name
 
 
 def find_column(names: Iterable[str], wanted: str, role: str | None = None) -> str:
@@ -35,6 +38,32 @@ def find_column(names: Iterable[str], wanted: str, role: str | None = None) -> s
     if near:
         raise InputError(f"There is no column {asked}. Did you mean {listed(near, 'or')}?")
     raise InputError(f"There is no column {asked}. Choose from {listed(names, 'or', most=20)}.")
+
+
+def name_columns(
+    written: dict[int, str], reading: ReadOptions, where: str = "The table"
+) -> tuple[dict[str, str], tuple[str, ...]]:
+    """A distinct name for each position, as `Source.names`, and notes on those made up."""
+    wanted = {at: usable(tidy_name(name)) for at, name in written.items()}
+    repeated = [name for name, times in Counter(wanted.values()).items() if name and times > 1]
+    if repeated and not reading.rename_repeats:
+        raise InputError(
+            f"{where} has more than one column named {listed(repeated)}. Rename them, or use "
+            f"{setting('rename_repeats', True)} to call the second {quoted(repeated[0] + '_2')}."
+        )
+    names: dict[str, str] = {}
+    taken = set(wanted.values())
+    uses: Counter[str] = Counter()
+    for at, given in wanted.items():
+        name = stem = given or f"column_{at + 1}"
+        while name in names or (name != given and name in taken):
+            uses[stem] += 1
+            name = f"{stem}_{uses[stem] + 1}"
+        names[name] = str(at)
+    made = [name for name, key in names.items() if name != wanted[int(key)]]
+    if not made or reading.no_header:
+        return names, ()
+    return names, (f"Columns without a name of their own are called {listed(made)}.",)
 
 
 def usable(name: str) -> str:

@@ -20,7 +20,7 @@ from heldout.tables.options import setting
 # A file stays a path for as long as Polars can scan it where it lies.
 Content = Path | bytes
 
-_BLOCK = 1 << 20
+_SMALL = 1 << 26  # bytes
 _PARQUET_SUFFIXES = (".parquet", ".pq", ".parq")
 
 
@@ -80,14 +80,21 @@ def beginning(content: Content, size: int = -1) -> bytes:
         return file.read(size)
 
 
+def is_small(content: Content) -> bool:
+    return (content.stat().st_size if isinstance(content, Path) else len(content)) <= _SMALL
+
+
 def as_utf8(content: Content, encoding: str | None) -> tuple[Content, str]:
-    """The content as UTF-8, and the codec that it was in."""
-    if encoding is None and _is_utf8(content):
-        return content, "utf-8-sig" if beginning(content, 3) == codecs.BOM_UTF8 else "utf-8"
-    raw = beginning(content)
+    """The content as UTF-8, and the codec that it was in. A large file is judged by its start."""
     if encoding is None:
-        best = from_bytes(raw, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=99).best()
-        encoding = best.encoding if best else "utf-8"
+        with _opened(content) as file:
+            start = file.read(_SMALL) + file.readline()
+        fits = from_bytes(start, steps=1, threshold=99, cp_isolation=["utf_8", "utf_16", "cp1252"])
+        # Nearly any bytes are Windows-1252, so that is the last resort.
+        encoding = min((fit.encoding for fit in fits), key="cp1252".__eq__, default="utf-8")
+        if encoding == "utf_8":
+            return content, "utf-8-sig" if start.startswith(codecs.BOM_UTF8) else "utf-8"
+    raw = beginning(content)
     try:
         return raw.decode(encoding).encode(), codecs.lookup(encoding).name
     except LookupError:
@@ -96,18 +103,6 @@ def as_utf8(content: Content, encoding: str | None) -> tuple[Content, str]:
         line = raw.count(b"\n", 0, getattr(error, "start", 0)) + 1
         problem = f"Line {line:,} is not {encoding} text"
     raise InputError(f"{problem}. Name the file's encoding, as in {setting('encoding', 'cp1251')}.")
-
-
-def _is_utf8(content: Content) -> bool:
-    decoder = codecs.getincrementaldecoder("utf-8")()
-    try:
-        with _opened(content) as file:
-            while block := file.read(_BLOCK):
-                decoder.decode(block)
-        decoder.decode(b"", final=True)
-    except UnicodeDecodeError:
-        return False
-    return True
 
 
 def _opened(content: Content) -> BinaryIO:

@@ -1,12 +1,13 @@
 """From a table's stored cells to typed columns, holding only those that were asked for."""
 
+import numpy as np
 import polars as pl
 
 from heldout.core.errors import InputError
 from heldout.core.wording import quoted
+from heldout.stats.chunks import WIDE_CHUNK
 from heldout.tables import dates, numbers
 from heldout.tables.cells import Habits, TextColumn, Wish
-from heldout.tables.frugal import collect
 from heldout.tables.infer import infer
 from heldout.tables.labels import label_text
 from heldout.tables.options import ReadOptions
@@ -17,19 +18,20 @@ from heldout.tables.text import tidy
 _SAMPLE_CELLS = 100_000
 _SAMPLE_ROWS = 1_000
 _PLAINLY_MISSING = ["", "NA", "NaN", "nan", "?"]
+_FLOATS: dict[pl.DataType, type] = {pl.Float32(): np.float32, pl.Float64(): np.float64}
 
 
 def convert(
-    source: Source, rows: pl.LazyFrame, wishes: dict[str, Wish], reading: ReadOptions
+    source: Source, rows: pl.LazyFrame, wishes: dict[str, Wish]
 ) -> tuple[pl.DataFrame, tuple[str, ...]]:
     """The wished-for columns, and notes on how they were read."""
     keys = {source.names[name]: wish for name, wish in wishes.items()}
     if source.typed:
-        habits = _habits(source, rows, pl.DataFrame(), reading)
-        stored = collect(rows.select(keys.keys()), keys, whole_floats=False)
+        habits = _habits(source, rows, pl.DataFrame())
+        stored = _collect(rows.select(keys.keys()), keys, whole_floats=False)
     else:
         sample = rows.head(min(_SAMPLE_ROWS, _SAMPLE_CELLS // len(source.names))).collect()
-        habits = _habits(source, rows, sample.drop(LINE), reading)
+        habits = _habits(source, rows, sample.drop(LINE))
         stored = _collect_text(rows, keys, sample, habits)
     columns, notes = {}, []
     for name, wish in wishes.items():
@@ -40,15 +42,13 @@ def convert(
             column = TextColumn(name, values, wish, habits)
             values = infer(column)
             notes += column.notes
-        columns[name] = _as_kind(_without_sentinels(values, reading), wish.kind, name)
+        columns[name] = _as_kind(_without_sentinels(values, source.reading), wish.kind, name)
     return pl.DataFrame(columns), tuple(notes)
 
 
-def _habits(
-    source: Source, rows: pl.LazyFrame, sample: pl.DataFrame, reading: ReadOptions
-) -> Habits:
+def _habits(source: Source, rows: pl.LazyFrame, sample: pl.DataFrame) -> Habits:
     cells = tidy(pl.concat([pl.Series(dtype=pl.String), *sample]).drop_nulls())
-    separator = source.dialect.separator if source.dialect else None
+    reading, separator = source.reading, source.separator
     shown = numbers.table_mark(cells)
     marks: dict[str, numbers.Mark] = {".": "point"}
     if mark := reading.decimal or (shown if separator not in (",", None) else None):
@@ -79,22 +79,59 @@ def _collect_text(
     absent = [text for text in _PLAINLY_MISSING if text not in habits.reading.not_missing]
     points = habits.marks.get(".") == "point"
     doubts = sample.select(_is_doubtful(pl.col(wishes.keys()), absent, points).any())
-    streamed = {
+    streamed = [
         key
-        for key, wish in wishes.items()
-        if not doubts[key].item() and (wish.kind is None or wish.kind.is_numeric())
-    }
-    outputs = [pl.col(key) for key in wishes if key not in streamed]
+        for (key, wish), doubt in zip(wishes.items(), doubts.row(0), strict=True)
+        if not doubt and (wish.kind is None or wish.kind.is_numeric())
+    ]
+    labels = {key for key in streamed if wishes[key].label}  # whose `NA` is worth a note
+    outputs = rows.select(
+        pl.col(wishes.keys() - streamed),
+        _number(pl.col(streamed)),
+        _is_doubtful(pl.col(labels), [""], points).name.suffix("?"),
+        _is_doubtful(pl.col(set(streamed) - labels), absent, points).name.suffix("?"),
+    )
+    found, again = _collect(outputs, wishes, whole_floats=True), []
     for key in streamed:
-        # A label's `NA` is worth a note.
-        doubtful = _is_doubtful(pl.col(key), [""] if wishes[key].label else absent, points)
-        outputs += [_number(pl.col(key)), doubtful.alias(f"{key}?")]
-    found = collect(rows.select(outputs), wishes, whole_floats=True)
-    found |= {key: plain(found[key]) for key in streamed}
-    again = {key for key in streamed if found.pop(f"{key}?").any() or not found[key].count()}
-    for key in streamed:
-        found[key] = pl.Series() if key in again else numbers.narrowed(found[key])
+        values = plain(found.pop(key))
+        if found.pop(f"{key}?").any() or not values.count():
+            again.append(key)
+        else:
+            found[key] = numbers.narrowed(values)
     return found | (rows.select(again).collect().to_dict() if again else {})
+
+
+def _collect(
+    rows: pl.LazyFrame, wishes: dict[str, Wish], *, whole_floats: bool
+) -> dict[str, pl.Series]:
+    """The columns. Where some should be narrow, their whole numbers are shrunk as they stream.
+
+    Floats then go straight into one array, with NaN for null: joining batches would hold them
+    twice. `whole_floats` is whether a float may stand for a whole number.
+    """
+    codes = [key for key, wish in wishes.items() if wish.narrow]
+    height = rows.select(pl.len()).collect().item() if codes else 0
+    if height <= WIDE_CHUNK:
+        return rows.collect().to_dict()
+    floats = {
+        key: np.empty(height, _FLOATS[kind])
+        for key, kind in rows.collect_schema().items()
+        if kind in _FLOATS and not (whole_floats and key in codes)
+    }
+    codes = [key for key in codes if key not in floats]
+    others, done = [], 0
+    for batch in rows.collect_batches(chunk_size=WIDE_CHUNK, maintain_order=True):
+        for key, values in floats.items():
+            values[done : done + batch.height] = batch[key].to_numpy()
+        others.append(batch.drop(*floats).with_columns(_shrunk(batch[key]) for key in codes))
+        done += batch.height
+    columns = pl.concat(others, how="vertical_relaxed").to_dict()
+    return columns | {key: pl.Series(key, values) for key, values in floats.items()}
+
+
+def _shrunk(column: pl.Series) -> pl.Series:
+    column = numbers.narrowed(column)
+    return column.shrink_dtype() if column.dtype.is_signed_integer() else column
 
 
 def _number(cell: pl.Expr) -> pl.Expr:

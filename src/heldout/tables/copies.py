@@ -1,94 +1,151 @@
 """Identical rows that chance cannot explain."""
 
 import math
+from collections.abc import Sequence
 
 import numpy as np
 import polars as pl
 
 from heldout.core.arrays import Array
+from heldout.stats.chunks import in_chunks, in_threads
 from heldout.tables.digests import mix
-from heldout.tables.identical import Features, Runs, take_rows
+from heldout.tables.series import as_series
+
+Features = pl.DataFrame | pl.LazyFrame | Array
 
 _CHANCE = 0.01  # identical rows are copies where fewer than this many are expected
 _SAMPLE = 100_000  # rows from which the values' frequencies are taken
+_GLANCE = 1_000
+_FEW = 0.1  # of the rows: so many can be held even where the table cannot
 _COMPARED_COLUMNS = 30
+_SLOT_BITS = 20  # a table of this size stays in the processor's cache
 
 
-def find_copies(features: Features) -> Array | None:
+def find_copies(features: Features, columns: Sequence[str] | None = None) -> Array | None:
     """A label a row, shared by copies: the number of the first of them. None if there are none.
 
-    Rows that merely coincide keep their own labels. The caller leaves out the target and ids.
-    A lazy frame is streamed, and only its repeated rows and a sample are held.
+    Rows that merely coincide keep their own labels. The caller leaves out the target and ids,
+    or picks `columns` of `by_position`. A lazy frame is streamed, and only its repeated rows and a
+    sample are held.
     """
-    names = features.collect_schema().names()
-    if not names:
+    head = by_position(features[:_GLANCE], columns).collect()
+    if head.is_empty() or not (suspects := _suspects(features, head)).any():
         return None
-    # So that no name can clash with those that Polars gives, such as `count`.
-    features = features.rename({name: str(at) for at, name in enumerate(names)})
-    runs = Runs(features)
-    if not len(runs.sizes):
+    total = len(suspects)
+    drawn = np.arange(min(total, _SAMPLE), dtype=np.uint64)
+    drawn = (drawn if total <= _SAMPLE else mix(drawn) % total).astype(np.uint32)
+    rows = _suspects_and(drawn, suspects, features, head.columns)
+    repeats = rows.filter("suspect")
+    sets = repeats.group_by(head.columns).agg(first=pl.min("row"), size=pl.len())
+    identical = sets.filter(pl.col("size") > 1).collect()
+    if identical.is_empty():
         return None
-    judge = _Judge(features, runs.total, runs.sizes)
-    # Large coincidences go first, or a table of a few discrete columns would be held whole.
-    large = runs.sizes >= 10
-    coincide = large.copy()
-    coincide[large] = ~judge.are_copies(runs.firsts[large], runs.sizes[large])
-    runs.keep(~coincide)
-    repeats, firsts = runs.verified()
-    originals, sets, extra = np.unique(firsts, return_inverse=True, return_counts=True)
-    kept = judge.are_copies(originals, extra + 1)[sets]
-    return _labels(runs.total, repeats[kept], firsts[kept])
+    sample = rows.filter(pl.col("row").is_in(pl.Series(drawn).implode())).collect()
+    sample = sample[np.searchsorted(sample["row"].to_numpy(), drawn), head.columns]
+    copies = identical.filter(_are_copies(identical, sample, total))
+    if copies.is_empty():
+        return None
+    return _labels(total, repeats.join(copies.lazy(), on=head.columns, nulls_equal=True))
 
 
 def find_repeats(ids: pl.Series) -> Array | None:
     """Labels like those of `find_copies`, shared by rows of one id. A missing id joins nothing."""
-    repeats, firsts = Runs(ids.to_frame("id")).verified()
-    named = ids.gather(repeats).is_not_null().to_numpy()
-    return _labels(len(ids), repeats[named], firsts[named])
+    rows = ids.to_frame("id").lazy()
+    suspects = rows.with_row_index("row").filter(pl.Series(_may_repeat(rows))).drop_nulls()
+    return _labels(len(ids), suspects.with_columns(first=pl.min("row").over("id")))
 
 
-def _labels(total: int, repeats: Array, firsts: Array) -> Array | None:
-    if not len(repeats):
+def _labels(total: int, matched: pl.LazyFrame) -> Array | None:
+    repeats = matched.select("row", "first").filter(pl.col("row") != pl.col("first")).collect()
+    if repeats.is_empty():
         return None
     labels = np.arange(total, dtype=np.int32)
-    labels[repeats] = firsts
+    labels[repeats["row"].to_numpy()] = repeats["first"].to_numpy()
     return labels
 
 
-class _Judge:
-    """Tells copies from coincidences: would independent columns often give this very row?"""
+def by_position(features: Features, columns: Sequence[str] | None = None) -> pl.LazyFrame:
+    """The columns as "0", "1"..., which cannot clash with `row` or `size`; or some of those."""
+    if isinstance(features, np.ndarray):
+        places = range(features.shape[1]) if columns is None else map(int, columns)
+        return pl.LazyFrame([as_series(features[:, at], str(at)) for at in places])
+    rows = features.lazy()
+    rows = rows.rename({name: str(at) for at, name in enumerate(rows.collect_schema())})
+    return rows if columns is None else rows.select(columns)
 
-    def __init__(self, features: Features, total: int, sizes: Array) -> None:
-        self.features, self.total = features, total
-        drawn = np.arange(min(total, _SAMPLE), dtype=np.uint64)
-        self.sample = take_rows(features, drawn if total <= _SAMPLE else mix(drawn) % total)
-        self.columns = _informative_columns(self.sample)
-        # A few rows that are far commoner than any other are defaults, such as an empty form.
-        usual = np.sort(sizes)[-5] if len(sizes) >= 5 else 1
-        self.default_size = max(10, math.isqrt(total), 4 * usual)
 
-    def are_copies(self, firsts: Array, sizes: Array) -> Array:
-        """For each set of identical rows, given as its first row and its size."""
-        if not len(firsts):
-            return np.zeros(0, bool)
-        rows = take_rows(self.features, firsts)
-        expected = np.full(len(firsts), float(self.total))
-        for name in self.columns:
-            unsettled = np.flatnonzero(expected >= _CHANCE)
-            if not len(unsettled):
-                break
-            values, counts = rows[name].gather(unsettled), self.sample[name].value_counts()
-            seen = values.to_frame().join(
-                counts, on=name, how="left", nulls_equal=True, maintain_order="left"
-            )
-            frequency = seen["count"].fill_null(1).to_numpy() / self.sample.height
-            if counts.height >= max(10, self.sample.height / 5):
-                # Where most values are rare, copying a row is what made its value common.
-                frequency -= (sizes[unsettled] - 1) / self.total
-                frequency = np.maximum(frequency, 1 / self.sample.height)
-                frequency[_too_detailed_to_recur(values)] = 0
-            expected[unsettled] *= frequency
-        return np.asarray((expected < _CHANCE) & (sizes <= self.default_size))
+def _suspects(features: Features, head: pl.DataFrame) -> Array:
+    """The rows that may equal another. One detailed column can clear most, and spare the rest."""
+    for column in head[:, :_COMPARED_COLUMNS]:
+        if np.count_nonzero(_too_detailed_to_recur(column.unique())) > head.height / 2:
+            suspects = _may_repeat(by_position(features, [column.name]))
+            if np.count_nonzero(suspects) < _FEW * len(suspects):
+                return suspects
+            break
+    return _may_repeat(by_position(features, head.columns))
+
+
+def _suspects_and(
+    drawn: Array, suspects: Array, features: Features, columns: list[str]
+) -> pl.LazyFrame:
+    """The suspects and the drawn rows, with the columns `row` and `suspect`."""
+    wanted = suspects.copy()
+    wanted[drawn] = True
+    numbers = np.flatnonzero(wanted).astype(np.uint32)
+    if isinstance(features, np.ndarray):
+        rows = by_position(features[numbers], columns)
+    else:
+        rows = by_position(features, columns).filter(pl.Series(wanted))
+    rows = rows.with_columns(row=numbers, suspect=suspects[numbers])
+    if len(numbers) > _FEW * len(wanted):
+        return rows
+    # A picked string would keep its whole batch's text alive.
+    return rows.with_columns(pl.col(pl.String) + "").collect().lazy()
+
+
+def _may_repeat(rows: pl.LazyFrame) -> Array:
+    """Whether each row shares a short hash with another: a sieve far quicker than grouping."""
+    cells = (pl.col(name).hash(at) for at, name in enumerate(rows.collect_schema()))
+    short = pl.sum_horizontal(cells).cast(pl.UInt32, wrap_numerical=True)
+    hashes = rows.select(short).collect().to_series().to_numpy()
+    total = len(hashes)
+    if total < 2:
+        return np.zeros(total, bool)
+    ordered = np.partition(hashes, total // 2)
+    in_threads(np.ndarray.sort, np.split(ordered, [total // 2]), total)
+    shared = ordered[1:][ordered[1:] == ordered[:-1]]
+    del ordered
+    # The top bits rule out most rows at a glance, and only the rest are searched for.
+    shift = 32 - min(max(_SLOT_BITS, len(shared).bit_length() + 4), 26)
+    slots = np.zeros(1 << (32 - shift), bool)
+    slots[shared >> shift] = True
+    found = np.concatenate(in_chunks(lambda part: slots.take(hashes[part] >> shift), total))
+    found[found] = pl.Series(hashes[found]).is_in(pl.Series(shared).implode()).to_numpy()
+    return found
+
+
+def _are_copies(identical: pl.DataFrame, sample: pl.DataFrame, total: int) -> Array:
+    """For each set of identical rows: would independent columns seldom give this very row?"""
+    sizes = identical["size"].to_numpy().astype(np.int64)
+    expected = np.full(len(sizes), float(total))
+    for name in _informative_columns(sample):
+        unsettled = np.flatnonzero(expected >= _CHANCE)
+        if not len(unsettled):
+            break
+        values, counts = identical[name].gather(unsettled), sample[name].value_counts()
+        seen = values.to_frame().join(
+            counts, on=name, how="left", nulls_equal=True, maintain_order="left"
+        )
+        frequency = seen["count"].fill_null(1).to_numpy() / sample.height
+        if counts.height >= max(10, sample.height / 5):
+            # Where most values are rare, copying a row is what made its value common.
+            frequency -= (sizes[unsettled] - 1) / total
+            frequency = np.maximum(frequency, 1 / sample.height)
+            frequency[_too_detailed_to_recur(values)] = 0
+        expected[unsettled] *= frequency
+    # A few rows that are far commoner than any other are defaults, such as an empty form.
+    usual = np.sort(sizes)[-5] if len(sizes) >= 5 else 1
+    return np.asarray((expected < _CHANCE) & (sizes <= max(10, math.isqrt(total), 4 * usual)))
 
 
 def _informative_columns(sample: pl.DataFrame) -> list[str]:

@@ -8,62 +8,51 @@ taken apart here, cell by cell, which also finds the line at fault.
 import re
 from collections import Counter
 from collections.abc import Iterator
-from functools import cache
+from dataclasses import replace
 from itertools import islice
 
 import polars as pl
 
 from heldout.core.errors import InputError
 from heldout.core.wording import count
-from heldout.tables.content import Content, beginning
-from heldout.tables.grid import data_rows, grid_names, lines_text, unnamed
+from heldout.tables.content import Content, beginning, is_small
+from heldout.tables.grid import lines_text, open_grid
 from heldout.tables.header import HEAD_ROWS, Layout, Row, find_header, is_value
 from heldout.tables.options import ReadOptions, setting
-from heldout.tables.source import LINE, Body, Source, check_width, named
-from heldout.tables.verbatim import Dialect, Verbatim
+from heldout.tables.source import LINE, Body, Source, check_width
 
 _SEPARATORS = "\t;,|"  # the first wins a tie, since commas also come inside numbers
-_HEAD_BYTES = (1 << 18, 1 << 22, 1 << 26)
+_HEAD_BYTES = (1 << 20, 1 << 23, 1 << 26)
+_SPARED_ROWS = 70  # of the head, where rows are so long that reading them all would drag
 _CELLS_A_BATCH = 500_000
 _COUNTED_BY_PATTERN = 1_000  # cells: a pattern for many more is too large to compile
 _LINE_END = re.compile(r"\r*\n|\r")
 
 
-def open_delimited(content: Content, encoding: str, reading: ReadOptions) -> Source:
-    """Open UTF-8 text whose file was in `encoding`."""
+def open_delimited(content: Content, reading: ReadOptions) -> Source:
+    """Open UTF-8 text. A small file is parsed once and held; a large one at each use."""
     separator, head, line_end = _sniff(content, reading)
     layout = find_header(head, reading, "line")
-    width = _width(layout)
-    dialect = Dialect(
-        separator=separator, line_end=line_end, encoding=encoding, header=not reading.no_header
-    )
+    start, width = layout.body[0].line, _width(layout)
 
-    @cache
-    def cells() -> Body:
-        start = layout.body[0].line
-        if line_end != "\r" and _is_regular(content, separator, start, width):
-            return Body(_scan(content, separator, start, width))
-        return _take_apart(content, separator, start, width, reading)
+    def read() -> Body:
+        if line_end == "\r" or not _is_regular(content, separator, start, width):
+            return _take_apart(content, separator, start, width, reading)
+        rows = pl.scan_csv(
+            content,
+            has_header=False,
+            separator=separator,
+            skip_lines=start - 1,
+            schema={str(at): pl.String for at in range(width)},
+            row_index_name=LINE,
+            row_index_offset=start,
+            glob=False,
+        )
+        return Body(rows.collect().lazy() if is_small(content) else rows)
 
-    @cache
-    def body() -> Body:
-        data = data_rows(cells().rows, layout, list(names.values()), reading, "line")
-        return Body(data.rows, cells().notes + data.notes)
-
-    names, notes = grid_names(
-        layout, width, cells().rows if unnamed(layout, width) else None, reading, "line"
-    )
+    opened = open_grid("csv", layout, width, read, reading)
     suffix = ".tsv" if separator == "\t" else ".csv"
-    return Source(
-        format="csv",
-        names=names,
-        body=lambda _: body(),
-        saved=lambda rows: Verbatim(
-            frame=named(rows, names), format="csv", suffix=suffix, dialect=dialect
-        ),
-        dialect=dialect,
-        notes=notes,
-    )
+    return replace(opened, suffix=suffix, separator=separator, line_end=line_end)
 
 
 def _sniff(content: Content, reading: ReadOptions) -> tuple[str, list[Row], str]:
@@ -82,9 +71,12 @@ def _sniff(content: Content, reading: ReadOptions) -> tuple[str, list[Row], str]
         if len(head) == wanted or len(raw) < size:
             break
         head = head[:-1] or head  # it was cut short
+        if len(head) >= wanted - _SPARED_ROWS:
+            break
     if not given and not _fit(head):
         spaced = _first_rows(text, " ", wanted)[: len(head)]
-        if spaced and _fit(spaced) == 2 * len(spaced) and _has_numbers(spaced[-1]):
+        even = spaced and _fit(spaced) == 2 * len(spaced)
+        if even and any(map(is_value, spaced[-1].filled.values())):
             separator, head = " ", spaced
     check_width(max((len(row.cells) for row in head), default=0))
     line_end = _LINE_END.search(text)
@@ -107,10 +99,6 @@ def _fit(rows: list[Row]) -> int:
     widths = Counter(len(row.cells) for row in rows if len(row.cells) > 1)
     fit = widths.total() + max(widths.values(), default=0)
     return fit if 2 * widths.total() >= len(rows) else 0
-
-
-def _has_numbers(row: Row) -> bool:
-    return any(map(is_value, row.filled.values()))
 
 
 def _width(layout: Layout) -> int:
@@ -137,19 +125,6 @@ def _is_regular(content: Content, separator: str, start: int, width: int) -> boo
     above = (pl.col("index") < start - 1) & ~line.str.contains("\r", literal=True)
     lines = pl.scan_lines(content, row_index_name="index", glob=False)
     return separator != " " and bool(lines.select((regular | above).all()).collect().item())
-
-
-def _scan(content: Content, separator: str, start: int, width: int) -> pl.LazyFrame:
-    return pl.scan_csv(
-        content,
-        has_header=False,
-        separator=separator,
-        skip_lines=start - 1,
-        schema={str(at): pl.String for at in range(width)},
-        row_index_name=LINE,
-        row_index_offset=start,
-        glob=False,
-    )
 
 
 def _take_apart(

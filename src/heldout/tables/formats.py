@@ -9,14 +9,13 @@ from typing import Any
 import polars as pl
 
 from heldout.core.errors import InputError
-from heldout.tables.content import Content, as_utf8, beginning, fetch, parquet_parts
+from heldout.tables.content import Content, as_utf8, beginning, fetch
 from heldout.tables.delimited import open_delimited
 from heldout.tables.frames import open_memory, open_parts, open_typed
 from heldout.tables.options import ReadOptions, setting
 from heldout.tables.records import open_records
 from heldout.tables.sheets import open_workbook
 from heldout.tables.source import Source
-from heldout.tables.verbatim import Verbatim
 
 _TEXT_SUFFIXES = (".csv", ".tsv", ".tab", ".txt", ".data", ".dat", ".jsonl", ".ndjson")
 _JSON = re.compile(r'(\s|//[^\r\n]*)*+(\[\s*)?\{\s*["}]')
@@ -25,6 +24,8 @@ _OTHER_ARCHIVES = (b"BZh91AY", b"\xfd7zXZ", b"\x28\xb5\x2f\xfd", b"%PDF", b"\x89
 
 def path_of(source: Any) -> Path | None:
     """The path that `source` names; None for standard input and for tables in memory."""
+    if isinstance(source, Source):
+        return source.path
     if not isinstance(source, str | PathLike) or str(source) == "-":
         return None
     if not str(source) or len(str(source)) > 4096 or "\0" in str(source):
@@ -39,19 +40,14 @@ def open_source(source: Any, reading: ReadOptions) -> Source:
         return open_memory(source, reading)
     path = path_of(source)
     if path is not None and (path.is_dir() or not path.exists()):
-        return open_parts(parquet_parts(path), path, reading)
+        return replace(open_parts(path, reading), path=path)
     content, zipped = fetch(path)
     suffix = Path(path.name.lower().removesuffix(".gz")).suffix if path else ""
     opened = _open(content, suffix, reading)
-    if opened.format not in ("csv", "jsonl"):
-        return opened
-
-    def saved(rows: pl.LazyFrame) -> Verbatim:
-        plain = opened.saved(rows)
-        ending = suffix if suffix in _TEXT_SUFFIXES else plain.suffix
-        return replace(plain, suffix=ending + ".gz" * zipped, gzip=zipped)
-
-    return replace(opened, saved=saved)
+    if opened.format in ("csv", "jsonl"):
+        suffix = suffix if suffix in _TEXT_SUFFIXES else opened.suffix
+        opened = replace(opened, suffix=suffix + ".gz" * zipped)
+    return replace(opened, path=path)
 
 
 def _open(content: Content, suffix: str, reading: ReadOptions) -> Source:
@@ -73,7 +69,7 @@ def _open(content: Content, suffix: str, reading: ReadOptions) -> Source:
     if suffix in (".json", ".jsonl", ".ndjson") or _JSON.match(text):
         opened = open_records(content, reading)
     else:
-        opened = open_delimited(content, encoding, reading)
+        opened = replace(open_delimited(content, reading), encoding=encoding)
     if encoding != "cp1252" or reading.encoding:
         return opened
     note = (

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
 import narwhals as nw
 import numpy as np
@@ -10,24 +10,22 @@ import polars as pl
 
 from heldout.core.errors import InputError
 from heldout.core.wording import count, quoted
-from heldout.tables.columns import usable
-from heldout.tables.header import name_columns
+from heldout.tables.columns import name_columns, usable
+from heldout.tables.content import parquet_parts
 from heldout.tables.options import ReadOptions
 from heldout.tables.series import as_series
-from heldout.tables.source import Body, Source, check_width, named
-from heldout.tables.verbatim import Verbatim
+from heldout.tables.source import Body, Format, Source, check_width
 
 
-def open_typed(
-    frame: pl.LazyFrame, kind: Literal["parquet", "arrow"], reading: ReadOptions
-) -> Source:
+def open_typed(frame: pl.LazyFrame, kind: Format, reading: ReadOptions) -> Source:
     written = frame.collect_schema().names()
     rows = frame.rename({name: str(at) for at, name in enumerate(written)})
     return _source(lambda _: rows, written, kind, reading)
 
 
-def open_parts(parts: list[Path], place: Path, reading: ReadOptions) -> Source:
-    """Open several Parquet files as one. Folders named `year=2024` under `place` are columns."""
+def open_parts(place: Path, reading: ReadOptions) -> Source:
+    """Open a folder or pattern of Parquet files as one. Folders named `year=2024` are columns."""
+    parts = parquet_parts(place)
     hive = any("=" in folder.name for folder in parts[0].parents if folder not in place.parents)
     frame = pl.scan_parquet([part.absolute() for part in parts], glob=False, hive_partitioning=hive)
     return open_typed(frame, "parquet", reading)
@@ -84,7 +82,7 @@ def _columns(data: Any) -> list[tuple[str, Any]]:
 def _source(
     rows: Callable[[Iterable[str]], pl.LazyFrame],
     written: list[str],
-    kind: Literal["parquet", "arrow"],
+    kind: Format,
     reading: ReadOptions,
 ) -> Source:
     if not written:
@@ -96,9 +94,5 @@ def _source(
     if len(names) < len(written) or "" in names:
         names, notes = name_columns(dict(enumerate(written)), reading)
     return Source(
-        format=kind,
-        names=names,
-        body=lambda keys: Body(rows(keys)),
-        saved=lambda data: Verbatim(frame=named(data, names), format=kind, suffix=f".{kind}"),
-        notes=notes,
+        format=kind, names=names, body=lambda keys: Body(rows(keys)), reading=reading, notes=notes
     )

@@ -1,30 +1,30 @@
-"""Which of a file's first rows holds the column names, and what those names are."""
+"""Which of a file's first rows holds the column names."""
 
 import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import pairwise
 from statistics import median_low
-from typing import NamedTuple
 
 from heldout.core.errors import InputError
-from heldout.core.wording import listed, quoted
-from heldout.tables.columns import usable
-from heldout.tables.missing import NO_NUMBER
+from heldout.core.wording import listed
 from heldout.tables.options import ReadOptions, setting
-from heldout.tables.text import tidy_name
+from heldout.tables.source import empty, no_rows
+from heldout.tables.text import NO_NUMBER
 
 HEAD_ROWS = 100
 _LONGEST_PREAMBLE = 8  # rows as wide as the table; narrower ones may be many more
 _VALUE = re.compile(r"[-+−(]?[$€£]?[-+]?[.,]?\d[-+\d.,/:'()% eETZ]*|true|false|-?inf", re.I)
 
 
-class Row(NamedTuple):
+@dataclass
+class Row:
     line: int
     cells: Sequence[str | None]
 
-    @property
+    @cached_property
     def filled(self) -> dict[int, str]:
         """The cells that hold something, by position."""
         return {at: text for at, cell in enumerate(self.cells) if (text := (cell or "").strip())}
@@ -55,7 +55,7 @@ class Head:
         """Where a row's cells come again further down, in rows that are not copies of it."""
         cells = self.filled[index]
         below = [other for other in self.filled[index + 1 :] if other != cells]
-        return {at for at in cells if any(other.get(at) == cells[at] for other in below)}
+        return {at for other in below for at, _ in cells.items() & other.items()}
 
     def is_heading(self, index: int) -> bool:
         """Whether a row has words over the columns of numbers, and nothing like the data."""
@@ -102,52 +102,49 @@ class Layout:
     head: Head
     header: Row | None
     start: int
+    unit: str  # "line" or "row", for messages
     notes: tuple[str, ...]
 
     @property
     def body(self) -> list[Row]:
         return self.head.rows[self.start :]
 
+    @property
+    def names(self) -> dict[int, str]:
+        return self.header.filled if self.header else {}
+
 
 def find_header(rows: Sequence[Row], reading: ReadOptions, unit: str) -> Layout:
-    """Look past titles and notes to the header. `unit` is "line" or "row", for messages."""
-    head = Head([row for row in rows if row.line >= (reading.header_line or 0)])
-    if reading.header_line is not None:
-        if reading.no_header or not head.rows or head.rows[0].line != reading.header_line:
-            raise InputError(
-                f"{setting('header_line', reading.header_line)} needs column names on that {unit}, "
-                f"and cannot go with {setting('no_header')}."
-            )
-        return _with_rows(Layout(head, head.rows[0], 1, ()))
-    if not head.rows:
-        raise InputError("The table is empty. Check that it was saved or exported in full.")
-    at = _first_wide(head) if reading.no_header else _best_heading(head, _first_wide(head))
-    line = head.rows[at].line
-    notes: tuple[str, ...] = ()
-    if at:
-        notes = (
-            f"The table starts on {unit} {line}; the text above it is left out. "
-            f"If that is wrong, use {setting('header_line')}.",
+    """Look past titles and notes to the header."""
+    given = reading.header_line
+    head = Head([row for row in rows if row.line >= (given or 0)])
+    if given is not None and (reading.no_header or not head.rows or head.rows[0].line != given):
+        raise InputError(
+            f"{setting('header_line', given)} needs column names on that {unit}, "
+            f"and cannot go with {setting('no_header')}."
         )
+    if not head.rows:
+        raise empty()
+    at = 0 if given else _first_wide(head)
+    if not (given or reading.no_header):
+        at = _best_heading(head, at)
+    line = head.rows[at].line
+    note = (
+        f"The table starts on {unit} {line}; the text above it is left out. "
+        f"If that is wrong, use {setting('header_line')}."
+    )
+    notes = (note,) if at else ()
     if reading.no_header:
-        return Layout(head, None, at, notes)
-    if head.is_data(at):
+        return Layout(head, None, at, unit, notes)
+    if not given and head.is_data(at):
         raise InputError(
             f"{unit.capitalize()} {line} looks like data, not column names: "
             f"{listed(head.filled[at].values(), most=4)}. If there is no header, use "
             f"{setting('no_header', True)}; if those are the names, {setting('header_line', line)}."
         )
-    return _with_rows(Layout(head, head.rows[at], at + 1, notes))
-
-
-def _with_rows(layout: Layout) -> Layout:
-    if not layout.body:
+    if at + 1 == len(head.rows):
         raise no_rows()
-    return layout
-
-
-def no_rows() -> InputError:
-    return InputError("The table has column names but no rows. Check that it was saved in full.")
+    return Layout(head, head.rows[at], at + 1, unit, notes)
 
 
 def _first_wide(head: Head) -> int:
@@ -174,29 +171,3 @@ def _best_heading(head: Head, first: int) -> int:
         ):
             return at
     return first
-
-
-def name_columns(
-    written: dict[int, str], reading: ReadOptions, where: str = "The table"
-) -> tuple[dict[str, str], tuple[str, ...]]:
-    """A distinct name for each position, as `Source.names`, and notes on those made up."""
-    wanted = {at: usable(tidy_name(name)) for at, name in written.items()}
-    repeated = [name for name, times in Counter(wanted.values()).items() if name and times > 1]
-    if repeated and not reading.rename_repeats:
-        raise InputError(
-            f"{where} has more than one column named {listed(repeated)}. Rename them, or use "
-            f"{setting('rename_repeats', True)} to call the second {quoted(repeated[0] + '_2')}."
-        )
-    names: dict[str, str] = {}
-    taken = set(wanted.values())
-    uses: Counter[str] = Counter()
-    for at, given in wanted.items():
-        name = stem = given or f"column_{at + 1}"
-        while name in names or (name != given and name in taken):
-            uses[stem] += 1
-            name = f"{stem}_{uses[stem] + 1}"
-        names[name] = str(at)
-    made = [name for name, key in names.items() if name != wanted[int(key)]]
-    if not made or reading.no_header:
-        return names, ()
-    return names, (f"Columns without a name of their own are called {listed(made)}.",)

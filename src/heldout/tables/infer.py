@@ -1,5 +1,6 @@
 """Whether a column of text holds truth values, dates, numbers or words."""
 
+import re
 from datetime import time
 
 import polars as pl
@@ -8,11 +9,10 @@ from heldout.core.errors import InputError
 from heldout.core.wording import count, listed, quoted
 from heldout.tables import dates, numbers
 from heldout.tables.cells import TextColumn
-from heldout.tables.labels import look_alikes
+from heldout.tables.labels import conventional_positive, look_alikes
 from heldout.tables.limits import MAX_CELL_LENGTH, MAX_CLASSES
-from heldout.tables.missing import NO_NUMBER, NO_VALUE, na_is_a_class
 from heldout.tables.options import setting
-from heldout.tables.text import tidy
+from heldout.tables.text import NO_NUMBER, NO_VALUE, tidy
 
 _TRUTH = {"true": True, "false": False, "wahr": True, "falsch": False, "vrai": True, "faux": False}
 _GLANCE = 1_000
@@ -153,7 +153,7 @@ def _mark(column: TextColumn, cells: pl.Series, doubtful: pl.Series) -> numbers.
 def _words(column: TextColumn, cells: pl.Series) -> pl.Series:
     habits, label = column.habits, column.wish.label
     absent = set() if habits.typed else set(NO_VALUE) - set(habits.reading.not_missing)
-    if label and "NA" in cells and na_is_a_class(cells.drop_nulls()):
+    if label and "NA" in cells and _na_is_a_class(cells.drop_nulls()):
         absent.discard("NA")
     words = cells.set(cells.is_in(list(absent)), None) if absent else cells
     if label and len(words) <= MAX_CLASSES:
@@ -163,6 +163,16 @@ def _words(column: TextColumn, cells: pl.Series) -> pl.Series:
                 "If they are one class, mend the file."
             )
     return words
+
+
+def _na_is_a_class(labels: pl.Series) -> bool:
+    """Whether `NA` stands among codes like itself, as with EU and APAC, and so is one of them."""
+    codes = [label for label in labels.head(300) if label not in NO_VALUE]
+    return (
+        all(re.fullmatch("[A-Z]{2,5}", code) for code in codes)
+        and any(len(code) == 2 and code not in ("NO", "OK") for code in codes)
+        and conventional_positive(codes) is None
+    )
 
 
 def _note_lost_labels(column: TextColumn, cells: pl.Series, values: pl.Series) -> None:

@@ -13,10 +13,8 @@ from heldout.tables.cells import Wish
 from heldout.tables.columns import find_column, folded
 from heldout.tables.convert import convert
 from heldout.tables.formats import open_source, path_of
-from heldout.tables.header import no_rows
 from heldout.tables.options import ReadOptions
-from heldout.tables.source import Source, readable
-from heldout.tables.verbatim import Verbatim
+from heldout.tables.source import Source, no_rows, readable
 
 
 @dataclass(frozen=True)
@@ -38,18 +36,10 @@ class Table:
     name: str
 
 
-@dataclass(frozen=True)
-class Opened:
-    """A table that can be read several times, and whose file is checked only once."""
-
-    origin: Any
-    source: Source
-
-
-def open_table(source: Any, reading: ReadOptions | None = None) -> Opened:
+def open_table(source: Any, reading: ReadOptions | None = None) -> Source:
     """What to give `load` and its kin in place of a source that they will be given often."""
-    with _opened(source, reading or ReadOptions()) as opened:
-        return Opened(_origin(source), opened)
+    with _opened(source, reading) as opened:
+        return opened
 
 
 def load(
@@ -80,12 +70,10 @@ def load(
     narrow
         Let a long file's `labels` hold their whole numbers in as few bytes as they need.
     """
-    reading = reading or ReadOptions()
-    narrow &= path_of(_origin(source)) is not None
     with _opened(source, reading) as opened:
-        wishes = _wishes(opened, columns, reading, labels, like or {}, narrow)
+        wishes = _wishes(opened, columns, labels, like or {}, narrow and opened.path is not None)
         body = opened.body(opened.names[name] for name in wishes)
-        frame, notes = convert(opened, body.rows, wishes, reading)
+        frame, notes = convert(opened, body.rows, wishes)
         if frame.is_empty():
             raise no_rows()
     return Table(frame, opened.notes + body.notes + notes, table_name(source))
@@ -93,41 +81,38 @@ def load(
 
 def column_names(source: Any, reading: ReadOptions | None = None) -> list[str]:
     """The names of a table's columns."""
-    with _opened(source, reading or ReadOptions()) as opened:
-        return list(opened.names)
+    return list(open_table(source, reading).names)
 
 
-def load_verbatim(source: Any, reading: ReadOptions | None = None) -> Verbatim:
-    """The rows and columns that `load` gives, with every cell as it was saved."""
-    with _opened(source, reading or ReadOptions()) as opened:
-        return opened.saved(opened.body(opened.names.values()).rows)
+def load_verbatim(source: Any, reading: ReadOptions | None = None) -> pl.LazyFrame:
+    """The rows and columns that `load` gives, as text or in the types that the format stores."""
+    with _opened(source, reading) as opened:
+        names = {key: name for name, key in opened.names.items()}
+        return opened.body(names).rows.select(names.keys()).rename(names)
 
 
 @contextmanager
-def _opened(source: Any, reading: ReadOptions) -> Iterator[Source]:
+def _opened(source: Any, reading: ReadOptions | None) -> Iterator[Source]:
     """Open a table. A command may read several, so errors name the file."""
-    path = path_of(_origin(source))
+    path = path_of(source)
     try:
         with readable():
-            yield source.source if isinstance(source, Opened) else open_source(source, reading)
+            is_open = isinstance(source, Source)
+            yield source if is_open else open_source(source, reading or ReadOptions())
     except InputError as error:
         if path is None or str(path) in str(error):
             raise
         raise InputError(f"{path.name}: {error}") from error.__cause__
 
 
-def _origin(source: Any) -> Any:
-    return source.origin if isinstance(source, Opened) else source
-
-
 def _wishes(
     opened: Source,
     columns: Iterable[str] | None,
-    reading: ReadOptions,
     labels: Iterable[str | None],
     like: Mapping[str, pl.DataType],
     narrow: bool,
 ) -> dict[str, Wish]:
+    reading = opened.reading
     picked = [find_column(opened.names, name) for name in columns or ()]
     asked = list(opened.names) if columns is None else picked or list(opened.names)[:1]
     as_text = {find_column(opened.names, name, "as_text") for name in reading.as_text}
@@ -147,7 +132,7 @@ def _wishes(
 
 
 def table_name(source: Any) -> str:
-    path = path_of(_origin(source))
+    path = path_of(source)
     if path is None:
         return "table"
     while not path.exists():  # a pattern is named after its folder

@@ -3,13 +3,14 @@
 from dataclasses import dataclass
 from typing import Literal
 
+import numpy as np
 import polars as pl
 
 Mark = Literal["point", "comma"]
 
 LEADING_ZERO = "^0[0-9]"
 # 1.234 or 1,234: a fraction in one country and a thousand in the next.
-TWO_WAYS = r"^[+-]?[1-9][0-9]{0,2}[.,][0-9]{3}$"
+_TWO_WAYS = r"^[+-]?[1-9][0-9]{0,2}[.,][0-9]{3}$"
 EXACT_BELOW = 2.0**53
 
 _LOOK_ALIKES = dict(zip("０１２３４５６７８９．，＋－−–’", "0123456789.,+---'", strict=True))
@@ -71,17 +72,21 @@ def to_numbers(text: pl.Series) -> pl.Series | None:
 
 def narrowed(floats: pl.Series) -> pl.Series:
     """Integers if all are whole: 12.0 is how pandas and spreadsheets save 12."""
-    if not floats.dtype.is_float():
-        return floats
+    exact = floats.dtype.is_float() and are_whole(floats, EXACT_BELOW)
+    return floats.cast(pl.Int64) if exact else floats
+
+
+def are_whole(floats: pl.Series, below: float = np.inf) -> bool:
     for part in (floats.head(100), floats):
-        if not ((part == part.floor()) & (part.abs() < EXACT_BELOW)).all():
-            return floats
-    return floats.cast(pl.Int64)
+        values = part.to_numpy()
+        if np.count_nonzero((values == np.trunc(values)) & (np.abs(values) < below)) < part.count():
+            return False
+    return True
 
 
 def table_mark(cells: pl.Series) -> Mark | None:
     """The decimal mark that a sample of a table's cells shows beyond doubt, if only one."""
-    sure = cells.filter(~cells.str.contains(TWO_WAYS))
+    sure = cells.filter(~cells.str.contains(_TWO_WAYS))
     point = sure.str.contains(r"^[+-]?[0-9,]*\.[0-9]+$").any()
     comma = sure.str.contains(r"^[+-]?[0-9. ]*,[0-9]+$").any()
     return None if point == comma else "point" if point else "comma"

@@ -9,11 +9,10 @@ from typing import Any
 import polars as pl
 
 from heldout.core.errors import InputError
+from heldout.tables.columns import name_columns
 from heldout.tables.content import Content, beginning
-from heldout.tables.header import name_columns
 from heldout.tables.options import ReadOptions
-from heldout.tables.source import LINE, Body, Source, check_width, named
-from heldout.tables.verbatim import Verbatim
+from heldout.tables.source import LINE, Body, Source, check_width, empty
 
 _BETWEEN = re.compile(r"(?:[\s,\ufeff]+|//[^\r\n]*)*+")
 
@@ -37,7 +36,7 @@ def open_records(content: Content, reading: ReadOptions) -> Source:
         lines.append(line)
         written.append(own_text)
     if not values:
-        raise InputError("The table is empty. Check that it was saved or exported in full.")
+        raise empty()
     check_width(len(keys := list(values)))
     try:
         names, notes = name_columns(dict(enumerate(_as_text(keys))), reading)
@@ -49,18 +48,16 @@ def open_records(content: Content, reading: ReadOptions) -> Source:
         half = ascii(error.object[error.start])
         raise InputError(f"A text holds {half}, which is half a character. Mend it.") from None
     body = Body(pl.LazyFrame({LINE: lines, **columns}))
-
-    def saved(rows: pl.LazyFrame) -> Verbatim:
-        own = pl.Series("line", written).str.replace_all(r"\s*[\r\n]\s*", " ").to_frame()
-        return Verbatim(
-            frame=named(rows, names),
-            format="jsonl",
-            suffix=".jsonl",
-            lines=own.lazy(),
-            keys=dict(zip(names, keys, strict=True)),
-        )
-
-    return Source(format="jsonl", names=names, body=lambda _: body, saved=saved, notes=notes)
+    return Source(
+        format="jsonl",
+        names=names,
+        body=lambda _: body,
+        reading=reading,
+        notes=notes,
+        suffix=".jsonl",
+        records=written,
+        members=dict(zip(names, keys, strict=True)),
+    )
 
 
 def _records(text: str) -> Iterator[tuple[int, str, dict[str, Any]]]:

@@ -3,6 +3,8 @@
 import numpy as np
 import polars as pl
 
+from heldout.tables.numbers import are_whole
+
 JUDGED_ROWS = 100_000
 _FEWEST_ROWS = 10
 _DISTINCT = 0.95  # an id may be missing or repeated now and then
@@ -21,7 +23,7 @@ def id_columns(frame: pl.DataFrame) -> list[str]:
 
 def _could_name_rows(column: pl.Series) -> bool:
     if column.dtype.is_float():
-        return bool((column == column.floor()).all() and column.is_finite().all())
+        return are_whole(column)
     return column.dtype.is_integer() or column.dtype == pl.String
 
 

@@ -1,5 +1,7 @@
 """Spreadsheet workbooks."""
 
+from dataclasses import replace
+
 import fastexcel
 import polars as pl
 
@@ -7,11 +9,10 @@ from heldout.core.errors import InputError
 from heldout.core.wording import listed, quoted
 from heldout.tables.columns import folded
 from heldout.tables.content import Content
-from heldout.tables.grid import data_rows, grid_names
+from heldout.tables.grid import open_grid
 from heldout.tables.header import HEAD_ROWS, Row, find_header
 from heldout.tables.options import ReadOptions, setting
-from heldout.tables.source import LINE, Source, check_width, named, readable
-from heldout.tables.verbatim import Verbatim
+from heldout.tables.source import LINE, Body, Source, check_width, readable
 
 
 def open_workbook(content: Content, reading: ReadOptions) -> Source:
@@ -25,21 +26,9 @@ def open_workbook(content: Content, reading: ReadOptions) -> Source:
     filled = grid[first:].filter(pl.any_horizontal(pl.exclude(LINE).is_not_null()))
     head = [Row(line, rest) for line, *rest in filled.head(HEAD_ROWS).rows()] if cells.width else []
     layout = find_header(head, reading, "row")
-    start = layout.body[0].line
-    rows = grid[start - 1 :].lazy()
-    names, notes = grid_names(layout, cells.width, rows, reading, "row")
-
-    def saved(data: pl.LazyFrame) -> Verbatim:
-        frame = named(_stored(book, sheet, data.collect()).lazy(), names)
-        return Verbatim(frame=frame, format="xlsx", suffix=".xlsx", sheet=sheet)
-
-    return Source(
-        format="xlsx",
-        names=names,
-        body=lambda _: data_rows(rows, layout, list(names.values()), reading, "row"),
-        saved=saved,
-        notes=chosen + notes,
-    )
+    rows = Body(grid[layout.body[0].line - 1 :].lazy())
+    opened = open_grid("xlsx", layout, cells.width, lambda: rows, reading)
+    return replace(opened, suffix=".csv", notes=chosen + opened.notes)
 
 
 def _choose(book: fastexcel.ExcelReader, wanted: str | None) -> tuple[str, tuple[str, ...]]:
@@ -79,24 +68,3 @@ def _text(book: fastexcel.ExcelReader, sheet: str) -> pl.DataFrame:
         rounded = (text.cast(pl.Float64, strict=False) != exact) & exact.is_finite()
         columns[str(at)] = exact.cast(pl.String).zip_with(rounded.fill_null(False), text)
     return pl.DataFrame(columns)
-
-
-def _stored(book: fastexcel.ExcelReader, sheet: str, text: pl.DataFrame) -> pl.DataFrame:
-    """The same rows with their stored types, in each column that has only one."""
-    lines = text[LINE]
-    filled = [int(column.name) for column in text.drop(LINE) if column.count()]
-    loaded = book.load_sheet(
-        sheet,
-        header_row=None,
-        skip_rows=lines[0] - 1,
-        n_rows=lines[-1] - lines[0] + 1,
-        schema_sample_rows=None,
-        use_columns=lambda column: column.index in filled,
-    )
-    typed = loaded.to_polars()[lines - lines[0]]
-    return text.with_columns(
-        column.alias(str(at))
-        for at, column in zip(filled, typed, strict=True)
-        if column.dtype not in (pl.String, pl.Null)
-        and column.null_count() == text[str(at)].null_count()
-    )

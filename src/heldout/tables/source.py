@@ -2,15 +2,17 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Literal
 
 import polars as pl
 
 from heldout.core.errors import InputError
 from heldout.tables.limits import MAX_COLUMNS
-from heldout.tables.options import setting
-from heldout.tables.verbatim import Dialect, Format, Verbatim
+from heldout.tables.options import ReadOptions, setting
 
+Format = Literal["csv", "parquet", "arrow", "jsonl", "xlsx"]
 LINE = "line"
 
 
@@ -28,34 +30,41 @@ class Body:
 
 @dataclass(frozen=True, kw_only=True)
 class Source:
-    """What every format offers. Only `names` is known without reading the whole file.
+    """What every format offers, and what it takes to write a file like this one.
 
     Attributes
     ----------
+    format
+        "parquet" for a table in memory.
     names
         Each column's name, and its key in the body.
     body
         The rows, with at least the columns of these keys.
-    saved
-        The body's rows as `load_verbatim` gives them.
+    suffix
+        The extension of a text file, such as ".tsv.gz".
+    encoding
+        A Python codec. "utf-8-sig" and "utf-16" write a byte-order mark.
+    records, members
+        For JSON Lines, each row's own text, and each column's name as it is spelt there.
     """
 
     format: Format
     names: dict[str, str]
     body: Callable[[Iterable[str]], Body]
-    saved: Callable[[pl.LazyFrame], Verbatim]
-    dialect: Dialect | None = None
+    reading: ReadOptions
     notes: tuple[str, ...] = ()
+    path: Path | None = None
+    suffix: str = ""
+    encoding: str = "utf-8"
+    separator: str | None = None
+    line_end: str = "\n"
+    records: list[str] = field(default_factory=list)
+    members: dict[str, str] = field(default_factory=dict)
 
     @property
     def typed(self) -> bool:
         """Whether the format stores types, so that its text was meant as text."""
         return self.format in ("parquet", "arrow")
-
-
-def named(rows: pl.LazyFrame, names: dict[str, str]) -> pl.LazyFrame:
-    """A body's columns under their own names."""
-    return rows.select(names.values()).rename({key: name for name, key in names.items()})
 
 
 def check_width(columns: int) -> None:
@@ -66,12 +75,21 @@ def check_width(columns: int) -> None:
         )
 
 
+def empty() -> InputError:
+    return InputError("The table is empty. Check that it was saved or exported in full.")
+
+
+def no_rows() -> InputError:
+    return InputError("The table has column names but no rows. Check that it was saved in full.")
+
+
 @contextmanager
 def readable(*errors: type[BaseException]) -> Iterator[None]:
     """Turn a library's complaint about a file into heldout's."""
-    errors += (pl.exceptions.PolarsError, pl.exceptions.PanicException)
+    errors += (pl.exceptions.PolarsError, pl.exceptions.PanicException, UnicodeDecodeError)
     try:
         yield
     except errors as error:
         cause = str(error).strip().partition("\n")[0][:200]
-        raise InputError(f"The table cannot be read ({cause}). Save it again.") from error
+        fix = f", or name its {setting('encoding')}" if "utf" in cause.lower() else ""
+        raise InputError(f"The table cannot be read ({cause}). Save it again{fix}.") from error

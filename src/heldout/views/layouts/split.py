@@ -3,8 +3,7 @@
 from collections.abc import Iterator
 
 from heldout.core.wording import count, joined, quoted
-from heldout.splits.profile import Profile
-from heldout.splits.result import Split
+from heldout.splits.result import Profile, Split
 from heldout.views.blocks import Block, Cell, Table, Text, Verdict
 
 _SHOWN_CLASSES = 6

@@ -13,18 +13,18 @@ from heldout.core.arrays import Array
 from heldout.core.errors import InputError
 from heldout.core.wording import option, quoted
 from heldout.tables.columns import find_column
-from heldout.tables.copies import find_copies
-from heldout.tables.identical import Features
+from heldout.tables.copies import Features, by_position, find_copies
 from heldout.tables.limits import MAX_COLUMNS
-from heldout.tables.load import Opened, column_names, load, load_verbatim, open_table
+from heldout.tables.load import load, load_verbatim, open_table
 from heldout.tables.options import ReadOptions
 from heldout.tables.roles import JUDGED_ROWS, id_columns
 from heldout.tables.series import as_series
+from heldout.tables.source import Source
 
 _HELD_CELLS = 20_000_000  # a larger file is streamed
 
 
-class Source:
+class Dataset:
     """A file, a frame, or any other sequence of rows, such as texts, images or a sparse matrix."""
 
     def __init__(self, data: Any, reading: ReadOptions | None = None) -> None:
@@ -37,7 +37,7 @@ class Source:
         return {name: it for name, it in vars(self).items() if name not in ("table", "_stored")}
 
     @cached_property
-    def table(self) -> Opened | None:
+    def table(self) -> Source | None:
         """None for rows that have no columns."""
         data, shape = self.data, getattr(self.data, "shape", ())
         if hasattr(data, "tocsr") or len(shape) > 2 or sum(shape[1:]) > MAX_COLUMNS:
@@ -53,7 +53,7 @@ class Source:
 
     @cached_property
     def _stored(self) -> pl.LazyFrame:
-        return load_verbatim(self.table, self.reading).frame
+        return load_verbatim(self.table)
 
     @cached_property
     def count(self) -> int:
@@ -65,7 +65,7 @@ class Source:
 
     @cached_property
     def names(self) -> list[str]:
-        return [] if self.table is None else column_names(self.table, self.reading)
+        return [] if self.table is None else list(self.table.names)
 
     def name_roles(self, roles: Mapping[str, Any]) -> dict[str, str]:
         """The column of each role that is given. One given by its values gets a free name."""
@@ -92,7 +92,6 @@ class Source:
         if own or everything or self.is_file:
             table = load(
                 self.table,
-                self.reading,
                 columns=None if everything else own.values(),
                 labels=[name for role, name in own.items() if role != "time"],
                 narrow=True,
@@ -120,15 +119,21 @@ class Source:
         if self.table is None:
             self.notes.append("These rows are not a table, so copies were not looked for.")
             return None
-        features: Features = self._stored
-        if self.count * len(self.names) <= _HELD_CELLS and self.is_file:
-            features = load(self.table, self.reading).frame
-        elif not self.is_file and not isinstance(self.data, pl.LazyFrame):
-            features = self._stored.collect()
-        roles = [name for role, name in names.items() if role != "time"]
-        features = features.drop(*roles, *dropped, pl.selectors.object(), strict=False)
-        ids = id_columns(_with_numbers(features.lazy().head(JUDGED_ROWS).collect()))
-        return find_copies(features.drop(name for name in ids if name != names.get("time")))
+        ignored = {*dropped, *(name for role, name in names.items() if role != "time")}
+        keys = {name: str(at) for at, name in enumerate(self.names)}
+        features = self._features()
+        head = by_position(features[:JUDGED_ROWS], [keys[it] for it in keys if it not in ignored])
+        judged = _with_numbers(head.drop(pl.selectors.object()).collect())
+        ids = set(id_columns(judged)) - {keys.get(names.get("time", ""))}
+        return find_copies(features, [key for key in judged.columns if key not in ids])
+
+    def _features(self) -> Features:
+        data = self.data
+        if self.is_file:
+            return self._whole if self.count * len(self.names) <= _HELD_CELLS else self._stored
+        if type(data) is np.ndarray and data.ndim == 2 and data.dtype.kind in "biuf":
+            return data  # turning all its rows into columns would take longer than the search
+        return self._stored if isinstance(data, pl.LazyFrame) else self._stored.collect()
 
     def take(self, indices: Array) -> Any:
         """These rows, in the type that they came in. A file's come as a Polars frame."""
@@ -136,7 +141,7 @@ class Source:
 
     @cached_property
     def _whole(self) -> Any:
-        return load(self.table, self.reading).frame if self.is_file else self.data
+        return load(self.table).frame if self.is_file else self.data
 
 
 def _snapshot(data: Any) -> Any:
