@@ -1,5 +1,6 @@
 """The `heldout` command: its verbs, and how errors reach the user."""
 
+import gc
 import json
 import sys
 from collections.abc import Sequence
@@ -72,4 +73,9 @@ def _fail(message: str, status: int) -> int:
 
 
 def main() -> None:
-    sys.exit(execute(sys.argv[1:]))
+    # The libraries' modules are millions of objects that never die. Searching them for cycles,
+    # while they load and again at exit, would take a fifth of a short command.
+    gc.set_threshold(200_000)
+    status = execute(sys.argv[1:])
+    gc.freeze()
+    sys.exit(status)

@@ -38,7 +38,7 @@ def run(
     warm_up_charts()
 
     from heldout.cli.progress import fitting_progress
-    from heldout.models.fitting import Workers
+    from heldout.models.workers import Workers
     from heldout.study import run as job
 
     given = {**(asdict(settings) if settings else {}), "metric": metric, "threshold": threshold}

@@ -68,6 +68,6 @@ def split(
             "Leave out --force, --ignore-copies and --folds."
         )
 
-    from heldout.study import export
+    from heldout.study import sealed_split
 
-    return show(export.seal(data, out, settings, reading), output)
+    return show(sealed_split.seal(data, out, settings, reading), output)

@@ -3,6 +3,7 @@
 import sys
 from functools import reduce
 from importlib import import_module, invalidate_caches
+from importlib.machinery import PathFinder
 from pathlib import Path
 
 from heldout.core.errors import InputError
@@ -17,8 +18,7 @@ def load_object(spec: str) -> object:
     source, _, name = spec.rpartition(":")
     if not source or not name:
         raise InputError(f"{quoted(spec)} should look like `my_module:my_object`.")
-    path = Path(source)
-    folder, module_name = (path.parent, path.stem) if path.suffix == ".py" else (Path(), source)
+    folder, module_name = _place(source)
     searched = str(folder.resolve())
     sys.path.insert(0, searched)
     invalidate_caches()
@@ -49,3 +49,17 @@ def load_object(spec: str) -> object:
         raise InputError(
             f"{quoted(source)} has no {quoted(name)}. It has {public or 'nothing public'}."
         ) from None
+
+
+def home_of(spec: str) -> Path | None:
+    """The file or folder that `load_object` would import, found without running anything."""
+    folder, module_name = _place(spec.rpartition(":")[0])
+    top, *inner = module_name.split(".")
+    found = PathFinder.find_spec(top, [str(folder.resolve()), *sys.path])
+    home = found and next(iter(found.submodule_search_locations or ()), found.origin)
+    return Path(home, *inner).resolve() if home else None
+
+
+def _place(source: str) -> tuple[Path, str]:
+    path = Path(source)
+    return (path.parent, path.stem) if path.suffix == ".py" else (Path(), source)

@@ -5,8 +5,9 @@ from dataclasses import dataclass
 from typing import Any
 
 from heldout.core.task import Task
+from heldout.models.baseline import Mean, Shares
 
-BASELINE = "baseline"
+BASELINE, POLYNOMIAL = "baseline", "polynomial"
 DEFAULT_MODELS = ("linear", "forest", "boosting")
 ROWS_A_TREE = 20_000
 
@@ -36,9 +37,7 @@ def _built_in(
 
 @_built_in("ranked", "a constant")
 def baseline(task: Task, rows: int) -> Any:
-    from sklearn.dummy import DummyClassifier, DummyRegressor
-
-    return DummyRegressor() if task == "regression" else DummyClassifier(strategy="prior")
+    return Mean() if task == "regression" else Shares()
 
 
 @_built_in("one-hot", "an L2-regularised linear model")

@@ -3,7 +3,7 @@
 import hashlib
 import inspect
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache, cached_property
 from importlib.metadata import version
@@ -48,6 +48,9 @@ class Candidate:
             estimator = _copy(self.template)
         return estimator.set_params(**_copy(dict(self.params))) if self.params else estimator
 
+    def columns_used(self, columns: Sequence[str]) -> list[str]:
+        return [] if self.source == BASELINE else list(columns)
+
     @property
     def identity(self) -> str:
         """The same for the same parameters and code, whatever the name."""
@@ -78,7 +81,7 @@ class Candidate:
                 f"It has {listed(known, most=30) or 'none'}."
             )
         choices = {name: _values(name, values) for name, values in grid.items()}
-        check_count(math.prod(map(len, choices.values())))
+        _check_count(math.prod(map(len, choices.values())))
         settings = (dict(zip(choices, row, strict=True)) for row in product(*choices.values()))
         return [
             replace(
@@ -101,6 +104,9 @@ class Candidate:
         return replace(base, params=recipe["params"])
 
 
+CONSTANT = Candidate(BASELINE, BASELINE)
+
+
 def candidates_from(models: Any, task: Task) -> list[Candidate]:
     """Candidates from a name or estimator, a list of them, or a mapping by name.
 
@@ -114,7 +120,7 @@ def candidates_from(models: Any, task: Task) -> list[Candidate]:
         several = isinstance(models, list | tuple) and not _is_pair(models)
         named = [("", model) for model in (models if several else [models])]
     found = [it for name, model in named for it in _expand(name, model, task)]
-    check_count(len(found))
+    _check_count(len(found))
     by_name: dict[str, Candidate] = {}
     for candidate in found:
         if by_name.setdefault(candidate.name, candidate).identity != candidate.identity:
@@ -126,7 +132,7 @@ def candidates_from(models: Any, task: Task) -> list[Candidate]:
     return list(by_name.values())
 
 
-def check_count(candidates: int) -> None:
+def _check_count(candidates: int) -> None:
     if not 0 < candidates <= MAX_CANDIDATES:
         raise InputError(f"Give from 1 to {MAX_CANDIDATES:,} models at once, not {candidates:,}.")
 
@@ -187,7 +193,7 @@ def _values(name: str, values: Iterable[Any]) -> list[Any]:
     if isinstance(values, str) or not isinstance(values, Iterable):
         raise InputError(f"Give a list of values for {quoted(name)}, not {quoted(values)}.")
     if isinstance(values, range):
-        check_count(len(values))
+        _check_count(len(values))
     return [value.item() if isinstance(value, np.generic) else value for value in values]
 
 

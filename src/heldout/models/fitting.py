@@ -1,47 +1,25 @@
-"""Fitting candidates over folds, on this machine's cores or on a Dask cluster."""
+"""Fitting candidates over folds, and gathering their predictions."""
 
-import sys
-import warnings
-from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, closing, contextmanager, redirect_stdout
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cache
-from typing import Any
 
 import numpy as np
+import polars as pl
 
 from heldout.core.arrays import Array
 from heldout.core.errors import InputError
-from heldout.core.wording import option, quoted
+from heldout.models.builtin import POLYNOMIAL
 from heldout.models.candidates import Candidate
-from heldout.models.encoding import is_plain
+from heldout.models.encoding import Encoder, is_plain
 from heldout.models.handover import Feed
-from heldout.models.model import Model, Outputs, Problem, fit_models
+from heldout.models.model import Outputs, Problem, columns_of, finite, fit_model
+from heldout.models.workers import Workers
 
 Fold = tuple[Array, Array]
-Progress = Callable[[int, int, str], None]  # fits done, fits in all, the model just fitted
 
 _TRAINING_ROWS = 20_000  # over all folds: enough to measure the training error
-
-
-@dataclass(frozen=True)
-class Workers:
-    """Where fits run, and who is told of their progress."""
-
-    jobs: int | None = None
-    scheduler: str | None = None
-    progress: Progress | None = None
-
-    def __post_init__(self) -> None:
-        if self.jobs is not None and self.jobs < 1 and self.jobs != -1:
-            raise InputError(f"{option('jobs')} is a number of cores from 1, or -1 for all.")
-
-    @property
-    def cores(self) -> int:
-        from joblib import cpu_count
-
-        return int(cpu_count() if self.jobs in (None, -1) else min(self.jobs, cpu_count()))
+_LARGE = 50_000  # rows: from here a lone fit is better at sharing out the cores itself
 
 
 @dataclass(frozen=True)
@@ -52,6 +30,15 @@ class Outcome:
     feed: Feed
     arrays: Outputs = field(default_factory=dict)
     error: str | None = None
+
+
+@dataclass(frozen=True)
+class _Task:
+    """One candidate on one fold, or polynomials on as many folds as can share their work."""
+
+    candidates: tuple[Candidate, ...]
+    rounds: Sequence[Fold]  # the training rows, and the rows to predict
+    feed: Feed
 
 
 def cross_fit(
@@ -66,26 +53,18 @@ def cross_fit(
     A user's model that fails on a table with text, dates or gaps is given it encoded instead.
     """
     retried: dict[Candidate, Outcome] = {}
-    for outcome in _round(candidates, problem, folds, feed, workers):
-        if (
-            outcome.error
-            and outcome.candidate.template is not None
-            and not is_plain(problem.features)
-        ):
+    for outcome in _outcomes(candidates, problem, folds, feed, workers):
+        is_own = outcome.candidate.template is not None
+        if outcome.error and is_own and not is_plain(problem.features):
             retried[outcome.candidate] = outcome
         else:
             yield outcome
-    for outcome in _round(list(retried), problem, folds, "encoded", workers):
+    for outcome in _outcomes(list(retried), problem, folds, "encoded", workers):
         first = retried[outcome.candidate]
         if outcome.error and outcome.error != first.error:
             yield replace(first, error=f"{first.error} With the columns encoded: {outcome.error}")
         else:
             yield outcome
-
-
-def final_fit(candidate: Candidate, problem: Problem, feed: Feed, workers: Workers) -> Model:
-    with _fitting(), _threads(workers.cores):
-        return fit_models([candidate], problem, feed, workers.cores)[0]
 
 
 def failure(error: BaseException) -> str:
@@ -94,7 +73,7 @@ def failure(error: BaseException) -> str:
     return f"{line}." if isinstance(error, InputError) else f"{type(error).__name__}: {line}."
 
 
-def _round(
+def _outcomes(
     candidates: Sequence[Candidate],
     problem: Problem,
     folds: Sequence[Fold],
@@ -103,114 +82,78 @@ def _round(
 ) -> Iterator[Outcome]:
     if not candidates:
         return
-    from joblib import Parallel, delayed
-
-    polynomials = [it for it in candidates if it.source == "polynomial"]
-    batches = [[it] for it in candidates if it not in polynomials] + [polynomials] * bool(
-        polynomials
-    )
-    # Several folds keep the cores busy; a single large fit is better at sharing them out itself.
-    apart = workers.cores if len(folds) > 1 or len(problem.y) < 50_000 else 1
-    threads, watched = workers.cores // apart, _TRAINING_ROWS // len(folds)
-    finished: dict[int, dict[int, list[Outputs] | str]] = defaultdict(dict)
-    with _fitting(), _cluster(workers.scheduler, problem) as remote, ExitStack() as stack:
-        stack.enter_context(_threads(threads))
-        pool = Parallel(-1 if remote else apart, prefer="threads", return_as="generator_unordered")
-        results = pool(
-            delayed(_fit_fold)((at, turn), batch, problem, fold, feed, threads, watched)
-            for at, batch in enumerate(batches)
-            for turn, fold in enumerate(folds)
-        )
-        stack.enter_context(closing(results))  # an interrupt then cancels the rest quietly
-        for done, ((at, turn), result) in enumerate(results, 1):
-            finished[at][turn] = result
-            if len(finished[at]) == len(folds):
-                by_fold = [result for _, result in sorted(finished.pop(at).items())]
-                yield from _outcomes(batches[at], by_fold, feed)
-            if workers.progress:
-                workers.progress(done, len(batches) * len(folds), batches[at][0].name)
-
-
-def _outcomes(
-    batch: list[Candidate], by_fold: list[list[Outputs] | str], feed: Feed
-) -> Iterator[Outcome]:
-    error = next((result for result in by_fold if isinstance(result, str)), None)
-    for at, candidate in enumerate(batch):
-        parts = [result[at] for result in by_fold if not isinstance(result, str)]
-        if error:
-            yield Outcome(candidate, feed, error=error)
-        else:
-            names = [name for name in parts[0] if all(name in part for part in parts)]
-            arrays = {name: np.concatenate([part[name] for part in parts]) for name in names}
-            yield Outcome(candidate, feed, arrays)
-
-
-def _fit_fold(
-    place: tuple[int, int],
-    batch: list[Candidate],
-    problem: Problem,
-    fold: Fold,
-    feed: Feed,
-    threads: int,
-    watched: int,
-) -> tuple[tuple[int, int], list[Outputs] | str]:
-    train, held = fold
-    some = train[np.linspace(0, len(train) - 1, min(watched, len(train))).astype(int)]
-    asked = problem.features[np.concatenate([held, some])]
-    try:
-        with _threads(threads, "openmp"):  # this limit holds for one thread only
-            models = fit_models(batch, problem.take(train), feed, threads)
-            found = [model.outputs(asked) for model in models]
-    except (Exception, SystemExit) as error:  # a user's model can raise anything
-        return place, failure(error)
-    return place, [
-        {name: values[: len(held)] for name, values in outputs.items()}
-        | {f"train_{name}": values[len(held) :] for name, values in outputs.items()}
-        | {"train_rows": some}
-        for outputs in found
+    watched = [_spread_out(train, _TRAINING_ROWS // len(folds)) for train, _ in folds]
+    rounds = [
+        (it[0], np.concatenate([it[1], some])) for it, some in zip(folds, watched, strict=True)
     ]
+    tasks = _tasks(candidates, rounds, problem.features, feed)
+    at_once = workers.cores if len(folds) > 1 or len(problem.y) < _LARGE else 1
+    needed = Counter(task.candidates for task in tasks)
+    finished: dict[tuple[Candidate, ...], dict[int, list[list[Outputs]] | str]] = defaultdict(dict)
+    for done, (at, result) in enumerate(workers.each(_predict, problem, tasks, at_once), 1):
+        batch = tasks[at].candidates
+        finished[batch][at] = result
+        if len(finished[batch]) == needed[batch]:
+            results = [result for _, result in sorted(finished.pop(batch).items())]
+            error = next((it for it in results if isinstance(it, str)), None)
+            by_fold = [fold for it in results if not isinstance(it, str) for fold in it]
+            for place, candidate in enumerate(batch):
+                arrays = {} if error else _joined([it[place] for it in by_fold], folds, watched)
+                yield Outcome(candidate, feed, arrays, error)
+        if workers.progress:
+            workers.progress(done, len(tasks), batch[0].name)
 
 
-@contextmanager
-def _fitting() -> Iterator[None]:
-    """Keep models' warnings quiet, and their prints out of the results on standard output."""
-
-    import sklearn.ensemble  # noqa: F401  (loads the thread pools, and not in two threads at once)
-
-    with warnings.catch_warnings(action="ignore"), redirect_stdout(sys.stderr):
-        yield
+def _spread_out(rows: Array, most: int) -> Array:
+    return rows.take(np.linspace(0, len(rows) - 1, min(most, len(rows))).astype(int))
 
 
-@cache
-def _pools() -> Any:
-    from threadpoolctl import ThreadpoolController
+def _tasks(
+    candidates: Sequence[Candidate], rounds: list[Fold], features: pl.DataFrame, feed: Feed
+) -> list[_Task]:
+    apart = [[it] for it in rounds]
+    tasks = [
+        _Task((it,), one, feed) for it in candidates if it.source != POLYNOMIAL for one in apart
+    ]
+    if polynomials := tuple(it for it in candidates if it.source == POLYNOMIAL):
+        # Text, dates and gaps are encoded from each fold's own training rows.
+        shares = [rounds] if is_plain(features) else apart
+        return [*(_Task(polynomials, share, feed) for share in shares), *tasks]
+    return tasks
 
-    return ThreadpoolController()
 
-
-def _threads(limit: int, kind: str | None = None) -> Any:
-    return (_pools().select(user_api=kind) if kind else _pools()).limit(limits=limit)
-
-
-@contextmanager
-def _cluster(address: str | None, problem: Problem) -> Iterator[bool]:
-    """Send fits to the scheduler at `address`, or to a Dask client that is already active."""
-    if address is None and "distributed" not in sys.modules:
-        yield False
-        return
+def _predict(problem: Problem, task: _Task, threads: int) -> list[list[Outputs]] | str:
+    """Each round's outputs from each of the task's candidates, or what went wrong."""
+    candidate, (train, asked) = task.candidates[0], task.rounds[0]
+    features = columns_of(problem.features, candidate.columns_used(problem.features.columns))
     try:
-        from distributed import Client, default_client
-    except ImportError:
-        raise InputError(f"{option('scheduler')} needs Dask: install `heldout[dask]`.") from None
-    from joblib import parallel_config
+        if candidate.source == POLYNOMIAL:
+            return _predict_degrees(problem, task)
+        fold = replace(problem, features=features[train], y=problem.y[train])
+        return [[fit_model(candidate, fold, task.feed, threads).outputs(features[asked])]]
+    except (Exception, SystemExit) as error:  # a user's model can raise anything
+        return failure(error)
 
-    with ExitStack() as stack:
-        try:
-            client = stack.enter_context(Client(address)) if address else default_client()
-        except (OSError, ValueError) as error:
-            if address:
-                raise InputError(f"No scheduler answers at {quoted(address)}: {error}") from None
-            client = None
-        if client is not None:
-            stack.enter_context(parallel_config(backend="dask", client=client, scatter=[problem]))
-        yield client is not None
+
+def _predict_degrees(problem: Problem, task: _Task) -> list[list[Outputs]]:
+    from heldout.models.polynomial import predict_degrees
+
+    features, y, train = problem.features, problem.y, task.rounds[0][0]
+    if is_plain(features):
+        x = features.cast(pl.Float64).to_numpy()
+    else:
+        x = Encoder.fit(features[train], y[train], "one-hot").transform(features)
+    degrees = [it.build(problem.task, len(y)).degree for it in task.candidates]
+    found = predict_degrees(x, y, degrees, task.rounds)
+    return [[{"prediction": row} for row in finite(rows)] for rows in found]
+
+
+def _joined(by_fold: list[Outputs], folds: Sequence[Fold], watched: list[Array]) -> Outputs:
+    """The validation rows' outputs fold after fold, and likewise those of the training rows."""
+    arrays = {"train_rows": np.concatenate(watched)}
+    for name in by_fold[0]:
+        if all(name in it for it in by_fold):
+            cut = [(it[name], len(held)) for it, (_, held) in zip(by_fold, folds, strict=True)]
+            arrays[name] = np.concatenate([values[:held] for values, held in cut])
+            arrays[f"train_{name}"] = np.concatenate([values[held:] for values, held in cut])
+    return arrays

@@ -1,6 +1,7 @@
 """Giving a user's model its columns in the form that the user knows them in."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
+from dataclasses import dataclass
 from importlib.util import find_spec
 from typing import Any, Literal
 
@@ -27,37 +28,50 @@ def callers_categories(data: Any) -> list[str]:
     return []
 
 
-def levels_of(features: pl.DataFrame, categorical: Sequence[str]) -> dict[str, list[Any]]:
-    return {
-        name: features[name].drop_nulls().unique().sort().to_list()
-        for name in categorical
-        if name in features
-    }
+@dataclass
+class Handover:
+    """What the training rows showed of the user's columns."""
+
+    feed: Feed
+    slots: Sequence[str]  # an array's columns, withheld or not
+    levels: dict[str, list[Any]]  # of the categorical columns
+    medians: dict[str, float]  # of the numeric columns without gaps
+
+    @classmethod
+    def fit(
+        cls, features: pl.DataFrame, feed: Feed, categorical: Sequence[str], slots: Sequence[str]
+    ) -> "Handover":
+        levels = {name: _levels(features[name]) for name in categorical if name in features}
+        whole = [it for it in features if it.dtype.is_numeric() and not it.null_count()]
+        return cls(feed, slots, levels, {it.name: float(np.median(it.to_numpy())) for it in whole})
+
+    def transform(self, features: pl.DataFrame) -> Any:
+        if self.feed == "numpy":
+            # Withheld columns are blanked and not removed, so that positions mean what they did.
+            blank = pl.zeros(features.height, eager=True)
+            columns = {name: features.get_column(name, default=blank) for name in self.slots}
+            return (pl.DataFrame(columns) if self.slots else features).to_numpy(writable=True)
+        if self.feed == "polars":
+            texts = [features[name] for name in self.levels if features.schema[name] == pl.String]
+            return features.with_columns(column.cast(pl.Categorical) for column in texts)
+
+        import pandas as pd
+
+        frame = pd.DataFrame({column.name: column.to_numpy(writable=True) for column in features})
+        for name, known in self.levels.items():
+            # New levels go last, so that the codes of the known ones stay as they were.
+            levels = dict.fromkeys([*known, *_levels(features[name])])
+            frame[name] = pd.Categorical(frame[name], list(levels))
+        return frame
+
+    def new_gaps_filled(self, features: pl.DataFrame) -> list[pl.Series]:
+        """The columns that had no gaps in training and have some here, with the median in them."""
+        return [
+            features[name].cast(pl.Float64).fill_null(median)
+            for name, median in self.medians.items()
+            if features[name].null_count()
+        ]
 
 
-def medians_of(features: pl.DataFrame) -> dict[str, float]:
-    """For the numeric columns without gaps."""
-    whole = [it for it in features if it.dtype.is_numeric() and not it.null_count()]
-    return {column.name: float(np.median(column.to_numpy())) for column in whole}
-
-
-def handed(
-    features: pl.DataFrame, feed: Feed, levels: Mapping[str, list[Any]], slots: Sequence[str]
-) -> Any:
-    """`levels` are those of the training rows. `slots` are an array's columns, withheld or not."""
-    if feed == "numpy":
-        # Withheld columns are blanked and not removed, so that positions mean what they did.
-        blank = pl.zeros(features.height, eager=True)
-        columns = {name: features.get_column(name, default=blank) for name in slots}
-        return (pl.DataFrame(columns) if slots else features).to_numpy(writable=True)
-    if feed == "polars":
-        texts = [features[name] for name in levels if features.schema[name] == pl.String]
-        return features.with_columns(column.cast(pl.Categorical) for column in texts)
-
-    import pandas as pd
-
-    frame = pd.DataFrame({column.name: column.to_numpy(writable=True) for column in features})
-    for name, present in levels_of(features, list(levels)).items():
-        # New levels go last, so that the codes of the known ones stay as they were.
-        frame[name] = pd.Categorical(frame[name], list(dict.fromkeys([*levels[name], *present])))
-    return frame
+def _levels(column: pl.Series) -> list[Any]:
+    return column.drop_nulls().unique().sort().to_list()

@@ -1,7 +1,7 @@
 """A fitted model, with all that turns a table's rows into its predictions."""
 
 import warnings
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -12,10 +12,10 @@ from heldout.core.arrays import Array
 from heldout.core.errors import InputError
 from heldout.core.task import Task
 from heldout.core.wording import listed
-from heldout.models.builtin import BASELINE, BUILT_IN
-from heldout.models.candidates import Candidate
+from heldout.models.builtin import BUILT_IN
+from heldout.models.candidates import CONSTANT, Candidate
 from heldout.models.encoding import Encoder
-from heldout.models.handover import Feed, handed, levels_of, medians_of
+from heldout.models.handover import Feed, Handover
 from heldout.tables.labels import label_text
 from heldout.tables.load import Table, load
 from heldout.tables.options import ReadOptions
@@ -35,9 +35,6 @@ class Problem:
     categorical: Sequence[str] = ()
     slots: Sequence[str] = ()
 
-    def take(self, rows: Array) -> "Problem":
-        return replace(self, features=self.features[rows], y=self.y[rows])
-
 
 @dataclass(frozen=True)
 class Model:
@@ -52,15 +49,12 @@ class Model:
     """
 
     estimator: Any
-    encoder: Encoder | None
-    feed: Feed
+    preparer: Encoder | Handover
     empty: pl.DataFrame  # the feature columns' names and types
     task: Task
     classes: tuple[str, ...]
     seen: Array  # the classes that were in the training rows
-    levels: Mapping[str, list[Any]]
-    medians: Mapping[str, float]
-    slots: Sequence[str]
+    predicts_likeliest: bool  # its class is known from its probabilities, without asking twice
     threshold: float | None = None
     labels: Array | None = None  # the classes as the table has them
 
@@ -95,35 +89,32 @@ class Model:
             columns |= {f"probability_{name}": both[:, at] for at, name in enumerate(self.classes)}
         return pl.DataFrame(columns)
 
-    def inputs(self, frame: pl.DataFrame) -> Any:
-        """What the estimator is given for these rows."""
-        features = columns_of(frame, self.empty.columns)
-        if self.encoder:
-            return self.encoder.transform(features)
-        return handed(features, self.feed, self.levels, self.slots)
-
     def outputs(self, frame: pl.DataFrame) -> Outputs:
         """Predictions as metrics take them: class codes, and the positive class's score.
 
         A model that cannot take a gap in a column that had none in training gets its median.
         """
+        features = columns_of(frame, self.empty.columns)
         try:
-            return self._outputs(frame)
+            return self._outputs(features)
         except ValueError:
-            gappy = [name for name in self.medians if frame[name].null_count()]
-            if not gappy:
+            if isinstance(self.preparer, Encoder):
                 raise
-        filled = (frame[name].cast(pl.Float64).fill_null(self.medians[name]) for name in gappy)
-        return self._outputs(frame.with_columns(filled))
+            if not (filled := self.preparer.new_gaps_filled(features)):
+                raise
+        return self._outputs(features.with_columns(filled))
 
     def _outputs(self, frame: pl.DataFrame) -> Outputs:
-        X = self.inputs(frame)
+        X = self.preparer.transform(frame)
         if self.task == "regression":
-            return {"prediction": _finite(self.estimator.predict(X)).reshape(frame.height)}
+            return {"prediction": finite(self.estimator.predict(X)).reshape(frame.height)}
         scores = self._scores(X, frame.height)
         if scores is not None and self.threshold is not None:
             return {"prediction": (scores >= self.threshold).astype(np.int16), "scores": scores}
-        called = _finite(self.estimator.predict(X)).reshape(frame.height)
+        if scores is not None and self.predicts_likeliest:
+            likeliest = scores > 0.5 if self.task == "binary" else scores.argmax(axis=1)
+            return {"prediction": likeliest.astype(np.int16), "scores": scores}
+        called = finite(self.estimator.predict(X)).reshape(frame.height)
         if not np.isin(called, np.arange(len(self.seen))).all():
             raise InputError(f"It predicts numbers, but the task is {self.task}.")
         found = {"prediction": self.seen[called.astype(int)].astype(np.int16)}
@@ -132,10 +123,10 @@ class Model:
     def _scores(self, X: Any, rows: int) -> Array | None:
         if hasattr(self.estimator, "predict_proba"):
             scores = np.zeros((rows, len(self.classes)))
-            scores[:, self.seen] = _finite(self.estimator.predict_proba(X)).clip(0, 1)
+            scores[:, self.seen] = finite(self.estimator.predict_proba(X)).clip(0, 1)
             return scores[:, 1].copy() if self.task == "binary" else scores
         if hasattr(self.estimator, "decision_function") and len(self.seen) == len(self.classes):
-            return _finite(self.estimator.decision_function(X))
+            return finite(self.estimator.decision_function(X))
         return None
 
 
@@ -144,42 +135,32 @@ def columns_of(frame: pl.DataFrame, names: Sequence[str]) -> pl.DataFrame:
     return frame[list(names)] if names else pl.DataFrame(height=frame.height)
 
 
-def fit_models(
-    candidates: Sequence[Candidate], problem: Problem, feed: Feed, threads: int
-) -> list[Model]:
-    """Fit one candidate, or several polynomials that share a factorisation."""
-    candidate, rows = candidates[0], len(problem.y)
+def fit_model(candidate: Candidate, problem: Problem, feed: Feed, threads: int = 1) -> Model:
     seen, y = np.array([], int), problem.y
     if problem.task != "regression":
-        seen, y = np.unique(problem.y, return_inverse=True)  # some libraries refuse gaps in codes
+        is_seen = np.bincount(y) > 0
+        seen, y = np.flatnonzero(is_seen), np.cumsum(is_seen)[y] - 1  # some libraries refuse gaps
     if len(seen) == 1:
-        candidate = Candidate(BASELINE, BASELINE)
-    features = (
-        columns_of(problem.features, []) if candidate.source == BASELINE else problem.features
-    )
-    style = "one-hot" if feed == "encoded" else None
-    if candidate.template is None:
-        style = BUILT_IN[str(candidate.source)].encoding
-    encoder = Encoder.fit(features, y, style) if style else None
-    levels = {} if encoder else levels_of(features, problem.categorical)
-    medians = {} if encoder else medians_of(features)
-    empty, task, classes = features.clear(), problem.task, problem.classes
-    model = Model(None, encoder, feed, empty, task, classes, seen, levels, medians, problem.slots)
-    X = model.inputs(features)
-    if candidate.source == "polynomial":
-        from heldout.models.polynomial import fit_degrees
-
-        degrees = [it.build(problem.task, rows).degree for it in candidates]
-        return [replace(model, estimator=fitted) for fitted in fit_degrees(X, y, degrees)]
-    estimator = candidate.build(problem.task, rows)
+        candidate = CONSTANT
+    features = columns_of(problem.features, candidate.columns_used(problem.features.columns))
+    is_built_in = candidate.template is None
+    preparer: Encoder | Handover
+    if is_built_in:
+        preparer = Encoder.fit(features, y, BUILT_IN[str(candidate.source)].encoding)
+    elif feed == "encoded":
+        preparer = Encoder.fit(features, y, "one-hot")
+    else:
+        preparer = Handover.fit(features, feed, problem.categorical, problem.slots)
+    estimator = candidate.build(problem.task, len(y))
     _settle(estimator, problem.seed, [problem.classes[code] for code in seen])
     threaded = candidate.source == "forest"
     if threaded:
         estimator.set_params(n_jobs=threads)
-    estimator.fit(X, y)
+    estimator.fit(preparer.transform(features), y)
     if threaded:  # threads would add up the trees' votes in an order that varies
         estimator.set_params(n_jobs=1)
-    return [replace(model, estimator=estimator)]
+    empty = features.clear()
+    return Model(estimator, preparer, empty, problem.task, problem.classes, seen, is_built_in)
 
 
 def _settle(estimator: Any, seed: int, classes: list[str]) -> None:
@@ -198,7 +179,7 @@ def _settle(estimator: Any, seed: int, classes: list[str]) -> None:
         estimator.set_params(**changes)
 
 
-def _finite(values: Any) -> Array:
+def finite(values: Any) -> Array:
     numbers = np.asarray(values, dtype=np.float64)
     if not np.isfinite(numbers).all():
         raise InputError("It predicts NaN or infinity for some rows.")

@@ -1,18 +1,20 @@
-"""Least-squares polynomials in the Chebyshev basis, every degree from one factorisation."""
+"""Least-squares polynomials in the Chebyshev basis: all degrees and folds from shared factors."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any, Self
 
 import numpy as np
-from numpy.polynomial import Chebyshev, chebyshev
+from numpy.polynomial import Chebyshev
 from numpy.polynomial import Polynomial as PowerSeries
 from sklearn.base import BaseEstimator, RegressorMixin
+from sklearn.utils.validation import check_is_fitted, validate_data
 
-from heldout.core.arrays import Floats
+from heldout.core.arrays import Array, Floats
 from heldout.core.errors import InputError
 
 MAX_DEGREE = 100
-_BLOCK = 2_048  # rows
+_BLOCK = 2_048  # rows: their terms stay in the cache
+_NEARLY_ALL = 0.999  # of the table's range: on so much of it the table's basis is as good
 
 
 class Polynomial(RegressorMixin, BaseEstimator):  # type: ignore[misc]
@@ -33,66 +35,123 @@ class Polynomial(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         self.degree = degree
 
     def fit(self, X: Any, y: Any) -> Self:
-        (fitted,) = fit_degrees(X, y, [self.degree])
+        x, y = validate_data(self, _columns(X), y, dtype=np.float64, y_numeric=True)
+        (fitted,) = fit_degrees(x, y, [self.degree])
         self.domain_, self.weights_ = fitted.domain_, fitted.weights_
         return self
 
     def predict(self, X: Any) -> Floats:
-        scaled = _scaled(_matrix(X), self.domain_)
-        by_column = self.weights_[1:].reshape(-1, scaled.shape[1])
-        terms = np.vstack([np.zeros(scaled.shape[1]), by_column])
-        return np.asarray(self.weights_[0] + chebyshev.chebval(scaled, terms, tensor=False).sum(1))
+        check_is_fitted(self)
+        x = validate_data(self, _columns(X), dtype=np.float64, reset=False)
+        return np.asarray(_predictions(x, self.domain_, self.weights_[None])[0])
 
     @property
     def coefficients_(self) -> Floats:
         if self.domain_.shape[1] != 1:
             raise AttributeError("coefficients_ exists for a polynomial of one column only")
-        series = Chebyshev(self.weights_, domain=self.domain_[:, 0]).convert(kind=PowerSeries)
-        return np.pad(np.asarray(series.coef, float), (0, self.degree + 1 - len(series.coef)))
+        low, high = self.domain_[:, 0]
+        series = Chebyshev(self.weights_, domain=(low, high) if high > low else None)
+        powers = np.asarray(series.convert(kind=PowerSeries).coef, float)
+        return np.pad(powers, (0, self.degree + 1 - len(powers)))
 
 
-def fit_degrees(X: Any, y: Any, degrees: Sequence[int]) -> list[Polynomial]:
+def fit_degrees(X: Array, y: Array, degrees: Sequence[int]) -> list[Polynomial]:
     """One fitted polynomial for each degree."""
-    for degree in degrees:
-        if not isinstance(degree, int | np.integer) or not 0 <= degree <= MAX_DEGREE:
-            raise InputError(f"A degree is a whole number from 0 to {MAX_DEGREE}, not {degree!r}.")
-    x = _matrix(X)
-    rows, columns = x.shape
-    low, high = x.min(axis=0), x.max(axis=0)
-    domain = np.array([low, np.where(high > low, high, low + np.maximum(1, np.abs(low)))])
-    scaled, target = _scaled(x, domain), np.asarray(y, dtype=float)
-    # The factor of stacked factors is the factor of the whole, and a block stays in the cache.
-    blocks = [slice(start, start + _BLOCK) for start in range(0, rows, _BLOCK)]
-    factors = [_factor(_design(scaled[it], target[it], max(degrees))) for it in blocks]
-    factor = _factor(np.vstack(factors))
-    models = []
-    for degree in degrees:
-        size = 1 + degree * columns
-        model = Polynomial(degree)
-        model.domain_ = domain
-        # Not a triangular solve: there may be more terms than distinct values.
-        weights = np.linalg.lstsq(factor[:size, :size], factor[:size, -1], rcond=1e-13)[0]
-        model.weights_ = weights.astype(np.float64)
-        models.append(model)
+    x = _columns(X)
+    domain = _domain(x)
+    factor = _factor(x, y, domain, _highest(degrees))
+    models = [Polynomial(degree) for degree in degrees]
+    for model, weights in zip(models, _solved(factor, degrees, x.shape[1]), strict=True):
+        model.domain_, model.weights_ = domain, weights[: 1 + model.degree * x.shape[1]]
     return models
 
 
-def _design(scaled: Floats, y: Floats, degree: int) -> Floats:
-    """Terms in order of degree, then y: each degree's factor is a leading block of the whole's."""
-    terms = chebyshev.chebvander(scaled, degree)[:, :, 1:].transpose(2, 1, 0)
-    return np.vstack([np.ones(len(y)), terms.reshape(-1, len(y)), y]).T
+def predict_degrees(
+    x: Floats, y: Array, degrees: Sequence[int], rounds: Sequence[tuple[Array, Array]]
+) -> Iterator[Floats]:
+    """For each pair of training rows and rows to predict, a row of predictions a degree.
+
+    Rows that train in the same rounds are factored once, for all of those rounds.
+    """
+    highest, whole = _highest(degrees), _domain(x)
+    trains = np.zeros((len(rounds), len(y)), bool)
+    for turn, (train, _) in enumerate(rounds):
+        trains[turn, train] = True
+    patterns = np.packbits(trains, axis=0)
+    order = np.lexsort(patterns)
+    cells = np.split(order, 1 + np.flatnonzero(np.diff(patterns[:, order]).any(axis=0)))
+    xs = [x[cell] for cell in cells]
+    ends = np.array([_domain(it) for it in xs])
+    factors: dict[tuple[int, bytes], Floats] = {}
+    for is_training, (_, asked) in zip(trains[:, [it[0] for it in cells]], rounds, strict=True):
+        domain = _domain(np.vstack(ends[is_training]))
+        if (np.ptp(domain, axis=0) >= _NEARLY_ALL * np.ptp(whole, axis=0)).all():
+            domain = whole
+        keys = [(int(at), domain.tobytes()) for at in np.flatnonzero(is_training)]
+        for at, basis in set(keys) - factors.keys():
+            factors[at, basis] = _factor(xs[at], y[cells[at]], domain, highest)
+        factor = _triangle(np.vstack([factors[key] for key in keys]))
+        yield _predictions(x[asked], domain, _solved(factor, degrees, x.shape[1]))
 
 
-def _factor(design: Floats) -> Floats:
-    return np.asarray(np.linalg.qr(design, mode="r"))
+def _highest(degrees: Sequence[int]) -> int:
+    for degree in degrees:
+        if not isinstance(degree, int | np.integer) or not 0 <= degree <= MAX_DEGREE:
+            raise InputError(f"A degree is a whole number from 0 to {MAX_DEGREE}, not {degree!r}.")
+    return max(degrees)
 
 
-def _matrix(X: Any) -> Floats:
-    x = np.asarray(X, dtype=float)
-    if not np.isfinite(x).all():
-        raise InputError("A polynomial needs finite numbers: fill in or drop the missing cells.")
-    return x.reshape(len(x), -1)
+def _columns(X: Any) -> Any:
+    """One feature may be given flat."""
+    return np.reshape(X, (-1, 1)) if np.ndim(X) == 1 else X
 
 
-def _scaled(x: Floats, domain: Floats) -> Floats:
-    return np.asarray(2 * (x - domain[0]) / (domain[1] - domain[0]) - 1)
+def _domain(x: Floats) -> Floats:
+    return np.array([x.min(axis=0), x.max(axis=0)])
+
+
+def _terms(x: Floats, domain: Floats, degree: int) -> Floats:
+    """A row a term, in order of degree. A column that was constant in training has zeros."""
+    low, high = domain[:, :, None]
+    terms = np.empty((degree + 1, *x.T.shape))
+    terms[0] = high > low
+    twice = (x.T - low) * (4 * terms[0, :, :1] / np.where(high > low, high - low, 1)) - 2 * terms[0]
+    terms[1:2] = twice / 2
+    for at in range(2, degree + 1):
+        np.multiply(twice, terms[at - 1], out=terms[at])
+        terms[at] -= terms[at - 2]
+    terms[0, -1] = 1  # the intercept
+    return terms.reshape(-1, len(x))[x.shape[1] - 1 :]
+
+
+def _factor(x: Floats, y: Array, domain: Floats, degree: int) -> Floats:
+    """The triangle of the terms and then y. Each lower degree's is a leading block of it."""
+    designs = (np.vstack([_terms(x[it], domain, degree), y[it]]).T for it in _blocks(len(x)))
+    return _triangle(np.vstack([_triangle(design) for design in designs]))
+
+
+def _triangle(rows: Floats) -> Floats:
+    """QR's triangle. That of stacked triangles is that of all their rows."""
+    return np.asarray(np.linalg.qr(rows, mode="r"))
+
+
+def _solved(factor: Floats, degrees: Sequence[int], columns: int) -> Floats:
+    """A row of weights a degree, padded with zeros."""
+    weights = np.zeros((len(degrees), factor.shape[1] - 1))
+    for row, degree in zip(weights, degrees, strict=True):
+        size = 1 + degree * columns
+        # Not a triangular solve: there may be more terms than distinct values.
+        row[:size] = np.linalg.lstsq(factor[:size, :size], factor[:size, -1], rcond=1e-13)[0]
+    return weights
+
+
+def _predictions(x: Floats, domain: Floats, weights: Floats) -> Floats:
+    degree = (weights.shape[1] - 1) // x.shape[1]
+    found = np.empty((len(weights), len(x)))
+    for rows in _blocks(len(x)):
+        np.matmul(weights, _terms(x[rows], domain, degree), out=found[:, rows])
+    return found
+
+
+def _blocks(rows: int) -> list[slice]:
+    return [slice(start, start + _BLOCK) for start in range(0, rows, _BLOCK)]

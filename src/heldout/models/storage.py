@@ -14,9 +14,13 @@ from heldout.core.wording import listed, option, quoted
 from heldout.models.fitting import failure
 from heldout.models.model import Model
 
-# What the built-in models are made of, beyond what skops trusts by itself.
+# What the built-in models are made of, beyond what skops trusts by itself. It does not check a
+# tree's arrays, so a forged tree can crash the process.
 _OURS = {
+    "heldout.models.baseline.Mean",
+    "heldout.models.baseline.Shares",
     "heldout.models.encoding.Encoder",
+    "heldout.models.handover.Handover",
     "heldout.models.polynomial.Polynomial",
     "numpy.dtype",
     "sklearn.ensemble._hist_gradient_boosting.predictor.TreePredictor",

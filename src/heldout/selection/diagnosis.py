@@ -1,7 +1,7 @@
 """The result of a fit diagnosis: verdicts, with what to try next."""
 
-from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import asdict, dataclass, replace
 from typing import Any, ClassVar
 
 import polars as pl
@@ -79,6 +79,22 @@ class Diagnosis(Result):
                 break
             start = fit.name
         return start
+
+    def granting_skill(self, leads: Callable[[str], bool], metric: str) -> "Diagnosis":
+        """A model that clearly `leads` the baseline on another metric is not without skill."""
+        fits = [
+            replace(
+                fit,
+                verdict="inconclusive",
+                lean="overfit" if fit.gap > 0.1 * (self.baseline or 0) else "underfit",
+                reason=f"It beats the baseline on {metric}, but not on {self.loss}.",
+                advice="The signal is weak: more informative columns or more rows would settle it.",
+            )
+            if fit.verdict == "no_skill" and leads(fit.name)
+            else fit
+            for fit in self.models
+        ]
+        return replace(self, models=tuple(fits))
 
     def __getitem__(self, name: str) -> Fit:
         return {fit.name: fit for fit in self.models}[name]

@@ -132,8 +132,9 @@ def _winner_over(
     """The best model that clearly beats this one, if any does."""
     others = rivals if baseline is None or baseline is model else [*rivals, baseline]
     for other in sorted(others, key=lambda m: m.validation):
-        matters = 0.02 * baseline.validation if baseline else 0.05 * other.validation
-        if other.validation < model.validation and proven_lead(other, model, tried) > matters:
+        matters = _what_matters(other, baseline)
+        is_ahead = model.validation - other.validation > matters
+        if is_ahead and proven_lead(other, model, tried) > matters:
             return other
     if baseline and model.validation > 2 * baseline.validation:
         return baseline
@@ -141,6 +142,13 @@ def _winner_over(
     if baseline and skilled and skilled.validation < 0.5 * baseline.validation:
         return skilled if model.validation >= 0.9 * baseline.validation else None
     return None
+
+
+def _what_matters(leader: Errors, baseline: Errors | None) -> float:
+    """The smallest lead worth a verdict. The floor keeps rounding from parting exact fits."""
+    if baseline is None:
+        return 0.05 * leader.validation
+    return min(0.02 * baseline.validation, max(leader.validation / 2, 1e-9 * baseline.validation))
 
 
 def _lean_against(model: Errors, better: Errors, baseline: Errors | None) -> Lean:

@@ -1,15 +1,19 @@
 """The train and validation rows, set up for fitting and judging. No test row gets in here."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
 
 from heldout.core.arrays import Array
+from heldout.metrics.losses import row_losses
 from heldout.metrics.sample import Sample
-from heldout.models.fitting import Fold
-from heldout.models.model import Problem, columns_of
+from heldout.models.candidates import Candidate
+from heldout.models.fitting import Fold, Outcome, cross_fit
+from heldout.models.model import Outputs, Problem, columns_of
+from heldout.models.workers import Workers
+from heldout.selection.verdicts import Errors
 from heldout.splits.folds import fold_indices
 from heldout.splits.parts import TRAIN, VALIDATION
 from heldout.splits.rows import Rows, describe_rows
@@ -21,15 +25,20 @@ _TIME_BLOCKS = 20
 _MANY_COPIES = 0.05  # a smaller share of copied rows hardly narrows an interval
 
 
-@dataclass(frozen=True)
+@dataclass
 class Bench:
     state: State
     data: Snapshot
     _column_digests: dict[str, str] = field(default_factory=dict)
+    _trained: dict[bytes, Sample] = field(default_factory=dict)
 
-    @classmethod
-    def of(cls, state: State, snapshot: Snapshot) -> "Bench":
-        return cls(state, snapshot.of(TRAIN, VALIDATION))
+    def __post_init__(self) -> None:
+        settings, parts, k = self.state.settings, self.data.parts, self.state.split.folds
+        self.folds: list[Fold] = (
+            [(np.flatnonzero(parts == TRAIN), np.flatnonzero(parts == VALIDATION))]
+            if k is None
+            else fold_indices(self.rows, k, seed=settings.seed, gap=settings.gap)
+        )
 
     @cached_property
     def target(self) -> Target:
@@ -42,24 +51,35 @@ class Bench:
         return describe(self.data, self.state, self.target)
 
     @cached_property
-    def folds(self) -> list[Fold]:
-        settings, parts = self.state.settings, self.data.parts
-        if self.state.split.folds is None:
-            return [(np.flatnonzero(parts == TRAIN), np.flatnonzero(parts == VALIDATION))]
-        return fold_indices(self.rows, self.state.split.folds, seed=settings.seed, gap=settings.gap)
-
-    @cached_property
     def held(self) -> Array:
         """The validated rows, fold after fold."""
         return np.concatenate([held for _, held in self.folds])
 
     def problem(self, columns: Sequence[str]) -> Problem:
         state, target = self.state, self.target
-        slots = [name for name in state.columns if name != target.name and state.feed == "numpy"]
+        slots = [
+            name for name in state.columns if name != target.name and state.source.feed == "numpy"
+        ]
         features, seed = columns_of(self.data.frame, columns), state.settings.seed
         return Problem(
-            features, target.values, target.task, target.classes, seed, state.categorical, slots
+            features,
+            target.values,
+            target.task,
+            target.classes,
+            seed,
+            state.source.categorical,
+            slots,
         )
+
+    def fit(
+        self,
+        candidates: Sequence[Candidate],
+        columns: Sequence[str],
+        workers: Workers,
+        folds: Sequence[Fold] | None = None,
+    ) -> Iterator[Outcome]:
+        feed = self.state.source.feed
+        return cross_fit(candidates, self.problem(columns), folds or self.folds, feed, workers)
 
     def digest(self, columns: Sequence[str], folds: Sequence[Fold] | None = None) -> str:
         """Equal where a model given these columns would be fitted and judged on the same data."""
@@ -67,7 +87,7 @@ class Bench:
             if name not in self._column_digests:
                 column = self.data.frame[[name]]
                 self._column_digests[name] = digest(
-                    column, column.dtypes[0].is_numeric(), name in self.state.categorical
+                    column, column.dtypes[0].is_numeric(), name in self.state.source.categorical
                 )
         layout = self._layout if folds is None else digest(self._layout, *(it for it, _ in folds))
         return digest(layout, [self._column_digests[name] for name in columns])
@@ -88,22 +108,37 @@ class Bench:
             folds=np.repeat(np.arange(len(sizes)), sizes) if len(sizes) > 1 else None,
         )
 
-    def validation(self, arrays: Mapping[str, Array]) -> Sample:
+    def validation(self, arrays: Outputs) -> Sample:
         return replace(
             self._validated, prediction=arrays["prediction"], scores=arrays.get("scores")
         )
 
-    def training(self, arrays: Mapping[str, Array]) -> Sample:
-        rows = arrays["train_rows"]
-        units = units_of(self.rows.take(rows))
-        return Sample(
-            self.target.task,
-            self.target.values[rows],
-            arrays["train_prediction"],
-            arrays.get("train_scores"),
-            self.target.classes,
-            groups=_dense(rows) if units is None else units,  # a row trains in several folds
-        )
+    def errors(self, fits: Mapping[str, Outputs]) -> tuple[dict[str, Errors], str]:
+        """Each fit's training and validation losses, of a kind that all can give, and its name."""
+        pairs = {name: (self._training(it), self.validation(it)) for name, it in fits.items()}
+        loss = "MSE" if self.state.task == "regression" else "Brier loss"
+        if loss != "MSE" and not all(it.has_probabilities for two in pairs.values() for it in two):
+            loss = "error rate"
+            pairs = {
+                name: (replace(train, scores=None), replace(held, scores=None))
+                for name, (train, held) in pairs.items()
+            }
+        return {
+            name: Errors.of_rows(
+                name, row_losses(train), row_losses(held), train.groups, held.groups
+            )
+            for name, (train, held) in pairs.items()
+        }, loss
+
+    def _training(self, arrays: Outputs) -> Sample:
+        rows, target = arrays["train_rows"], self.target
+        if (key := rows.tobytes()) not in self._trained:
+            units = units_of(self.rows.take(rows))
+            groups = _dense(rows) if units is None else units  # a row trains in several folds
+            truth = target.values[rows]
+            self._trained[key] = Sample(target.task, truth, classes=target.classes, groups=groups)
+        prediction, scores = arrays["train_prediction"], arrays.get("train_scores")
+        return replace(self._trained[key], prediction=prediction, scores=scores)
 
 
 def describe(data: Snapshot, state: State, target: Target | None = None) -> Rows:

@@ -9,16 +9,18 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from heldout.core.arrays import Array
 from heldout.core.errors import InputError, StudyError
 from heldout.core.wording import count, listed, quoted
 from heldout.metrics.registry import find_metric
 from heldout.models.handover import callers_categories, callers_feed
 from heldout.study import ledger
 from heldout.study.bench import Bench
+from heldout.study.folder import refuse_own_code, require_free
 from heldout.study.placement import Placement, place_afresh, place_again
 from heldout.study.preparation import prepared
-from heldout.study.records import State, Version
-from heldout.study.sameness import copies_in, crossing_rows
+from heldout.study.recognition import copies_in, crossing_rows
+from heldout.study.records import Source, State, Version
 from heldout.study.settings import Settings, tidied, updated
 from heldout.study.snapshot import Snapshot, file_name, write_frame
 from heldout.tables.columns import folded
@@ -27,8 +29,6 @@ from heldout.tables.load import load
 from heldout.tables.options import ReadOptions
 
 FEWEST_ROWS = 12
-# These leave every row where it is, and what the split was chosen by.
-_LIGHT = {"drop", "accept", "folds", "metric", "threshold", "level"}
 
 
 @dataclass(frozen=True)
@@ -72,69 +72,78 @@ def draft(
 ) -> Draft:
     """The study in `folder` with this table, if any, and these settings."""
     old, given = ledger.stored_state(folder), tidied(given)
-    if data is not None:
-        state, snapshot, news = _with_table(folder, old, data, given, reading)
-    elif old is not None:
-        state, snapshot, news = _with_settings(folder, old, given)
-    else:
+    refuse_own_code(folder, given.get("metric", old and old.settings.metric))
+    news: tuple[str, ...] = ()
+    if old is None and data is None:
         raise InputError(f"{quoted(folder)} is not a study. Start one from a table and a target.")
+    if old is None:
+        require_free(folder)
+        state, snapshot = first_state(data, given, reading)
+    else:
+        state, snapshot, news = _next_state(folder, old, data, given, reading)
     if given.get("metric") is not None:
         find_metric(given["metric"], state.task)
     bench = prepared(state, snapshot)
     return Draft(folder, old, bench.state, snapshot, bench, news)
 
 
-def _with_table(
-    folder: Path,
-    old: State | None,
-    data: Any,
-    given: Mapping[str, Any],
-    reading: ReadOptions | None,
+def first_state(
+    data: Any, given: Mapping[str, Any], reading: ReadOptions | None
+) -> tuple[State, Snapshot]:
+    frame, numbers, settings, source = _read(data, given, reading, None)
+    placed = place_afresh(frame, numbers, settings)
+    return _state(placed, settings, source, None), placed.snapshot
+
+
+def _next_state(
+    folder: Path, old: State, data: Any, given: Mapping[str, Any], reading: ReadOptions | None
 ) -> tuple[State, Snapshot, tuple[str, ...]]:
-    source = path.name if (path := path_of(data)) else None
-    if old is None:
-        _check_free(folder)
+    snapshot, source = Snapshot.read(folder, old.versions[-1]), old.source
+    if data is None:
+        frame = snapshot.frame
+        settings = updated(old.settings, given, frame.columns)
+    else:
+        frame, _, settings, source = _read(data, given, reading, old)
+    is_same = data is None or file_name("table", frame) == old.versions[-1].table
+    if (
+        is_same
+        and settings.places_like(old.settings)
+        and not _bares_copies(settings, old, snapshot)
+    ):
+        return replace(old, settings=settings, source=source), snapshot, ()
+    placed = place_again(frame, settings, old, folder)
+    return _state(placed, settings, source, old), placed.snapshot, placed.events
+
+
+def _read(
+    data: Any, given: Mapping[str, Any], reading: ReadOptions | None, old: State | None
+) -> tuple[pl.DataFrame, Array, Settings, Source]:
+    """The rows that have a target, and their places in the table."""
+    file = path.name if (path := path_of(data)) else None
     if old and reading in (None, ReadOptions()):
-        reading = ReadOptions(**old.reading) if source == old.source else carried(old, None)
+        is_again = file == old.source.file
+        reading = ReadOptions(**old.source.reading) if is_again else carried(old, None)
     known = {**(asdict(old.settings) if old else {}), **given}
-    roles = [known.get(role) for role in ("target", "group", "id")]
-    table = load(data, reading, labels=roles)
-    if old:
-        table = replace(table, frame=_as_spelt_before(table.frame, old))
-    settings = updated(old.settings if old else None, given, table.frame.columns)
-    has_target = table.frame[settings.target].is_not_null()
-    frame = table.frame.filter(has_target)
+    table = load(data, reading, labels=[known.get(role) for role in ("target", "group", "id")])
+    whole = _as_spelt_before(table.frame, old) if old else table.frame
+    settings = updated(old.settings if old else None, given, whole.columns)
+    has_target = whole[settings.target].is_not_null()
+    frame = whole.filter(has_target)
     if frame.height < FEWEST_ROWS:
         raise InputError(
             f"The table has {count(frame.height, 'row')} with a value in {quoted(settings.target)},"
             f" and training, validating and testing need at least {FEWEST_ROWS}. Add rows."
         )
-    origin: dict[str, Any] = {
-        "name": table.name,
-        "source": source,
-        "reading": asdict(reading or ReadOptions()),
-        "feed": callers_feed(data),
-        "categorical": callers_categories(data),
-        "without_target": table.frame.height - frame.height,
-    }
-    if old is None:
-        placed = place_afresh(frame, np.flatnonzero(has_target.to_numpy()), settings)
-        return _state(placed, settings, None, origin, table.notes), placed.snapshot, ()
-    if file_name("table", frame) == old.versions[-1].table:
-        return _with_settings(folder, replace(old, **origin), given)
-    return _placed_again(folder, old, frame, settings, origin, table.notes)
-
-
-def _with_settings(
-    folder: Path, old: State, given: Mapping[str, Any]
-) -> tuple[State, Snapshot, tuple[str, ...]]:
-    snapshot = Snapshot.read(folder, old.versions[-1])
-    settings = updated(old.settings, given, snapshot.frame.columns)
-    if _is_light(settings, old) and not _bares_copies(settings, old, snapshot):
-        return replace(old, settings=settings), snapshot, ()
-    names = ("name", "source", "reading", "feed", "categorical", "without_target")
-    origin = {name: getattr(old, name) for name in names}
-    return _placed_again(folder, old, snapshot.frame, settings, origin, ())
+    source = Source(
+        table.name,
+        file,
+        asdict(reading or ReadOptions()),
+        callers_feed(data),
+        callers_categories(data),
+        whole.height - frame.height,
+        table.notes,
+    )
+    return frame, np.flatnonzero(has_target.to_numpy()), settings, source
 
 
 def carried(state: State, reading: ReadOptions | None) -> ReadOptions:
@@ -142,8 +151,8 @@ def carried(state: State, reading: ReadOptions | None) -> ReadOptions:
     reading = reading or ReadOptions()
     return replace(
         reading,
-        missing=reading.missing or state.reading["missing"],
-        not_missing=reading.not_missing or state.reading["not_missing"],
+        missing=reading.missing or state.source.reading["missing"],
+        not_missing=reading.not_missing or state.source.reading["not_missing"],
     )
 
 
@@ -152,11 +161,6 @@ def _as_spelt_before(frame: pl.DataFrame, old: State) -> pl.DataFrame:
     absent = {folded(name): name for name in old.columns if name not in frame}
     strangers = [name for name in frame.columns if name not in old.columns]
     return frame.rename({it: absent.pop(folded(it)) for it in strangers if folded(it) in absent})
-
-
-def _is_light(settings: Settings, old: State) -> bool:
-    before = asdict(old.settings)
-    return all(name in _LIGHT or value == before[name] for name, value in asdict(settings).items())
 
 
 def _bares_copies(settings: Settings, old: State, snapshot: Snapshot) -> bool:
@@ -168,32 +172,13 @@ def _bares_copies(settings: Settings, old: State, snapshot: Snapshot) -> bool:
     return bool(crossing_rows(snapshot, copies_in(content)))
 
 
-def _placed_again(
-    folder: Path,
-    old: State,
-    frame: pl.DataFrame,
-    settings: Settings,
-    origin: Mapping[str, Any],
-    notes: tuple[str, ...],
-) -> tuple[State, Snapshot, tuple[str, ...]]:
-    with ledger.opened(folder) as book:
-        looks = book.looks()
-    placed = place_again(frame, settings, old, folder, looks)
-    return _state(placed, settings, old, origin, notes), placed.snapshot, placed.events
-
-
-def _state(
-    placed: Placement,
-    settings: Settings,
-    old: State | None,
-    origin: Mapping[str, Any],
-    notes: tuple[str, ...],
-) -> State:
+def _state(placed: Placement, settings: Settings, source: Source, old: State | None) -> State:
     earlier, data = list(old.versions) if old else [], placed.snapshot
     split = (earlier[-1].split if earlier else 0) + placed.is_new_split
     version = Version(file_name("table", data.frame), file_name("parts", data.marks), split)
     return State(
         settings,
+        source,
         versions=[*(it for it in earlier if it != version), version],
         split=placed.split,
         task=placed.target.task,
@@ -203,15 +188,14 @@ def _state(
         ids=placed.design.ids,
         features=(),
         design_findings=placed.design.findings,
-        notes=(*notes, *placed.notes),
+        split_notes=placed.notes,
         findings=old.findings if old else (),
         audited=old.audited if old else "",
-        **origin,
     )
 
 
 def _changes(old: State | None, new: State) -> list[str]:
-    events = [] if old else [f"Started with {count(new.rows, 'row')} of {quoted(new.name)}."]
+    events = [] if old else [f"Started with {count(new.rows, 'row')} of {quoted(new.source.name)}."]
     for role, verb in [("drop", "Dropped"), ("accept", "Accepted")]:
         before = getattr(old.settings, role) if old else ()
         if added := [name for name in getattr(new.settings, role) if name not in before]:
@@ -219,19 +203,6 @@ def _changes(old: State | None, new: State) -> list[str]:
     if old and old.split.folds != new.split.folds and old.split.sizes == new.split.sizes:
         events.append("The folds changed, which clears the leaderboard.")
     return events
-
-
-def _check_free(folder: Path) -> None:
-    """Never write a study over someone's files."""
-    ours = (ledger.FILE, "table-", "parts-", ".")
-    if (
-        folder.exists()
-        and (not folder.is_dir() or any(not it.name.startswith(ours) for it in folder.iterdir()))
-        and ledger.stored_state(folder) is None
-    ):
-        raise InputError(
-            f"{quoted(folder)} holds other files and is not a study. Name a new or empty folder."
-        )
 
 
 def _was_started(folder: Path) -> bool:

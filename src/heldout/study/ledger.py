@@ -19,7 +19,13 @@ from heldout.study.records import Entry, FitRecord, Look, State
 
 FORMAT = 1
 FILE = "ledger.sqlite"
+_PATIENCE = 120  # seconds to wait for another process
 
+_USUAL_FIX = "Check the free space and the folder's permissions, or restore a copy."
+_FIXES: dict[str | None, str] = {
+    "SQLITE_BUSY": "Another program is holding it: close that, or try again when it has finished.",
+    "SQLITE_TOOBIG": "One model's predictions pass 1 GB: validate on fewer rows, without folds.",
+}
 _SCHEMA = (
     "CREATE TABLE state (about TEXT NOT NULL)",
     "CREATE TABLE fits (key TEXT PRIMARY KEY, about TEXT NOT NULL, arrays BLOB NOT NULL)",
@@ -35,7 +41,8 @@ _SCHEMA = (
 def opened(folder: Path, *, write: bool = False) -> Iterator["Ledger"]:
     """A consistent view of the ledger. With `write`, no one else can change it meanwhile."""
     try:
-        with closing(sqlite3.connect(folder / FILE, timeout=120, isolation_level=None)) as db:
+        path = (folder / FILE).absolute()  # SQLite may read a relative `file:…` as an address
+        with closing(sqlite3.connect(path, timeout=_PATIENCE, isolation_level=None)) as db:
             db.execute("BEGIN IMMEDIATE" if write else "BEGIN")
             (found,) = db.execute("PRAGMA user_version").fetchone()
             if found > FORMAT:
@@ -48,9 +55,9 @@ def opened(folder: Path, *, write: bool = False) -> Iterator["Ledger"]:
             yield Ledger(db, blank=not found and not write)
             db.execute("COMMIT")
     except sqlite3.Error as error:
+        fix = _FIXES.get(getattr(error, "sqlite_errorname", None), _USUAL_FIX)
         raise StudyError(
-            f"The ledger of {quoted(folder)} cannot be used: {error}. Nothing was changed. "
-            "Check the free space and the folder's permissions, or restore a copy."
+            f"The ledger of {quoted(folder)} cannot be used: {error}. Nothing was changed. {fix}"
         ) from error
 
 

@@ -19,9 +19,9 @@ from heldout.metrics.requirements import parse_requirement
 from heldout.metrics.result import Threshold
 from heldout.study import ledger
 from heldout.study.bench import Bench
-from heldout.study.marking import Examinee, Paper, marked, samples_of
 from heldout.study.records import Look, State
 from heldout.study.results import FinalTest
+from heldout.study.scoring import HeldRows, Submission, samples_of, scored_look
 from heldout.study.snapshot import digest, write_frame
 from heldout.tables.digests import row_digests
 
@@ -29,8 +29,8 @@ from heldout.tables.digests import row_digests
 def look(
     folder: Path,
     bench: Bench,
-    paper: Paper,
-    examinee: Examinee,
+    held: HeldRows,
+    submission: Submission,
     reopen: str | None,
     require: Sequence[str],
 ) -> FinalTest:
@@ -41,21 +41,21 @@ def look(
     for requirement in require:
         parse_requirement(requirement, state.task)
     scored = [state.settings.target, *state.features]
-    rows = rows_digest(paper.data.frame if paper.fresh else paper.data.frame[scored])
+    rows = rows_digest(held.data.frame if held.fresh else held.data.frame[scored])
 
     def earlier(book: ledger.Ledger) -> tuple[Look | None, int]:
-        looks = _series(book.looks(), rows if paper.fresh else None)
-        same = next((it for it in looks if (it.key, it.rows) == (examinee.key, rows)), None)
+        looks = _series(book.looks(), rows if held.fresh else None)
+        same = next((it for it in looks if (it.key, it.rows) == (submission.key, rows)), None)
         if same is None:
-            _check_allowed(state, looks, examinee, reopen)
+            _check_allowed(state, looks, submission, reopen)
         return same, len(looks)
 
     with ledger.opened(folder) as book:
         if same := earlier(book)[0]:
             return recalled(folder, book, same, require)
-    record, arrays = marked(bench, paper, examinee, rows, require)
+    record, arrays = scored_look(bench, held, submission, rows, require)
     if record.table:
-        write_frame(folder, record.table, paper.data.frame)
+        write_frame(folder, record.table, held.data.frame)
     with ledger.opened(folder, write=True) as book:
         same, spent = earlier(book)  # another process may have looked meanwhile
         if same:
@@ -63,7 +63,7 @@ def look(
         book.require_state(state)
         record = replace(record, number=spent + 1, reason=reopen if spent else None)
         record = book.add_look(record, arrays)
-        where = count(len(arrays["truth"]), "fresh row" if paper.fresh else "test row")
+        where = count(len(arrays["truth"]), "fresh row" if held.fresh else "test row")
         why = f", reopened because: {reopen}" if spent else ""
         book.note(f"Look {record.number}: scored {quoted(record.model)} on {where}{why}.")
         return replace(recalled(folder, book, record, require), replayed=False)
@@ -73,7 +73,7 @@ def recalled(
     folder: Path, book: ledger.Ledger, record: Look, require: Sequence[str] = ()
 ) -> FinalTest:
     """A recorded look. Its numbers are the stored ones, whatever has changed in heldout since."""
-    sample, constant = samples_of(book.look_arrays(record), record)
+    sample, constant = samples_of(book.look_arrays(record), record.task, record.classes)
     score = evaluate(sample, level=record.level, baseline=constant, require=require)
     metrics = {**score.metrics, **{k: measured_from_dict(v) for k, v in record.metrics.items()}}
     score = replace(
@@ -104,7 +104,7 @@ def _series(looks: Sequence[Look], fresh_rows: str | None) -> list[Look]:
 
 
 def _check_allowed(
-    state: State, looks: Sequence[Look], examinee: Examinee, reopen: str | None
+    state: State, looks: Sequence[Look], submission: Submission, reopen: str | None
 ) -> None:
     if columns := [name for finding in state.blocking for name in finding.columns]:
         raise SealError(
@@ -114,8 +114,8 @@ def _check_allowed(
         )
     if looks and reopen is None:
         used = looks[0]
-        other = quoted(examinee.name)
-        if examinee.name == used.model:
+        other = quoted(submission.name)
+        if submission.name == used.model:
             other = "it again after a change to the model, the rows or the split"
         raise SealError(
             f"These test rows were used on {used.time} to score {quoted(used.model)}. Scoring "

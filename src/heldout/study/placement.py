@@ -13,9 +13,9 @@ from heldout.core.wording import count, option, quoted
 from heldout.splits.assign import assign, describe_rows, extend
 from heldout.splits.links import linked
 from heldout.splits.parts import TEST, TRAIN, UNUSED, VALIDATION, part_sizes, read_parts
-from heldout.study.recognition import UNKNOWN, find_again
+from heldout.study import ledger
+from heldout.study.recognition import UNKNOWN, crossing_rows, find_again
 from heldout.study.records import Look, SplitFacts, State
-from heldout.study.sameness import crossing_rows
 from heldout.study.settings import Settings, require_column
 from heldout.study.snapshot import Snapshot, coded, read_frame
 from heldout.tables.copies import find_repeats
@@ -39,10 +39,10 @@ def place_afresh(frame: pl.DataFrame, numbers: Array, settings: Settings) -> Pla
     return _place(frame, numbers, settings, None, None)
 
 
-def place_again(
-    frame: pl.DataFrame, settings: Settings, old: State, folder: Path, looks: list[Look]
-) -> Placement:
+def place_again(frame: pl.DataFrame, settings: Settings, old: State, folder: Path) -> Placement:
     """Place a table that the study may have seen, and say what became of its rows."""
+    with ledger.opened(folder) as book:
+        looks = book.looks()
     known, numbers, used = _recall(frame, settings, old, folder)
     # In the old order, a reordered file is the same table, and its fits are remembered.
     order = np.argsort(numbers, kind="stable")

@@ -1,5 +1,6 @@
 """From a split table to a bench: the features, the folds, and the audit under them."""
 
+from contextlib import suppress
 from dataclasses import replace
 
 from heldout.checks.inspect import inspect
@@ -7,7 +8,7 @@ from heldout.core.errors import InputError
 from heldout.core.wording import listed, option
 from heldout.metrics.measure import check_level
 from heldout.metrics.thresholds import parse_rule
-from heldout.splits.parts import TEST
+from heldout.splits.parts import TEST, TRAIN, VALIDATION
 from heldout.splits.plan import should_cross_validate
 from heldout.study.bench import Bench
 from heldout.study.records import State
@@ -18,7 +19,8 @@ _FOLDS = 5
 
 def prepared(state: State, snapshot: Snapshot) -> Bench:
     bench = _bench(_checked(state), snapshot)
-    return replace(bench, state=_audited(bench, snapshot))
+    bench.state = _audited(bench, snapshot)
+    return bench
 
 
 def _checked(state: State) -> State:
@@ -44,27 +46,24 @@ def _checked(state: State) -> State:
 def _bench(state: State, snapshot: Snapshot) -> Bench:
     """Choose between one validation part and folds, and see that the folds can be made."""
     asked, validation = state.settings.folds, state.split.sizes["validation"]
+    data = snapshot.of(TRAIN, VALIDATION)
+
+    def with_folds(k: int | None) -> Bench:
+        return Bench(replace(state, split=replace(state.split, folds=k)), data)
+
     is_given = state.split.strategy == "column" and validation > 0
-    choices: list[int | None] = [asked]
-    if asked is None and not is_given and should_cross_validate(validation):
-        choices = list(range(_FOLDS, 1, -1))  # few groups or times allow fewer folds
-    for folds in choices:
-        bench = Bench.of(replace(state, split=replace(state.split, folds=folds)), snapshot)
-        try:
-            _ = bench.folds
-            break
-        except InputError:
-            if asked is not None or (folds == choices[-1] and not validation):
-                raise
-    else:
-        return Bench.of(replace(state, split=replace(state.split, folds=None)), snapshot)
-    return bench
+    if asked is not None or is_given or not should_cross_validate(validation):
+        return with_folds(asked)
+    for k in range(_FOLDS, 1, -1):  # few groups or times allow fewer folds
+        with suppress(InputError):
+            return with_folds(k)
+    return with_folds(None if validation else 2)
 
 
 def _audited(bench: Bench, snapshot: Snapshot) -> State:
-    state, data = bench.state, bench.data
-    sealed = snapshot.of(TEST).frame.drop(state.settings.target)
-    key = digest(bench.digest(state.features), list(state.settings.accept), sealed.height)
+    state, data, settings = bench.state, bench.data, bench.state.settings
+    version, roles = state.versions[-1], [state.split.group, state.split.time, settings.seed]
+    key = digest(version, *state.classes, roles, list(state.features), list(settings.accept))
     if key == state.audited:
         return state
     findings = inspect(
@@ -75,8 +74,8 @@ def _audited(bench: Bench, snapshot: Snapshot) -> State:
         group=state.split.group,
         time=state.split.time,
         copies=data.copies,
-        accept=state.settings.accept,
-        sealed=sealed,
-        seed=state.settings.seed,
+        accept=settings.accept,
+        sealed=snapshot.of(TEST).frame.drop(settings.target),
+        seed=settings.seed,
     )
     return replace(state, findings=findings, audited=key)

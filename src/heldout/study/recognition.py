@@ -1,16 +1,21 @@
-"""Finding a table's rows again in an earlier one."""
+"""Finding rows again: in an earlier table, or as copies in another part."""
 
 from collections.abc import Collection
 
 import numpy as np
 import polars as pl
 
+from heldout.checks.similar import find_near_copies
 from heldout.core.arrays import Array
+from heldout.splits.parts import TEST, TRAIN, UNUSED
+from heldout.study.snapshot import Snapshot
+from heldout.tables.copies import find_copies
 from heldout.tables.digests import mix, row_digests
 
 UNKNOWN = -1
 _FEWEST_PAIRS = 10
 _JUDGED = 5_000
+_TOLERATED = 0.05  # of the held-out rows: a few chance matches do not justify a new split
 
 
 def find_again(
@@ -26,7 +31,7 @@ def find_again(
     if id is not None and id in shared:
         shared.remove(id)
         origin = _paired(new, old, [[id]])
-        if agree(new[shared], old[shared], origin):
+        if _agree(new[shared], old[shared], origin):
             return origin
     features = [name for name in shared if name != target]
     content = [name for name in features if name not in ids]
@@ -34,7 +39,23 @@ def find_again(
     return _paired(new, old, passes if features else [])
 
 
-def agree(new: pl.DataFrame, old: pl.DataFrame, origin: Array) -> bool:
+def copies_in(features: pl.DataFrame) -> Array | None:
+    """A label a row, shared by exact and near copies."""
+    return find_near_copies(features, find_copies(features))[0] if features.width else None
+
+
+def crossing_rows(data: Snapshot, copies: Array | None) -> int:
+    """The held-out rows that have a copy in an earlier part, if they are enough to matter."""
+    if copies is None:
+        return 0
+    earliest = np.full(copies.max() + 1, UNUSED, data.parts.dtype)
+    np.minimum.at(earliest, copies, data.parts)
+    held = (data.parts > TRAIN) & (data.parts <= TEST)
+    crossing = int(np.count_nonzero(held & (earliest[copies] < data.parts)))
+    return crossing if crossing > max(2, _TOLERATED * np.count_nonzero(held)) else 0
+
+
+def _agree(new: pl.DataFrame, old: pl.DataFrame, origin: Array) -> bool:
     """Whether rows paired by an id agree, in some column, far more often than chance would."""
     here = np.flatnonzero(origin != UNKNOWN)[:_JUDGED]
     if len(here) < _FEWEST_PAIRS:

@@ -32,32 +32,48 @@ class Version:
 
 
 @dataclass(frozen=True)
+class Source:
+    """Where the table came from, how it was read, and in what form models are given it."""
+
+    name: str
+    file: str | None
+    reading: Mapping[str, Any]
+    feed: Feed
+    categorical: Sequence[str]
+    without_target: int
+    notes: Sequence[str]
+
+
+@dataclass(frozen=True)
 class State:
     """A study's settings and table, and what was found in it."""
 
     settings: Settings
-    name: str
-    source: str | None
-    reading: Mapping[str, Any]
-    feed: Feed
-    categorical: Sequence[str]
+    source: Source
     versions: Sequence[Version]  # the last is the one in use
     split: SplitFacts
     task: Task
     classes: Sequence[str]
     target_note: str
-    without_target: int
     columns: Sequence[str]
     ids: Sequence[str]
     features: Sequence[str]
     design_findings: Sequence[Finding]
-    notes: Sequence[str]
+    split_notes: Sequence[str]
     findings: Sequence[Finding] = ()
     audited: str = ""  # a digest of what `findings` were found in
 
     @property
     def rows(self) -> int:
         return sum(self.split.sizes.values())
+
+    @property
+    def notes(self) -> list[str]:
+        return [*self.source.notes, *self.split_notes]
+
+    @property
+    def failed(self) -> list[Finding]:
+        return [it for it in (*self.findings, *self.design_findings) if it.status == "failed"]
 
     @property
     def blocking(self) -> list[Finding]:
@@ -72,6 +88,7 @@ class State:
         }
         nested = {
             "settings": Settings(**stored["settings"]),
+            "source": Source(**stored["source"]),
             "versions": [Version(**it) for it in stored["versions"]],
             "split": SplitFacts(**stored["split"]),
         }

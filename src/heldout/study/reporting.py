@@ -13,14 +13,13 @@ from heldout.metrics.measure import measure
 from heldout.metrics.result import Score, Threshold
 from heldout.metrics.thresholds import parse_rule
 from heldout.models.builtin import BASELINE
-from heldout.selection.diagnosis import Diagnosis, diagnose_errors
+from heldout.selection.diagnosis import diagnose_errors
 from heldout.study import ledger
 from heldout.study.bench import Bench
-from heldout.study.leaderboard import Board, errors_of
+from heldout.study.leaderboard import Board, lost_metric
 from heldout.study.looks import recalled
 from heldout.study.records import State
 from heldout.study.results import Question, Report
-from heldout.study.yardstick import lost_metric
 
 
 def read_report(folder: Path, bench: Bench, require: Sequence[str] = ()) -> Report:
@@ -34,9 +33,12 @@ def read_report(folder: Path, bench: Bench, require: Sequence[str] = ()) -> Repo
     comparison = diagnosis = validation = lead = None
     if board.fits:
         comparison = board.comparison
-        errors, loss = errors_of(bench, board.arrays)
+        errors, loss = bench.errors(board.arrays)
         ranked = [errors[model.name] for model in comparison.models]
-        diagnosis = _reconciled(diagnose_errors(ranked, errors[BASELINE], loss), board)
+        diagnosis = diagnose_errors(ranked, errors[BASELINE], loss).granting_skill(
+            lambda name: is_clear_lead(board.lead(name), board.comparison.higher_is_better),
+            comparison.title,
+        )
         validation = _validation(board, require)
         lead = board.lead(comparison.best)
     recipes = [it.recipe for it in board.entries.values() if it.recipe]
@@ -66,14 +68,6 @@ def read_report(folder: Path, bench: Bench, require: Sequence[str] = ()) -> Repo
     )
 
 
-def cautions(folder: Path, state: State) -> list[str]:
-    """What any result from this study must mention: failed checks, and a reopened test."""
-    with ledger.opened(folder) as book:
-        reopened = [recalled(folder, book, it).taint for it in book.looks() if it.number > 1]
-    failed = [f"{it.message} {it.fix or ''}" for it in _findings(state) if it.status == "failed"]
-    return [*failed, *filter(None, reopened[-1:])]
-
-
 def suspects(state: State) -> list[tuple[tuple[str, ...], bool]]:
     """The columns in question and whether they block the test: the graver ones first."""
     asked = []
@@ -97,23 +91,6 @@ def _question(
     sample = board.without(book, board.comparison.best, gone) if board.fits else None
     without = measure(sample, board.metric, state.settings.level) if sample else None
     return Question(columns, blocking, without)
-
-
-def _reconciled(diagnosis: Diagnosis, board: Board) -> Diagnosis:
-    """A model that clearly beats the baseline on the ranking metric is not without skill."""
-    comparison, fits = board.comparison, []
-    for fit in diagnosis.models:
-        is_doubted = fit.verdict == "no_skill" and fit.name != BASELINE
-        if is_doubted and is_clear_lead(board.lead(fit.name), comparison.higher_is_better):
-            fit = replace(
-                fit,
-                verdict="inconclusive",
-                lean="overfit" if fit.gap > 0.1 * (diagnosis.baseline or 0) else "underfit",
-                reason=f"It beats the baseline on {comparison.title}, but not on {diagnosis.loss}.",
-                advice="The signal is weak: more informative columns or more rows would settle it.",
-            )
-        fits.append(fit)
-    return replace(diagnosis, models=tuple(fits))
 
 
 def _validation(board: Board, require: Sequence[str]) -> Score:

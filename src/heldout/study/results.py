@@ -180,6 +180,11 @@ class Report(Result):
         return self.comparison.best if self.comparison else None
 
     @property
+    def has_candidates(self) -> bool:
+        """Whether any model stands beside the baseline."""
+        return self.comparison is not None and len(self.comparison.models) > 1
+
+    @property
     def looks(self) -> int:
         """How often the study's own test rows have been scored."""
         return sum(test.record.table is None for test in self.tests)
@@ -188,9 +193,7 @@ class Report(Result):
     def ok(self) -> bool:
         failed = any(finding.status == "failed" for finding in self.findings)
         scores = [self.validation, self.test]
-        nothing_fitted = bool(self.failures) and not (
-            self.comparison and self.comparison.models[1:]
-        )
+        nothing_fitted = bool(self.failures) and not self.has_candidates
         return not (failed or self.refused or nothing_fitted) and all(it.ok for it in scores if it)
 
     def to_dict(self) -> dict[str, Any]:
@@ -207,7 +210,7 @@ class Report(Result):
             "classes": list(state.classes),
             "positive": state.classes[1] if self.task == "binary" else None,
             "rows": self.rows,
-            "rows_without_target": state.without_target,
+            "rows_without_target": state.source.without_target,
             "features": list(state.features),
             "split": {**asdict(self.split), "seed": state.settings.seed},
             "findings": [finding.to_dict() for finding in self.findings],

@@ -14,6 +14,7 @@ from heldout.tables.columns import find_column
 
 _COLUMNS = ("target", "group", "time", "id", "split_column")
 _SPLIT = ("group", "time", "split", "split_column", "ratios", "gap", "seed")
+_AFTER_THE_SPLIT = ("drop", "accept", "folds", "metric", "threshold", "level")
 # Giving the first withdraws what was said before of the others.
 _OVERRULES = {
     "split": ("split_column",),
@@ -47,6 +48,10 @@ class Settings:
 
     def splits_like(self, other: "Settings") -> bool:
         return all(getattr(self, name) == getattr(other, name) for name in _SPLIT)
+
+    def places_like(self, other: "Settings") -> bool:
+        """Whether every row would stay where it is, and so would what the split was chosen by."""
+        return replace(self, **{name: getattr(other, name) for name in _AFTER_THE_SPLIT}) == other
 
 
 def tidied(given: Mapping[str, Any]) -> dict[str, Any]:

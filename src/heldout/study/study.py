@@ -14,24 +14,27 @@ from heldout.core.wording import option
 from heldout.metrics.registry import metric_name
 from heldout.metrics.requirements import parse_requirement
 from heldout.models.builtin import BASELINE
-from heldout.models.candidates import candidates_from
-from heldout.models.fitting import Progress, Workers
+from heldout.models.candidates import CONSTANT, Candidate, candidates_from
+from heldout.models.fitting import Fold, Outcome
 from heldout.models.model import Model
+from heldout.models.workers import Progress, Workers
 from heldout.selection.sweep import Sweep
 from heldout.splits.parts import TEST, TRAIN, VALIDATION
 from heldout.study import ledger
-from heldout.study.curves import Vary, run_sweep, settings_of
+from heldout.study.curves import Curve, Vary
 from heldout.study.draft import Draft, carried, draft
-from heldout.study.final import Finalists, chosen_name
-from heldout.study.fresh import fresh_paper
-from heldout.study.leaderboard import Board, enter, fit_once
-from heldout.study.looks import look
-from heldout.study.marking import Paper
-from heldout.study.outside import outside_examinee
+from heldout.study.entering import enter, fit_once
+from heldout.study.final_model import FinalModels, chosen_name
+from heldout.study.folder import refuse_own_code
+from heldout.study.fresh_rows import fresh_rows
+from heldout.study.leaderboard import Board
+from heldout.study.looks import look, recalled
+from heldout.study.outside_predictions import outside_submission
 from heldout.study.predicting import predicted, standing
 from heldout.study.records import Look
-from heldout.study.reporting import cautions, left_out, read_report, suspects
+from heldout.study.reporting import left_out, read_report, suspects
 from heldout.study.results import FinalTest, Report
+from heldout.study.scoring import HeldRows
 from heldout.study.settings import tidied
 from heldout.study.snapshot import row_ids
 from heldout.tables.options import ReadOptions
@@ -96,18 +99,19 @@ class Study:
             k: v for k, v in locals().items() if k not in ("self", "folder", "data", "reading")
         }
         self._begin(draft(Path(folder), data, given, reading))
+        self._save()
 
     @classmethod
-    def from_draft(cls, drafted: Draft) -> "Study":
+    def _from_draft(cls, drafted: Draft) -> "Study":
+        """A study that is first written once a call's arguments have passed their checks."""
         study = cls.__new__(cls)
         study._begin(drafted)
         return study
 
     def _begin(self, drafted: Draft) -> None:
-        drafted.save()
-        self.folder = drafted.folder
-        self._now, self._news = drafted, drafted.news
-        self._finalists = Finalists(self.folder)
+        self.folder, self._now, self._is_saved = drafted.folder, drafted, False
+        self._news: tuple[str, ...] = ()
+        self._models = FinalModels(self.folder)
 
     def select(
         self,
@@ -148,11 +152,12 @@ class Study:
         for requirement in as_list(require):
             parse_requirement(requirement, task)
         metric = metric if metric is None or isinstance(metric, str) else metric_name(metric)
+        self._admit(candidates)
         self._update(metric=metric, threshold=threshold, level=level, drop=drop, accept=accept)
-        self._finalists.given |= {candidate.identity: candidate for candidate in candidates}
-        entries = enter(self.folder, self._now.bench, candidates, workers)
+        everyone = [CONSTANT, *(it for it in candidates if it.name != BASELINE)]
+        outcomes = enter(self.folder, self._now.bench, everyone, workers)
         self._price_suspects(workers)
-        failures = {entry.name: entry.error for entry in entries if entry.error}
+        failures = {it.candidate.name: it.error for it in outcomes if it.error}
         return replace(self.report(require=require), failures=failures)
 
     def sweep(
@@ -169,16 +174,27 @@ class Study:
         `vary` is `{"degree": range(1, 19)}` or `"degree=1..18"`. Each setting joins the
         leaderboard as, say, `polynomial degree=5`.
         """
-        workers = Workers(jobs, scheduler, progress)
-        base, parameter, candidates = settings_of(model, vary, self._now.state.task)
+        workers, curve = (
+            Workers(jobs, scheduler, progress),
+            Curve.of(model, vary, self._now.state.task),
+        )
+        self._admit(curve.candidates)
         self._update()
-        self._finalists.given |= {candidate.identity: candidate for candidate in candidates}
-        found = run_sweep(self.folder, self._now.bench, base, parameter, candidates, workers)
+        folder, bench = self.folder, self._now.bench
+
+        def fit(candidates: Sequence[Candidate], folds: Sequence[Fold] | None) -> list[Outcome]:
+            if curve.candidates:
+                return enter(folder, bench, candidates, workers)
+            return fit_once(folder, bench, candidates, bench.state.features, workers, folds)
+
+        found = curve.swept(bench, fit)
+        with ledger.opened(folder) as book:
+            looks = book.looks()
+            taints = [recalled(folder, book, it).taint for it in looks if it.number > 1]
         news, self._news = self._news, ()
-        notes = (*news, *cautions(self.folder, self._now.state), *found.notes)
-        with ledger.opened(self.folder) as book:
-            is_sealed = self._now.state.split.sizes["test"] and all(it.table for it in book.looks())
-        return replace(found, notes=notes, study=str(self.folder) if is_sealed else None)
+        notes = (*news, *filter(None, taints[-1:]), *found.notes)
+        is_sealed = bench.state.split.sizes["test"] and all(it.table for it in looks)
+        return replace(found, notes=notes, study=str(folder) if is_sealed else None)
 
     def test(
         self,
@@ -216,18 +232,18 @@ class Study:
         if predictions is not None and data is not None:
             raise InputError(f"Give {option('predictions')} or {option('data')}, not both.")
         if data is not None:
-            paper = fresh_paper(self.folder, bench, data, carried(state, reading), reopen)
+            held = fresh_rows(self.folder, bench, data, carried(state, reading), reopen)
         elif state.split.sizes["test"]:
-            paper = Paper(self._now.snapshot.of(TEST))
+            held = HeldRows(self._now.snapshot.of(TEST))
         else:
             raise InputError(f"This split has no test rows. Give new ones with {option('data')}.")
         if predictions is None:
             board = self._board()
-            examinee = self._finalists.examinee(board, chosen_name(board, model), Workers(jobs))
+            submission = self._models.submission(board, chosen_name(board, model), Workers(jobs))
         else:
             columns = prediction, as_list(score)
-            examinee = outside_examinee(state, paper.data, predictions, reading, model, *columns)
-        return look(self.folder, bench, paper, examinee, reopen, as_list(require))
+            submission = outside_submission(state, held.data, predictions, reading, model, *columns)
+        return look(self.folder, bench, held, submission, reopen, as_list(require))
 
     def report(self, *, require: Names = ()) -> Report:
         """The study as it stands. `to_html(path)` on it writes the report."""
@@ -261,7 +277,7 @@ class Study:
     def load_model(self, trust: Names = ()) -> Model:
         """The final model. `trust` names the types of your own that loading it may use."""
         self._update()
-        return self._finalists.final(self._board(), self._last_tested(), as_list(trust))
+        return self._models.final(self._board(), self._last_tested(), as_list(trust))
 
     def predict(
         self,
@@ -289,11 +305,22 @@ class Study:
 
     def _update(self, **given: Any) -> None:
         """Apply new settings, and catch up with what other processes did to the study."""
+        self._save()
         stored = ledger.as_json(ledger.stored_state(self.folder))
         if tidied(given) or stored != ledger.as_json(self._now.state):
-            self._now = draft(self.folder, None, given)
+            drafted = draft(self.folder, None, given)
+            drafted.save()
+            self._now, self._news = drafted, self._news + drafted.news
+
+    def _save(self) -> None:
+        if not self._is_saved:
             self._now.save()
-            self._news += self._now.news
+            self._is_saved, self._news = True, self._now.news
+
+    def _admit(self, candidates: Sequence[Candidate]) -> None:
+        for candidate in candidates:
+            refuse_own_code(self.folder, candidate.source)
+            self._models.given[candidate.identity] = candidate
 
     def _last_tested(self) -> Look | None:
         with ledger.opened(self.folder) as book:
@@ -309,7 +336,7 @@ class Study:
         if not suspects(state) or (best := (board := self._board()).comparison.best) == BASELINE:
             return
         try:
-            leader = self._finalists.candidate(board, best)
+            leader = self._models.candidate(board, best)
         except InputError:  # given from Python earlier: the findings still carry their own price
             return
         for columns, _ in suspects(state):

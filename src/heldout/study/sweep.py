@@ -1,16 +1,18 @@
 """`sweep`: a curve in one call, in the same study as `run`."""
 
-import tempfile
-from contextlib import ExitStack
-from dataclasses import replace
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from heldout.models.fitting import Progress, Workers
+from heldout.models.candidates import Candidate
+from heldout.models.fitting import Fold, Outcome
+from heldout.models.workers import Progress, Workers
 from heldout.selection.sweep import Sweep
-from heldout.study.curves import Vary, settings_of
-from heldout.study.draft import draft
-from heldout.study.run import located
+from heldout.study.curves import Curve, Vary
+from heldout.study.draft import draft, first_state
+from heldout.study.folder import located
+from heldout.study.preparation import prepared
+from heldout.study.settings import tidied
 from heldout.study.study import Study
 from heldout.tables.formats import path_of
 from heldout.tables.options import ReadOptions
@@ -40,17 +42,18 @@ def sweep(
         `{"degree": range(1, 19)}`, `"degree=1..18"`, or `"rows"` for the learning curve.
     study
         The study that counts the settings as candidates. A file has its usual one; a frame is
-        swept in a study that is not kept.
+        split and audited in the same way, but nothing is kept.
     **settings
         `target` and the other settings of `Study`.
     """
-    Workers(jobs)
-    with ExitStack() as stack:
-        is_kept = study is not None or path_of(data) is not None
-        study = study if is_kept else stack.enter_context(tempfile.TemporaryDirectory())
+    workers = Workers(jobs, scheduler, progress)
+    if study is not None or path_of(data) is not None:
         drafted = draft(*located(data, study, settings.get("target"), reading), settings, reading)
-        settings_of(model, vary, drafted.state.task)  # bad input leaves no study behind
-        found = Study.from_draft(drafted).sweep(
-            model, vary, jobs=jobs, scheduler=scheduler, progress=progress
-        )
-    return found if is_kept else replace(found, study=None)
+        return Study._from_draft(drafted).sweep(model, vary, **vars(workers))
+    bench = prepared(*first_state(data, tidied(settings), reading))
+
+    def fit(candidates: Sequence[Candidate], folds: Sequence[Fold] | None) -> list[Outcome]:
+        found = bench.fit(candidates, bench.state.features, workers, folds)
+        return sorted(found, key=lambda outcome: candidates.index(outcome.candidate))
+
+    return Curve.of(model, vary, bench.state.task).swept(bench, fit)

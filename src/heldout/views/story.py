@@ -91,8 +91,8 @@ def warnings(report: Report) -> Iterator[Text]:
 def data_fact(report: Report) -> str:
     state = report.state
     text = f"{count(report.rows, 'row')}, {count(len(state.features), 'feature')}"
-    if state.without_target:
-        text += f"; {count(state.without_target, 'row')} without a target set aside"
+    if state.source.without_target:
+        text += f"; {count(state.source.without_target, 'row')} without a target set aside"
     if state.settings.drop:
         text += f"; dropped {listed(state.settings.drop)}"
     return f"{text}."
@@ -150,7 +150,7 @@ def next_steps(report: Report) -> Iterator[Block]:
         line = study_command("predict", study)
         line = f"{line} NEW_ROWS.csv" if on_command_line.get() else "study.predict(new_rows)"
         yield Command("Next, to use the tested model:", line)
-    elif not report.looks and (report.comparison is None or not report.comparison.models[1:]):
+    elif not report.looks and not report.has_candidates:
         yield Command("Next, compare the built-in models:", study_command("run", study))
     elif not report.looks and report.split.sizes["test"]:
         why = "Next, when you have finished choosing, score the leader on the test rows, once:"

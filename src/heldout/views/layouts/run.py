@@ -21,7 +21,7 @@ _MOST_EVENTS = 40
 
 
 def title(report: Report) -> str:
-    return f"{report.state.name}: predicting {report.state.settings.target}"
+    return f"{report.state.source.name}: predicting {report.state.settings.target}"
 
 
 def summary(report: Report) -> Iterator[Block]:

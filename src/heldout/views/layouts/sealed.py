@@ -3,14 +3,14 @@
 from collections.abc import Iterator
 
 from heldout.core.wording import count, joined, listed, quoted
-from heldout.study.export import SealedSplit
+from heldout.study.sealed_split import SealedSplit
 from heldout.views import story
 from heldout.views.blocks import Block, Command, Facts, Findings, Text, Verdict
 from heldout.views.commands import study_command
 
 
 def title(result: SealedSplit) -> str:
-    return f"Sealed split of {result.report.state.name}"
+    return f"Sealed split of {result.report.state.source.name}"
 
 
 def summary(result: SealedSplit) -> Iterator[Block]:

@@ -13,10 +13,9 @@ from heldout.splits.parts import TEST
 from heldout.study import ledger
 from heldout.study.bench import Bench
 from heldout.study.looks import rows_digest
-from heldout.study.marking import Paper
-from heldout.study.recognition import UNKNOWN, find_again
+from heldout.study.recognition import UNKNOWN, copies_in, find_again
 from heldout.study.records import State
-from heldout.study.sameness import copies_in
+from heldout.study.scoring import HeldRows
 from heldout.study.snapshot import Snapshot, coded, read_frame
 from heldout.tables.columns import folded
 from heldout.tables.dates import as_times
@@ -28,9 +27,9 @@ from heldout.tables.options import ReadOptions
 _RARELY = 0.1
 
 
-def fresh_paper(
+def fresh_rows(
     folder: Path, bench: Bench, data: Any, reading: ReadOptions, reopen: str | None
-) -> Paper:
+) -> HeldRows:
     state, known = bench.state, bench.data.frame
     frame, notes = _read(bench, data, reading)
     with ledger.opened(folder) as book:
@@ -60,7 +59,7 @@ def fresh_paper(
         notes.append(f"{count(int(early.sum()), 'row')} precede the last training row in time.")
     rows = Snapshot(frame, np.full(frame.height, TEST), None, np.arange(frame.height))
     if not doubtful:
-        return Paper(rows, True, tuple(notes))
+        return HeldRows(rows, True, tuple(notes))
     doubt = (
         f"{doubtful:,} of these rows equal earlier ones, and their few values cannot show whether "
         "they are new, so this counts as a look at the test."
@@ -69,7 +68,7 @@ def fresh_paper(
         raise SealError(
             f"{doubt} Add an id column to both tables, or give {option('reopen')} a reason."
         )
-    return Paper(rows, False, tuple(notes), (doubt,))
+    return HeldRows(rows, False, tuple(notes), (doubt,))
 
 
 def _read(bench: Bench, data: Any, reading: ReadOptions) -> tuple[pl.DataFrame, list[str]]:

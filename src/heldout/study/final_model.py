@@ -11,17 +11,18 @@ from heldout.core.errors import HeldoutError, InputError, StudyError
 from heldout.core.wording import listed, on_command_line, option, quoted
 from heldout.models.builtin import BASELINE
 from heldout.models.candidates import Candidate
-from heldout.models.fitting import Workers, failure, final_fit
-from heldout.models.model import Model
+from heldout.models.fitting import failure
+from heldout.models.model import Model, fit_model
 from heldout.models.storage import load_model, save_model
-from heldout.study.leaderboard import Board
-from heldout.study.marking import Answers, Examinee
+from heldout.models.workers import Workers, quietly
+from heldout.study.folder import refuse_own_code
+from heldout.study.leaderboard import Board, lost_metric
 from heldout.study.records import Look
-from heldout.study.yardstick import lost_metric
+from heldout.study.scoring import Answers, Submission
 
 
 @dataclass
-class Finalists:
+class FinalModels:
     """The models that this process holds: candidates by identity, and final fits by their key."""
 
     folder: Path
@@ -45,6 +46,7 @@ class Finalists:
                 f"{where} the study, pass the model to `select` (its fits are remembered) and "
                 "call `test`."
             )
+        refuse_own_code(self.folder, entry.recipe["source"])
         candidate = Candidate.from_recipe(name, entry.recipe, board.bench.state.task)
         if candidate.identity != fit.identity:
             raise InputError(
@@ -57,7 +59,8 @@ class Finalists:
         key, bench, fit = board.key(name), board.bench, board.fits[name]
         if key not in self.fitted:
             candidate = self.candidate(board, name)
-            model = final_fit(candidate, bench.problem(fit.columns), fit.feed, workers)
+            with quietly(workers.cores):
+                model = fit_model(candidate, bench.problem(fit.columns), fit.feed, workers.cores)
             labels = None
             if bench.state.classes:
                 firsts = np.unique(bench.target.values, return_index=True)[1]
@@ -81,10 +84,10 @@ class Finalists:
             self.fitted[tested.key] = load_model(self.folder / Path(tested.model_file).name, trust)
         return self.fitted[tested.key]
 
-    def examinee(self, board: Board, name: str, workers: Workers) -> Examinee:
+    def submission(self, board: Board, name: str, workers: Workers) -> Submission:
         key, rule = board.key(name), board.bench.state.settings.threshold
 
-        def answer(features: pl.DataFrame) -> Answers:
+        def predict(features: pl.DataFrame) -> Answers:
             if rule is not None and name != BASELINE and board.threshold(name) is None:
                 raise InputError(
                     f"{quoted(name)} cannot meet {option('threshold', rule)} on validation. "
@@ -105,7 +108,7 @@ class Finalists:
             notes = (f"The model cannot be stored ({unsaved})",) if unsaved else ()
             return Answers(outputs, board.bench.data.frame.height, None if unsaved else file, notes)
 
-        return Examinee(name, key, answer, board.threshold(name))
+        return Submission(name, key, predict, board.threshold(name))
 
 
 def chosen_name(board: Board, name: str | None) -> str:

@@ -11,8 +11,8 @@ from heldout.core.errors import InputError
 from heldout.core.wording import count, listed, option, quoted
 from heldout.metrics.classes import named_class, scored_class
 from heldout.models.model import Outputs
-from heldout.study.marking import Answers, Examinee
 from heldout.study.records import State
+from heldout.study.scoring import Answers, Submission
 from heldout.study.snapshot import ROW_ID, Snapshot, coded, digest, row_ids
 from heldout.tables.columns import find_column, folded
 from heldout.tables.labels import conventional_positive, label_text
@@ -23,7 +23,7 @@ _PREDICTION_NAMES = ("prediction", "predicted", "pred")
 _SCORE_NAMES = ("score", "probability", "proba", "prob")
 
 
-def outside_examinee(
+def outside_submission(
     state: State,
     test: Snapshot,
     source: Any,
@@ -31,7 +31,7 @@ def outside_examinee(
     name: str | None,
     prediction: str | None,
     scores: Sequence[str],
-) -> Examinee:
+) -> Submission:
     """Everything that can be wrong with the file is found here, before the look."""
     id = state.settings.id
     wanted = label_text(test.frame[id]) if id else row_ids(test.numbers)
@@ -52,8 +52,8 @@ def outside_examinee(
     used = f"Read predictions from {listed(filter(None, [called, *scored]))}"
     if state.task == "binary" and scored:
         used += f"; a high score means {quoted(state.classes[1])}"
-    answers = Answers(outputs, notes=(*table.notes, f"{used}."))
-    return Examinee(name or table.name, digest(*outputs.values()), lambda _: answers)
+    predicted = Answers(outputs, notes=(*table.notes, f"{used}."))
+    return Submission(name or table.name, digest(*outputs.values()), lambda _: predicted)
 
 
 def _joined(frame: pl.DataFrame, key: str, wanted: pl.Series) -> pl.DataFrame:

@@ -1,30 +1,32 @@
-"""Scoring answers against held-out targets: the one place that reads them."""
+"""Scoring predictions against held-out targets: the one place that reads them."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 import polars as pl
 
 from heldout.core.arrays import Array
 from heldout.core.errors import InputError
+from heldout.core.task import Task
 from heldout.core.wording import listed, quoted
 from heldout.metrics.evaluate import evaluate
 from heldout.metrics.measure import lacking, measure
 from heldout.metrics.registry import METRICS
 from heldout.metrics.sample import Sample
-from heldout.models.model import Outputs
+from heldout.models.candidates import CONSTANT
+from heldout.models.model import Outputs, fit_model
 from heldout.selection.compare import difference
 from heldout.study import ledger
 from heldout.study.bench import Bench, describe, units_of
+from heldout.study.leaderboard import ranking_metric
 from heldout.study.records import Look, State
 from heldout.study.snapshot import Snapshot, coded, file_name
-from heldout.study.yardstick import ranking_metric
 from heldout.tables.labels import in_order, label_text
 
 
 @dataclass(frozen=True)
-class Paper:
+class HeldRows:
     """The rows to be scored. `fresh` ones were never in the study, and have their own count."""
 
     data: Snapshot
@@ -42,23 +44,23 @@ class Answers:
 
 
 @dataclass(frozen=True)
-class Examinee:
-    """What is to be scored. `answer` is only called once the look is known to be allowed."""
+class Submission:
+    """What is to be scored. `predict` is only called once the look is known to be allowed."""
 
     name: str
     key: str
-    answer: Callable[[pl.DataFrame], Answers]
+    predict: Callable[[pl.DataFrame], Answers]
     threshold: float | None = None
 
 
-def marked(
-    bench: Bench, paper: Paper, examinee: Examinee, rows: str, require: Sequence[str]
+def scored_look(
+    bench: Bench, held: HeldRows, submission: Submission, rows: str, require: Sequence[str]
 ) -> tuple[Look, dict[str, Array]]:
-    state, frame, level = bench.state, paper.data.frame, bench.state.settings.level
-    answers = examinee.answer(frame.drop(state.settings.target))
+    state, frame, level = bench.state, held.data.frame, bench.state.settings.level
+    predicted = submission.predict(frame.drop(state.settings.target))
     column = frame[state.settings.target]
     unseen = in_order(set(label_text(column)) - set(state.classes)) if state.classes else ()
-    classes, notes = [*state.classes, *unseen], [*paper.notes, *answers.notes]
+    classes, notes = [*state.classes, *unseen], [*held.notes, *predicted.notes]
     truth = coded(column, classes)
     if not np.isfinite(truth).all():
         raise InputError(
@@ -68,47 +70,41 @@ def marked(
         notes.append(
             f"No training row has the class {listed(unseen, 'or')}, so it is never predicted."
         )
-    constant = _constant(bench, frame.height)
-    arrays = {"truth": truth, **_widened(answers.outputs, len(unseen))}
+    constant = fit_model(CONSTANT, bench.problem([]), "encoded").outputs(frame)
+    arrays = {"truth": truth, **_widened(predicted.outputs, len(unseen))}
     arrays |= {f"baseline_{name}": it for name, it in _widened(constant, len(unseen)).items()}
-    if (units := units_of(describe(paper.data, state))) is not None:
+    if (units := units_of(describe(held.data, state))) is not None:
         arrays["groups"] = units
-    record = Look(
-        examinee.name,
-        examinee.key,
-        rows,
-        file_name("fresh", frame) if paper.fresh else None,
-        "multiclass" if unseen else state.task,
-        classes,
-        metric="",
-        level=level,
-        metrics={},
-        baselines={},
-        lead={},
-        trained_on=answers.trained_on,
-        threshold=examinee.threshold,
-        model_file=answers.model_file,
-        notes=notes,
-        doubts=[*paper.doubts, *_doubts(state, paper)],
-        time=ledger.now(),
-    )
-    sample, baseline = samples_of(arrays, record)
+    task: Task = "multiclass" if unseen else state.task
+    sample, baseline = samples_of(arrays, task, classes)
     main = _main_metric(sample, state)
     score = evaluate(sample, level=level, baseline=baseline, require=require)
     metrics = {main: measure(sample, main, level), **score.metrics}
     baselines = {main: measure(baseline, main, level), **score.baselines}
-    return replace(
-        record,
-        metric=main,
+    return Look(
+        submission.name,
+        submission.key,
+        rows,
+        file_name("fresh", frame) if held.fresh else None,
+        task,
+        classes,
+        main,
+        level,
         metrics={name: it.to_dict() for name, it in metrics.items()},
         baselines={name: it.to_dict() for name, it in baselines.items()},
         lead=difference(sample, baseline, main, level=level)[0].to_dict(),
+        trained_on=predicted.trained_on,
+        threshold=submission.threshold,
+        model_file=predicted.model_file,
+        notes=notes,
+        doubts=[*held.doubts, *_doubts(state, held)],
+        time=ledger.now(),
     ), arrays
 
 
-def _doubts(state: State, paper: Paper) -> list[str]:
+def _doubts(state: State, held: HeldRows) -> list[str]:
     """What the audit had left standing, and which may flatter this score."""
-    crossings = [] if paper.fresh else [it for it in state.design_findings if it.status == "failed"]
+    crossings = [] if held.fresh else [it for it in state.design_findings if it.status == "failed"]
     asked = [it for it in state.findings if (it.code, it.status) == ("target_leak", "warning")]
     return [f"This score may be too good: {it.message}" for it in crossings] + [
         f"This score holds only if you know {listed(it.columns)} when you predict." for it in asked
@@ -123,16 +119,6 @@ def _main_metric(sample: Sample, state: State) -> str:
     return next(it.name for it in known if sample.task in it.tasks and not lacking(sample, it))
 
 
-def _constant(bench: Bench, rows: int) -> Outputs:
-    """The baseline's predictions, learnt from train and validation."""
-    target = bench.target
-    if not target.classes:
-        return {"prediction": np.full(rows, target.values.mean())}
-    shares = np.bincount(target.values, minlength=len(target.classes)) / len(target.values)
-    scores = np.full(rows, shares[1]) if target.task == "binary" else np.tile(shares, (rows, 1))
-    return {"prediction": np.full(rows, shares.argmax()), "scores": scores}
-
-
 def _widened(outputs: Outputs, extra: int) -> Outputs:
     """Scores with a column, at the lowest score, for each class that training never showed."""
     if not extra or (scores := outputs.get("scores")) is None:
@@ -143,14 +129,16 @@ def _widened(outputs: Outputs, extra: int) -> Outputs:
     }
 
 
-def samples_of(arrays: Mapping[str, Array], record: Look) -> tuple[Sample, Sample]:
+def samples_of(
+    arrays: Mapping[str, Array], task: Task, classes: Sequence[str]
+) -> tuple[Sample, Sample]:
     model, baseline = (
         Sample(
-            record.task,
+            task,
             arrays["truth"],
             arrays.get(f"{whose}prediction"),
             arrays.get(f"{whose}scores"),
-            tuple(record.classes),
+            tuple(classes),
             groups=arrays.get("groups"),
         )
         for whose in ("", "baseline_")

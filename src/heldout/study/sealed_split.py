@@ -64,7 +64,7 @@ def seal(
             f"{quoted(id)} is empty or repeated in some rows, so predictions could not be joined "
             f"by it. Leave out {option('id')} to get a new column {quoted(ROW_ID)}."
         )
-    parts = np.full(state.rows + state.without_target, UNUSED, np.int8)
+    parts = np.full(state.rows + state.source.without_target, UNUSED, np.int8)
     parts[rows.numbers] = rows.parts  # in a new study, a row's number is its place in the file
     files = write_parts(
         data,
@@ -77,7 +77,7 @@ def seal(
         add=None if id else {ROW_ID: row_ids(np.arange(len(parts)))},
     )
     try:
-        return SealedSplit(Study.from_draft(drafted).report(), id or ROW_ID, files)
+        return SealedSplit(Study._from_draft(drafted).report(), id or ROW_ID, files)
     except BaseException:
         for path in [*files.values(), out / MANIFEST]:
             path.unlink(missing_ok=True)
