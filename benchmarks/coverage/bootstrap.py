@@ -3,8 +3,8 @@
 import numpy as np
 
 from heldout.metrics.areas import Area
-from heldout.metrics.confusion import Tally
-from heldout.metrics.counts import CountMetric
+from heldout.metrics.confusion import Margins
+from heldout.metrics.rates import CountMetric
 
 RESAMPLES = 200
 
@@ -26,7 +26,7 @@ def _values(sample, metric, weights):
     if isinstance(metric, CountMetric):
         hot = np.eye(len(sample.classes))
         actual, predicted = hot[sample.truth], hot[sample.predicted.astype(int)]
-        return metric.of(Tally(*(weights @ x for x in (actual * predicted, actual, predicted))))
+        return metric.of(Margins(*(weights @ x for x in (actual * predicted, actual, predicted))))
     if isinstance(metric, Area):
         if sample.task == "binary":
             return _area(sample.truth == 1, sample.scores, weights, metric.is_auc)

@@ -8,11 +8,10 @@ import numpy as np
 
 from heldout.core.arrays import Array, Floats
 from heldout.core.wording import quoted
-from heldout.metrics.confusion import class_count
 from heldout.metrics.definition import Interval, Metric, NoValue, Over
-from heldout.metrics.ranking import Ranking
-from heldout.metrics.sample import Sample, fold_rows, remembered
-from heldout.stats.chunks import dot, tally
+from heldout.metrics.ranking import Ranking, rankings
+from heldout.metrics.sample import Sample
+from heldout.stats.chunks import dot
 from heldout.stats.proportions import padded_beta
 from heldout.stats.spread import Spread, design_effect, spread_of
 
@@ -47,32 +46,6 @@ def precision_slopes(ranking: Ranking, area: float) -> Slopes:
     return Slopes(own + np.cumsum(pull * fp), harm, np.append(0.0, harm))
 
 
-def class_scores(sample: Sample, code: int) -> Array:
-    scores = sample.given_scores
-    return scores[:, code] if scores.ndim == 2 else scores
-
-
-@remembered
-def rankings(sample: Sample, code: int) -> list[tuple[Array | slice, Ranking]]:
-    """One class against the rest, in each fold that has both: scores of two fits do not compare."""
-    scores, is_positive, weights = class_scores(sample, code), sample.truth == code, sample.weights
-    ranked = [
-        (
-            rows,
-            Ranking.of(is_positive[rows], scores[rows], None if weights is None else weights[rows]),
-        )
-        for rows in fold_rows(sample)
-    ]
-    return [(rows, ranking) for rows, ranking in ranked if ranking.has_both]
-
-
-@remembered
-def class_weights(sample: Sample) -> Floats:
-    """Each class's share of the rows' weight."""
-    (weights,) = tally(None, sample.truth, (1, class_count(sample)), sample.weights)
-    return np.asarray(weights / sample.total)
-
-
 class _Piece(NamedTuple):
     """One class in one fold, and its share of the metric."""
 
@@ -93,7 +66,7 @@ class Area(Metric):
     over: Over = 1
 
     def value(self, sample: Sample) -> float:
-        return sum(piece.share * piece.centre for piece in self._pieces(sample))
+        return sum(share * self._area(sample, code) for code, share in self._shares(sample).items())
 
     def interval(self, sample: Sample, value: float, level: float) -> Interval:
         pieces = self._pieces(sample)
@@ -127,25 +100,30 @@ class Area(Metric):
     def paired_method(self) -> str:
         return "DeLong" if self.is_auc else super().paired_method()
 
-    def _pieces(self, sample: Sample) -> list[_Piece]:
+    def _shares(self, sample: Sample) -> dict[int, float]:
+        """Each class's share of the metric."""
         if isinstance(self.over, int):
-            shares = {self.over: 1.0}
-        elif self.over == "macro":
-            shares = dict.fromkeys(range(len(sample.classes)), 1 / len(sample.classes))
-        else:
-            shares = {code: share for code, share in enumerate(class_weights(sample)) if share}
+            return {self.over: 1.0}
+        if self.over == "macro":
+            return dict.fromkeys(range(sample.class_count), 1 / sample.class_count)
+        return {code: share for code, share in enumerate(sample.class_shares.tolist()) if share}
+
+    def _area(self, sample: Sample, code: int) -> float:
+        """One class's area, as the mean over folds."""
+        if not (folds := rankings(sample, code)):
+            raise NoValue(_why_unranked(sample, code))
+        return sum(ranking.areas[not self.is_auc] for _, ranking in folds) / len(folds)
+
+    def _pieces(self, sample: Sample) -> list[_Piece]:
         pieces = []
-        for code, share in shares.items():
-            folds = rankings(sample, code)
-            if not folds:
-                raise NoValue(_why_unranked(sample, code))
-            centre = sum(ranking.areas[not self.is_auc] for _, ranking in folds) / len(folds)
+        for code, share in self._shares(sample).items():
+            folds, centre = rankings(sample, code), self._area(sample, code)
             negatives, positives = (
                 len(folds) ** 2 / sum(1 / side.effective for side in sides)
                 for sides in zip(*((r.negative, r.positive) for _, r in folds), strict=True)
             )
             pieces += [
-                _Piece(float(share) / len(folds), code, *fold, centre, (negatives, positives))
+                _Piece(share / len(folds), code, *fold, centre, (negatives, positives))
                 for fold in folds
             ]
         return pieces
@@ -174,7 +152,7 @@ class Area(Metric):
         """Each row's influence on the metric, and its weight in it."""
         influence, reach = np.zeros((2, len(sample.truth)))
         for piece in pieces:
-            scores = class_scores(sample, piece.code)[piece.rows]
+            scores = sample.scores_of(piece.code)[piece.rows]
             is_positive = sample.truth[piece.rows] == piece.code
             levels, slopes = piece.ranking.steps.levels, self._slopes(piece)
             at = levels.searchsorted(scores, "right") - 1
@@ -185,7 +163,7 @@ class Area(Metric):
         if self.over == "weighted":  # the classes' shares are estimates too
             areas = np.zeros(len(sample.classes))
             areas[[piece.code for piece in pieces]] = [piece.centre for piece in pieces]
-            influence += (areas - dot(areas, class_weights(sample)))[sample.truth] / sample.total
+            influence += (areas - dot(areas, sample.class_shares))[sample.truth] / sample.total
         return sample.weighted(influence), sample.weighted(reach)
 
 

@@ -1,28 +1,17 @@
-"""Which class is positive, and whose score is whose."""
+"""Whose score is whose: matching columns of scores to classes."""
 
 from collections.abc import Sequence
 
+import numpy as np
 import polars as pl
 
+from heldout.core.arrays import Array
 from heldout.core.errors import InputError
+from heldout.core.task import Task
 from heldout.core.wording import listed, option, quoted
-from heldout.tables.coding import TRUTH_VALUES
+from heldout.metrics.columns import Output, numbers, scores_option
 from heldout.tables.columns import folded
-from heldout.tables.labels import conventional_positive, label_text
-
-_OPPOSITES = {
-    "0": "1",
-    "1": "0",
-    "-1": "1",
-    "false": "true",
-    "true": "false",
-    "no": "yes",
-    "yes": "no",
-}
-
-
-def spelt(labels: Sequence[object]) -> list[str]:
-    return list(label_text(pl.Series([str(label).strip() for label in labels], dtype=pl.String)))
+from heldout.tables.labels import spelt
 
 
 def named_class(column: str, classes: Sequence[str]) -> str | None:
@@ -42,44 +31,6 @@ def named_class(column: str, classes: Sequence[str]) -> str | None:
     return fitting[0] if fitting and not rivals and not tie else None
 
 
-def pair_up(
-    found: Sequence[str], positive: object, score_names: Sequence[str], has_scores: bool
-) -> tuple[tuple[str, str], str] | None:
-    """(negative, positive) and why, or None where any choice would do for the labels alone."""
-    wanted = None if positive is None else spelt([positive])[0]
-    classes = list(found)
-    if len(classes) == 1:
-        lone = classes[0]
-        other = wanted if wanted is not None and folded(wanted) != folded(lone) else None
-        classes.append(other or _OPPOSITES.get(folded(lone), f"not {lone}"))
-    if wanted is not None:
-        fits = [c for c in classes if c == wanted] or [
-            c
-            for c in classes
-            if TRUTH_VALUES.get(c, folded(c)) == TRUTH_VALUES.get(wanted, folded(wanted))
-        ]
-        if len(fits) != 1:
-            raise InputError(
-                f"{quoted(positive)} is not a class. "
-                f"Give {option('positive')} {listed(classes, 'or')}."
-            )
-        chosen, why = fits[0], "as given"
-    elif (usual := conventional_positive(classes)) is not None:
-        chosen, why = usual, "by convention"
-    elif len(found) == 1:
-        chosen, why = found[0], "as the only class"
-    elif len(named := {scored_class(name, classes) for name in score_names}) == 1 and all(named):
-        chosen, why = str(named.pop()), "as the scores are named after it"
-    elif has_scores:
-        raise InputError(
-            f"Which class do high scores mean, {listed(classes, 'or')}? "
-            f"Say so with {option('positive', classes[0])} or {option('positive', classes[1])}."
-        )
-    else:
-        return None
-    return (classes[1 - classes.index(chosen)], chosen), why
-
-
 def scored_class(column: str, classes: Sequence[str]) -> str | None:
     """As `named_class`, for a lone column: `model_1` or `not_spam` is no class's name."""
     label = named_class(column, classes)
@@ -87,3 +38,59 @@ def scored_class(column: str, classes: Sequence[str]) -> str | None:
         return label
     rest = folded(column).replace(folded(label), "", 1).strip("_.-:() ")
     return label if rest in ("p", "pr", "prob", "proba", "probability", "pred", "score") else None
+
+
+def owners_of(
+    output: Output, found: Sequence[str], given: Sequence[str], truth: pl.Series
+) -> list[str]:
+    """The class of each of several columns of scores. `given` is the user's list of them."""
+    if len(output.scores) < 2:
+        return []
+    names = [column.name for column in output.scores]
+    if given:
+        owners = list(given)
+    elif output.named:
+        owners = [named_class(name, found) or name for name in spelt(names)]
+    else:
+        # As scikit-learn orders them. Codes from 0 keep their columns even if one has no rows.
+        codes = list(map(str, range(len(names))))
+        owners = codes if set(found) <= set(codes) else list(found)
+    if len(set(owners)) != len(names) or len(owners) != len(names) or set(found) - set(owners):
+        shown = f" ({listed(names)})" if output.named else ""
+        raise InputError(
+            f"The {len(names):,} columns of scores{shown} do not match "
+            f"the classes {listed(found)}. Give one for each class, named after it, or list their "
+            f"classes in order with {option('classes')}. For several models, use `compare`."
+        )
+    if not (given or output.named) and truth.dtype == pl.String and owners != sorted(owners):
+        raise InputError(
+            f"{quoted(truth.name)} holds numbers as text, so the columns of scores could be in the "
+            f"order {listed(owners)}, or in scikit-learn's: {listed(sorted(owners))}. "
+            f"List their classes with {option('classes')}, such as a model's `classes_`."
+        )
+    return owners
+
+
+def scores_by_class(
+    output: Output, owners: Sequence[str], task: Task, classes: Sequence[str]
+) -> Array | None:
+    """The positive class's scores, or a column for each class in the order of `classes`."""
+    if not output.scores:
+        return None
+    if task == "binary" and not owners:
+        name = output.scores[0].name
+        if scored_class(name, classes) == classes[0]:
+            raise InputError(
+                f"{quoted(name)} is named after {quoted(classes[0])}, but the positive class is "
+                f"{quoted(classes[1])}. Give its scores, or {option('positive', classes[0])}."
+            )
+        return numbers(output.scores[0])
+    if set(owners) != set(classes):
+        raise InputError(
+            f"There are {len(classes):,} classes ({listed(classes)}), so {scores_option()} needs a "
+            f"column for each. Predicted amounts or classes go in {option('prediction')}."
+        )
+    columns = dict(zip(owners, output.scores, strict=True))
+    if task == "binary":
+        return numbers(columns[classes[1]])
+    return np.stack([numbers(columns[label]) for label in classes]).T

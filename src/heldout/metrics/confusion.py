@@ -8,7 +8,7 @@ import numpy as np
 
 from heldout.core.arrays import Array, Floats
 from heldout.metrics.sample import Sample, remembered
-from heldout.stats import chunks
+from heldout.stats.chunks import tally
 from heldout.stats.resampling import generator
 
 _CELLS_DRAWN_SINGLY = 400
@@ -16,7 +16,7 @@ _GAMMAS = 500_000  # a budget that sets the number of draws
 
 
 @dataclass(frozen=True)
-class Tally:
+class Margins:
     """Each class against the rest. Classes run along the last axis, and draws along any other."""
 
     tp: Array
@@ -24,7 +24,7 @@ class Tally:
     predicted: Array
 
     @classmethod
-    def of(cls, matrix: Array) -> "Tally":
+    def of(cls, matrix: Array) -> "Margins":
         return cls(matrix.diagonal(), matrix.sum(axis=1), matrix.sum(axis=0))
 
     @cached_property
@@ -36,42 +36,38 @@ class Tally:
         return np.asarray(self.total - self.actual - self.predicted + self.tp)
 
 
-def class_count(sample: Sample) -> int:
-    return len(sample.classes) or 2
-
-
 @remembered
 def confusion(sample: Sample, power: int) -> Floats:
     """Each cell's sum of weights to this power. Rows are actual, and columns predicted."""
     if power != 1 and (sample.weights is None or sample.counted):
         return confusion(sample, 1)
-    k, weights = class_count(sample), sample.weights
+    k, weights = sample.class_count, sample.weights
     weights = weights if weights is None or power == 1 else weights**power
-    return chunks.tally(sample.truth, sample.predicted, (k, k), weights).astype(np.float64)
+    return tally(sample.truth, sample.predicted, (k, k), weights).astype(np.float64)
 
 
 @remembered
-def tally(sample: Sample, power: int) -> Tally:
-    return Tally.of(confusion(sample, power))
+def margins(sample: Sample, power: int) -> Margins:
+    return Margins.of(confusion(sample, power))
 
 
-def cell_influence(counts: Tally, formula: Callable[[Tally], Array]) -> Floats:
+def cell_influence(counts: Margins, formula: Callable[[Margins], Array]) -> Floats:
     """How far one more unit of weight in each cell moves the formula."""
     k = len(counts.tp)
     # A step along the imaginary axis gives a derivative without any subtraction to lose digits.
     step = 1e-20 * float(counts.total[0])
-    margins = np.stack([counts.tp, counts.actual, counts.predicted])
+    sums = np.stack([counts.tp, counts.actual, counts.predicted])
     slopes = []
     for margin in range(3):
-        nudged = list(np.broadcast_to(margins[:, None], (3, k, k)))
-        nudged[margin] = margins[margin] + 1j * step * np.eye(k)
-        slopes.append(np.nan_to_num(formula(Tally(*nudged)).imag / step))
+        nudged = list(np.broadcast_to(sums[:, None], (3, k, k)))
+        nudged[margin] = sums[margin] + 1j * step * np.eye(k)
+        slopes.append(np.nan_to_num(formula(Margins(*nudged)).imag / step))
     influence: Floats = np.diag(slopes[0]) + slopes[1][:, None] + slopes[2]
     return influence
 
 
 @remembered
-def redrawn(sample: Sample, effect: float) -> tuple[Tally, Tally]:
+def redrawn(sample: Sample, effect: float) -> tuple[Margins, Margins]:
     """Dirichlet draws of the matrix: with a prior of errors, and with a prior of hits.
 
     `effect` is the number of rows that count as one.
@@ -84,14 +80,14 @@ def redrawn(sample: Sample, effect: float) -> tuple[Tally, Tally]:
     # Half a row a class for two classes. With more, it shrinks as the error of their mean does.
     prior = (2 * k) ** -0.5
 
-    def with_prior(cells: Floats) -> Tally:
+    def with_prior(cells: Floats) -> Margins:
         added = prior * cells * typical[:, None]
         return _draw(counts + added, squares + added * typical[:, None])
 
     return with_prior((1 - hits) / (k - 1)), with_prior(hits)
 
 
-def _draw(means: Floats, variances: Floats) -> Tally:
+def _draw(means: Floats, variances: Floats) -> Margins:
     """Gamma draws of each cell. With many classes, the small cells are pooled by row and column."""
     k, random = len(means), generator()
     errors = means * (1 - np.eye(k))
@@ -100,14 +96,19 @@ def _draw(means: Floats, variances: Floats) -> Tally:
     draws = int(np.clip(_GAMMAS // (len(largest) + 3 * k), 400, 4000))
 
     def gammas(mean: Floats, variance: Floats) -> Floats:
+        """A row a cell and a column a draw."""
         scale = np.divide(variance, mean, out=np.ones_like(mean), where=mean > 0)
-        return random.standard_gamma(mean / scale, (draws, len(mean))) * scale
+        drawn = random.standard_gamma(mean / scale, (draws, len(mean)))
+        return np.multiply(drawn.T, scale[:, None], order="C")
 
     tp = gammas(means.diagonal(), variances.diagonal())
     single = gammas(errors.flat[largest], variances.flat[largest])
-    errors.flat[largest] = 0
-    missed, false = (gammas(errors.sum(a), (variances * (errors > 0)).sum(a)) for a in (1, 0))
-    if errors.any():
-        false *= missed.sum(axis=1, keepdims=True) / false.sum(axis=1, keepdims=True).clip(1e-300)
     hot = np.eye(k)
-    return Tally(tp, tp + missed + single @ hot[actual], tp + false + single @ hot[predicted])
+    missed, false = hot[actual].T @ single, hot[predicted].T @ single
+    errors.flat[largest] = 0
+    if errors.any():
+        down, across = (gammas(errors.sum(a), (variances * (errors > 0)).sum(a)) for a in (1, 0))
+        missed += down
+        false += across * (down.sum(axis=0) / across.sum(axis=0).clip(1e-300))
+    # Stored class by class, since NumPy is slow to sum along a short last axis.
+    return Margins(tp.T, (tp + missed).T, (tp + false).T)

@@ -6,13 +6,13 @@ from typing import NamedTuple
 import numpy as np
 
 from heldout.core.arrays import Array, Floats
-from heldout.metrics.ranking import Ranking, Side, distinct
+from heldout.metrics.ranking import Ranking, Side
 from heldout.metrics.sample import Sample, rows_by_code
 from heldout.stats.chunks import summed
 from heldout.stats.proportions import clopper_pearson
 from heldout.stats.resampling import generator
+from heldout.stats.sorting import distinct
 
-_POINTS_A_CLASS = 150
 _MOST_BINS = 10
 _ROWS_A_BIN = 10
 _MOST_RESIDUALS = 200_000  # enough to place a bin's quantiles to the width of a line
@@ -46,7 +46,7 @@ class Curve:
     points: tuple[Point, ...]
 
 
-def curve(name: str, ranking: Ranking, points: int = _POINTS_A_CLASS) -> Curve:
+def curve(name: str, ranking: Ranking, points: int) -> Curve:
     """Every threshold where they are few; else some spread evenly along each axis."""
     sides = ranking.positive, ranking.negative
     thresholds = distinct(np.sort(np.concatenate([_spaced(side, points) for side in sides])))[::-1]
@@ -103,17 +103,8 @@ def residuals(sample: Sample) -> tuple[Bin, ...]:
     edges = np.sort(predicted)[len(errors) * np.arange(1, bins) // bins]
     found = []
     for own in rows_by_code(edges.searchsorted(predicted, "right")).values():
-        means = (float(np.average(x[own], weights=weights[own])) for x in (predicted, errors))
-        low, high = np.quantile(
-            errors[own], [0.1, 0.9], weights=weights[own], method="inverted_cdf"
-        )
-        found.append(
-            Bin(
-                next(means),
-                next(means),
-                float(low),
-                float(high),
-                round(len(own) * sample.rows / len(errors)),
-            )
-        )
+        said, error = (float(np.average(x[own], weights=weights[own])) for x in (predicted, errors))
+        ends = np.quantile(errors[own], [0.1, 0.9], weights=weights[own], method="inverted_cdf")
+        low, high = ends.tolist()
+        found.append(Bin(said, error, low, high, round(len(own) * sample.rows / len(errors))))
     return tuple(one for one in found if np.isfinite(one).all())

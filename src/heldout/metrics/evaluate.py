@@ -9,18 +9,18 @@ from heldout.core.errors import InputError
 from heldout.core.estimate import Measured
 from heldout.core.wording import option
 from heldout.metrics import curves
-from heldout.metrics.areas import Area, class_weights, rankings
+from heldout.metrics.areas import Area
 from heldout.metrics.confusion import confusion
-from heldout.metrics.counts import CountMetric, Rate
 from heldout.metrics.definition import Metric
 from heldout.metrics.losses import MeanLoss, mean_losses
 from heldout.metrics.measure import check_level, measure
+from heldout.metrics.ranking import pooled_ranking
+from heldout.metrics.rates import CountMetric, Rate
 from heldout.metrics.registry import BUILT_IN, METRICS, find_metric
 from heldout.metrics.remarks import remarks
 from heldout.metrics.requirements import Outcome, parse_requirement
 from heldout.metrics.result import Part, Score
 from heldout.metrics.sample import Sample
-from heldout.metrics.thresholds import pooled_ranking
 from heldout.stats.chunks import tally
 
 _PER_CLASS = ("precision", "recall", "f1", "roc_auc")
@@ -61,7 +61,7 @@ def evaluate(
         level,
         sample.classes,
         requirements=tuple(Outcome(asked, measured[asked.metric]) for asked in requirements),
-        ranking=pooled_ranking(sample) if ranked and sample.task == "binary" else None,
+        ranking=pooled_ranking(sample, 1) if ranked and sample.task == "binary" else None,
     )
     if bare or not sample.rows:
         return score
@@ -97,7 +97,7 @@ def _baselines(sample: Sample, chosen: Sequence[Metric]) -> dict[str, Measured]:
     if sample.task == "regression":
         mean = np.broadcast_to(sample.truth_mean, sample.truth.shape)
         return measure_all(replace(sample, prediction=mean), chosen, None)
-    shares = class_weights(sample)
+    shares = sample.class_shares
 
     def constant(rows: Sample) -> Sample:
         size = len(rows.truth)
@@ -149,13 +149,10 @@ def _per_class(
 
 def _curves(sample: Sample) -> tuple[curves.Curve, ...]:
     """The positive class's curve, or those of the commonest classes."""
-    if sample.task == "binary":
-        ranking = pooled_ranking(sample)
-        return (curves.curve(sample.name_of(1), ranking),) if ranking.has_both else ()
-    commonest = np.argsort(-class_weights(sample), kind="stable")[:_MOST_CURVES]
-    pooled = sample if sample.folds is None else replace(sample, folds=None)
+    commonest = np.argsort(-sample.class_shares, kind="stable")[:_MOST_CURVES]
+    codes, points = ([1], 150) if sample.task == "binary" else (sorted(commonest.tolist()), 40)
     return tuple(
-        curves.curve(sample.name_of(code), ranking, points=40)
-        for code in sorted(commonest.tolist())
-        for _, ranking in rankings(pooled, code)
+        curves.curve(sample.name_of(code), ranking, points)
+        for code in codes
+        if (ranking := pooled_ranking(sample, code)).has_both
     )

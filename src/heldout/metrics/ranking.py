@@ -2,12 +2,15 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
 from heldout.core.arrays import Array, Floats, Mask
+from heldout.metrics.sample import Sample, fold_rows, remembered
 from heldout.stats.chunks import CHUNK, dot, in_threads, summed
+from heldout.stats.sorting import distinct, run_edges, sorted_where, sorted_with_weights
 from heldout.stats.spread import effective_count
 
 # Areas are always exact. Their variance is taken on at most about this many distinct scores.
@@ -20,27 +23,19 @@ class Side:
     """One class's scores in rising order, and the running sum of their weights from 0."""
 
     scores: Array
-    running: Floats | None
-    effective: float
+    running: Floats | None = None
 
-    @classmethod
-    def of(cls, own: Array, weights: Floats | None) -> "Side":
-        """From scores that may be sorted in place."""
-        if weights is None:
-            own.sort()
-            return cls(own, None, len(own))
-        own, order = _sorted(own)
-        running = np.zeros(len(own) + 1)
-        weights = weights.take(order, out=running[1:], mode="clip")
-        effective = effective_count(weights)
-        return cls(own, running.cumsum(out=running), effective)
+    @cached_property
+    def effective(self) -> float:
+        """How many rows of equal weight would say as much."""
+        return len(self.scores) if self.running is None else effective_count(np.diff(self.running))
 
     @property
     def total(self) -> float:
         return float(len(self.scores) if self.running is None else self.running[-1])
 
     def weight_before(self, places: Array) -> Floats:
-        return places.astype(np.float64) if self.running is None else self.running[places]
+        return places.astype(np.float64) if self.running is None else self.running.take(places)
 
     def places(self, levels: Array) -> tuple[Array, Array]:
         """How many scores lie below each of these rising levels, and how many at or below it."""
@@ -48,11 +43,11 @@ class Side:
         start = self.scores.searchsorted(levels[0])
         window = self.scores[start : self.scores.searchsorted(levels[-1], "right") + 1]
         below = window.searchsorted(levels)
-        through = below.copy()
+        through = below + start
         if len(window):
-            tied = np.flatnonzero(window.take(below, mode="clip") == levels)
-            through[tied] = window.searchsorted(levels[tied], "right")
-        return below + start, through + start
+            (tied,) = (window.take(below, mode="clip") == levels).nonzero()
+            through[tied] = window.searchsorted(levels[tied], "right") + start
+        return below + start, through
 
 
 class Steps(NamedTuple):
@@ -73,10 +68,9 @@ class Ranking:
     @classmethod
     def of(cls, is_positive: Mask, scores: Array, weights: Floats | None) -> "Ranking":
         def side(positive: bool) -> Side:
-            own = _picked(scores, is_positive, positive)
-            return Side.of(
-                own, None if weights is None else _picked(weights, is_positive, positive)
-            )
+            if weights is None:
+                return Side(sorted_where(scores, is_positive, positive))
+            return Side(*sorted_with_weights(scores, weights, is_positive, positive))
 
         return cls(*in_threads(side, [False, True], len(scores)))
 
@@ -96,8 +90,7 @@ class Ranking:
 
         def add(rows: slice) -> Array:
             own = scores[rows]
-            changes = np.flatnonzero(own[1:] != own[:-1])
-            edges = np.concatenate([[0], changes + 1, [len(own)]]) + rows.start
+            edges = run_edges(own) + rows.start
             if rows.start:  # a run of ties belongs to the chunk in which it ends
                 edges[0] = scores.searchsorted(own[0])
             if edges[-1] < len(scores) and scores[edges[-1]] == own[-1]:
@@ -119,7 +112,7 @@ class Ranking:
         return self._steps(np.append(scores.searchsorted(distinct(kept)), len(scores)))
 
     def _steps(self, edges: Array) -> Steps:
-        levels = self.positive.scores[edges[:-1]]
+        levels = self.positive.scores.take(edges[:-1])
         before = self.positive.weight_before(edges)
         below, through = map(self.negative.weight_before, self.negative.places(levels))
         tp = self.positive.total - before[:-1]
@@ -133,49 +126,44 @@ class Ranking:
         )
         return tp, fp
 
-    def every_count(self) -> tuple[Array, Floats, Floats]:
-        """Every distinct score, rising, with its true and false positives."""
-        merged = np.concatenate([self.negative.scores, self.positive.scores])
-        merged.sort(kind="stable")  # one merge of two runs
-        below = np.flatnonzero(_opens(merged))
-        levels = merged[below]
-        passed = np.bincount(levels.searchsorted(self.positive.scores) + 1, minlength=len(levels))
-        passed = passed[: len(levels)].cumsum()
-        tp = self.positive.total - self.positive.weight_before(passed)
-        return levels, tp, self.negative.total - self.negative.weight_before(below - passed)
+    def stretches(self) -> list[tuple[slice, slice]]:
+        """The negatives and positives in short ranges of the scores, from the highest down."""
+        sides = self.negative.scores, self.positive.scores
+        cuts = np.unique(np.concatenate([scores[::CHUNK] for scores in sides]))
+        edges = ([*scores.searchsorted(cuts).tolist(), len(scores)] for scores in sides)
+        negatives, positives = ([slice(*ends) for ends in pairwise(own)] for own in edges)
+        return [*zip(negatives, positives, strict=True)][::-1]
+
+    def counts_in(self, negatives: slice, positives: slice) -> tuple[Array, Floats, Floats]:
+        """Every distinct score of a stretch, falling, with its true and false positives."""
+        merged = np.concatenate([self.negative.scores[negatives], self.positive.scores[positives]])
+        order = merged.argsort(kind="stable")[::-1]  # one merge of two runs
+        falling = merged.take(order)
+        last = run_edges(falling)[1:] - 1
+        found = (order >= negatives.stop - negatives.start).cumsum().take(last)
+        tp = self.positive.total - self.positive.weight_before(positives.stop - found)
+        fp = self.negative.total - self.negative.weight_before(negatives.stop - 1 - last + found)
+        return falling.take(last), tp, fp
 
 
-def _sorted(values: Array) -> tuple[Array, Array]:
-    """The values in order, and where each came from: twice as fast as `argsort`."""
-    # Each row's number replaces the last bits of its value, so that a plain sort will do.
-    # That leaves only near neighbours out of order, which a merge sort soon mends.
-    low = (1 << len(values).bit_length()) - 1
-    keys = values.astype(np.float64).view(np.int64)
-    np.bitwise_xor(keys, 2**63 - 1, out=keys, where=keys < 0)
-    keys &= ~low
-    keys |= np.arange(len(keys), dtype=np.uint32)
-    keys.sort()
-    keys &= low
-    values = values.take(keys)
-    mended = values.argsort(kind="stable")
-    values = values.take(mended)
-    return values, keys.take(mended)
+@remembered
+def rankings(sample: Sample, code: int) -> list[tuple[Array | slice, Ranking]]:
+    """One class against the rest, in each fold that has both: scores of two fits do not compare."""
+    if sample.folds is None:
+        ranked: list[tuple[Array | slice, Ranking]] = [(slice(None), pooled_ranking(sample, code))]
+    else:
+        ranked = [(rows, _ranking(sample, code, rows)) for rows in fold_rows(sample)]
+    return [(rows, ranking) for rows, ranking in ranked if ranking.has_both]
 
 
-def _picked(values: Array, marks: Mask, mark: bool) -> Array:
-    """`values[marks == mark]`, faster, and without a mask or an index as long as the column."""
-    marked = np.count_nonzero(marks)
-    picked, filled = np.empty(marked if mark else len(marks) - marked, values.dtype), 0
-    for start in range(0, len(values), CHUNK):
-        piece = values[start : start + CHUNK].compress(marks[start : start + CHUNK] == mark)
-        picked[filled : filled + len(piece)] = piece
-        filled += len(piece)
-    return picked
+@remembered
+def pooled_ranking(sample: Sample, code: int) -> Ranking:
+    """All folds' scores together, since one threshold must serve them all."""
+    return _ranking(sample, code, slice(None))
 
 
-def distinct(ordered: Array) -> Array:
-    return np.compress(_opens(ordered), ordered)
-
-
-def _opens(ordered: Array) -> Mask:
-    return np.concatenate([[True], ordered[1:] != ordered[:-1]])
+def _ranking(sample: Sample, code: int, rows: Array | slice) -> Ranking:
+    # `take` would copy the whole of a strided column at each call.
+    scores = np.ascontiguousarray(sample.scores_of(code)[rows])
+    weights = None if sample.weights is None else sample.weights[rows]
+    return Ranking.of(sample.truth[rows] == code, scores, weights)

@@ -9,11 +9,11 @@ from heldout.core.errors import InputError
 from heldout.core.objects import load_object
 from heldout.core.task import Task
 from heldout.core.wording import listed, quoted
-from heldout.metrics import counts, losses
+from heldout.metrics import losses, rates
 from heldout.metrics.areas import Area
-from heldout.metrics.counts import Agreement, Rate
 from heldout.metrics.definition import Metric, Over
 from heldout.metrics.losses import Explained, MeanLoss
+from heldout.metrics.rates import Agreement, Rate
 
 OfClass = TypeVar("OfClass", Rate, Area)
 
@@ -54,8 +54,8 @@ _DECLARED: list[Metric] = [
         "accuracy",
         "accuracy",
         "the share of rows given the right class",
-        hits=counts.all_hits,
-        trials=counts.all_rows,
+        hits=rates.all_hits,
+        trials=rates.all_rows,
         over=0,
     ),
     replace(
@@ -112,7 +112,7 @@ _DECLARED: list[Metric] = [
         "mcc",
         "MCC",
         "Matthews' correlation between the true and the predicted class",
-        formula=counts.matthews,
+        formula=rates.matthews,
         bounds=(-1.0, 1.0),
         empty="the truth or the prediction is the same in every row",
     ),
@@ -120,7 +120,7 @@ _DECLARED: list[Metric] = [
         "kappa",
         "kappa",
         "Cohen's agreement beyond chance",
-        formula=counts.kappa,
+        formula=rates.kappa,
         bounds=(-1.0, 1.0),
         empty="the truth and the prediction are all one class",
     ),
@@ -148,7 +148,7 @@ _DECLARED: list[Metric] = [
         "the mean of −ln of the true class's probability, taken as at least 2.2e-16",
         needs="probabilities",
         loss=losses.log_loss,
-        surprise=lambda sample: math.log(sample.rows * len(sample.classes or "01")),
+        surprise=lambda sample: math.log(sample.rows * sample.class_count),
         **_LOSS,
     ),
     MeanLoss(

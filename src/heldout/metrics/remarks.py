@@ -6,7 +6,7 @@ import numpy as np
 
 from heldout.core.estimate import Estimate, Measured
 from heldout.core.wording import listed, number, option, quoted
-from heldout.metrics.confusion import tally
+from heldout.metrics.confusion import margins
 from heldout.metrics.sample import Sample
 
 _IMBALANCED = 0.75  # the commonest class's share from which accuracy says little
@@ -17,7 +17,7 @@ def remarks(sample: Sample, metrics: Mapping[str, Measured]) -> Iterator[str]:
     if isinstance(accuracy := metrics.get("accuracy"), Estimate):
         yield from _flattery(sample, accuracy)
     if isinstance(metrics.get("f1_macro"), Estimate):
-        never_found = np.flatnonzero(tally(sample, 1).tp == 0)
+        never_found = np.flatnonzero(margins(sample, 1).tp == 0)
         if len(never_found):
             names = listed(sample.name_of(int(code)) for code in never_found)
             yield f"The mean F1 counts {names} as 0: never predicted rightly."
@@ -34,7 +34,7 @@ def reversal(sample: Sample, metrics: Mapping[str, Measured]) -> Iterator[str]:
 
 
 def _flattery(sample: Sample, accuracy: Estimate) -> Iterator[str]:
-    counts = tally(sample, 1)
+    counts = margins(sample, 1)
     present = counts.actual > 0
     commonest = int(counts.actual.argmax())
     share = counts.actual[commonest] / sample.total

@@ -2,7 +2,9 @@
 
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field
-from typing import TYPE_CHECKING, Any
+from typing import Any
+
+import polars as pl
 
 from heldout.core.errors import InputError
 from heldout.core.estimate import Measured
@@ -14,9 +16,6 @@ from heldout.metrics.ranking import Ranking
 from heldout.metrics.registry import metric_name
 from heldout.metrics.requirements import Outcome
 from heldout.metrics.thresholds import threshold_table
-
-if TYPE_CHECKING:
-    import polars as pl
 
 
 @dataclass(frozen=True)
@@ -101,7 +100,7 @@ class Score(Result):
     def ok(self) -> bool:
         return all(outcome.holds for outcome in self.requirements)
 
-    def thresholds(self) -> "pl.DataFrame":
+    def thresholds(self) -> pl.DataFrame:
         """Counts, precision, recall, specificity, F1 and accuracy at every distinct score."""
         if self.ranking is None:
             raise InputError(
@@ -135,16 +134,16 @@ class Score(Result):
             "notes": list(self.notes),
         }
 
-    def to_frame(self) -> "pl.DataFrame":
+    def to_frame(self) -> pl.DataFrame:
         """A row a metric. With `by`, a row a metric and slice, where a null slice is all rows."""
-        import polars as pl
-
         baselines = {name: found.value for name, found in self.baselines.items()}
         rows = [
-            {"slice": part, "metric": name, "baseline": None if part else baselines.get(name)}
-            | found.to_dict()
-            for part, metrics in [(None, self.metrics), *((s.name, s.metrics) for s in self.slices)]
-            for name, found in metrics.items()
+            {"metric": name, "baseline": baselines.get(name), **found.to_dict()}
+            for name, found in self.metrics.items()
+        ] + [
+            {"slice": part.name, "metric": name, **found.to_dict()}
+            for part in self.slices
+            for name, found in part.metrics.items()
         ]
         schema = {
             **dict.fromkeys(["slice", "metric"] if self.slices else ["metric"], pl.String),

@@ -9,7 +9,7 @@ import numpy as np
 
 from heldout.core.arrays import Array, Floats, Integers
 from heldout.core.task import Task
-from heldout.stats.chunks import dot, summed
+from heldout.stats.chunks import dot, summed, tally
 
 Needs = Literal["prediction", "scores", "probabilities"]
 
@@ -81,6 +81,20 @@ class Sample:
     def given_scores(self) -> Array:
         assert self.scores is not None, "ask `offers` first"
         return self.scores
+
+    def scores_of(self, code: int) -> Array:
+        scores = self.given_scores
+        return scores[:, code] if scores.ndim == 2 else scores
+
+    @property
+    def class_count(self) -> int:
+        return len(self.classes) or 2
+
+    @cached_property
+    def class_shares(self) -> Floats:
+        """Each class's share of the rows' weight."""
+        (weights,) = tally(None, self.truth, (1, self.class_count), self.weights)
+        return np.asarray(weights / self.total)
 
     @cached_property
     def truth_mean(self) -> float:

@@ -10,9 +10,9 @@ import polars as pl
 from heldout.core.errors import InputError
 from heldout.core.task import Task
 from heldout.core.wording import listed, option, quoted
+from heldout.metrics.columns import Columns, codes_of, is_names, scores_option
 from heldout.metrics.evaluate import evaluate, measure_all
-from heldout.metrics.inputs import Inputs, is_names, scores_option
-from heldout.metrics.reading import Output, read_samples
+from heldout.metrics.interpret import interpret
 from heldout.metrics.registry import find_metric
 from heldout.metrics.remarks import reversal
 from heldout.metrics.result import Part, Score, Threshold
@@ -91,12 +91,12 @@ def score(
     >>> score([0, 0, 1, 1], scores=[0.1, 0.6, 0.4, 0.9])["roc_auc"].value
     0.75
     """
-    cut, notes = None, list[str]()
+    cut, slicer, notes = None, None, list[str]()
     if counts is not None:
         others = (truth, prediction, scores, data, threshold, weight, group, by, positive, classes)
         if any(other is not None for other in others):
             raise InputError(f"{option('counts')} stands in for all rows. Give it or them.")
-        sample, slicer = _from_counts(counts), None
+        sample = _from_counts(counts)
     elif truth is None or (prediction is None and scores is None):
         raise InputError(
             f"Give {option('truth')} with {option('prediction')} or {scores_option()}; "
@@ -104,22 +104,23 @@ def score(
         )
     else:
         score_names = scores if is_names(scores) else [scores]
-        inputs = Inputs.read(data, reading, [truth, prediction, group, by], [*score_names, weight])
-        actual = inputs.filled(truth, "truth")
-        (sample,), notes = read_samples(
-            inputs,
-            actual,
-            [Output.read(inputs, prediction, scores)],
+        columns = Columns.read(
+            data, reading, [truth, prediction, group, by], [*score_names, weight]
+        )
+        (sample,), notes = interpret(
+            columns.filled(truth, "truth"),
+            [columns.output(prediction, scores)],
             task=task,
             positive=positive,
             classes=classes,
-            weight=weight,
-            group=group,
+            weights=(weights := columns.weights(weight)),
+            groups=columns.groups(group),
         )
-        slicer = None if by is None else inputs.column(by, "by")
-        if slicer is not None and len(slicer) > sample.rows:
-            slicer = slicer.filter(inputs.column(weight, "weight").cast(pl.Float64) > 0)
-        del inputs, actual  # a long table's columns are not needed beside the sample's
+        notes += columns.notes
+        if by is not None:
+            slicer = columns.column(by, "by")
+            slicer = slicer if weights is None else slicer.filter(weights > 0)
+        del columns  # a long table's columns are not needed beside the sample's
         sample, cut = _at_threshold(sample, threshold)
         if sample.scores is not None and metrics is None and not sample.has_probabilities:
             notes.append(
@@ -181,9 +182,8 @@ def _slices(sample: Sample, slicer: pl.Series, whole: Score) -> tuple[Part, ...]
             f"the limit for {option('by')} is {_MOST_SLICES:,}. Put them into bands first."
         )
     names = label_text(values).fill_null("(missing)")
-    codes = (slicer.rank("dense") - 1).fill_null(len(values) - 1).cast(pl.Int64).to_numpy()
     chosen = [find_metric(name, sample.task) for name in whole.metrics]
     return tuple(
         Part(names[code], len(rows), measure_all(sample.take(rows), chosen, whole.level))
-        for code, rows in rows_by_code(codes).items()
+        for code, rows in rows_by_code(codes_of(slicer)).items()
     )

@@ -3,21 +3,21 @@
 import math
 import re
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 import numpy as np
+import polars as pl
 
 from heldout.core.arrays import Array, Floats
 from heldout.core.errors import InputError
 from heldout.core.wording import number, option
-from heldout.metrics.areas import rankings
-from heldout.metrics.ranking import Ranking
-from heldout.metrics.sample import Sample, remembered
-
-if TYPE_CHECKING:
-    import polars as pl
+from heldout.metrics.ranking import Ranking, pooled_ranking
+from heldout.metrics.sample import Sample
+from heldout.stats.chunks import in_threads
+from heldout.stats.sorting import distinct
 
 _NUMBER = r"(\d+\.?\d*|\.\d+)"
+_COUNTS = ("tp", "fp", "fn", "tn")
+_RATES = ("precision", "recall", "specificity", "f1", "accuracy")
 
 
 @dataclass(frozen=True)
@@ -56,14 +56,6 @@ def parse_rule(rule: str | float) -> Rule:
     )
 
 
-@remembered
-def pooled_ranking(sample: Sample) -> Ranking:
-    """All folds' scores together, since one threshold must serve them all."""
-    if sample.folds is None and (ranked := rankings(sample, 1)):
-        return ranked[0][1]
-    return Ranking.of(sample.truth == 1, sample.given_scores, sample.weights)
-
-
 def choose_threshold(sample: Sample, rule: str | float) -> float:
     """The score from which rows are called positive. Of equally good scores, the highest."""
     parsed = parse_rule(rule)
@@ -71,11 +63,11 @@ def choose_threshold(sample: Sample, rule: str | float) -> float:
         raise InputError(f"{option('threshold')} needs scores for a task with two classes.")
     if parsed.kind == "fixed":
         return parsed.numbers[0]
-    ranking = pooled_ranking(sample)
+    ranking = pooled_ranking(sample, 1)
     if not ranking.has_both:
         raise InputError("Choosing a threshold needs rows of both classes. Give a number instead.")
     # Lowering a threshold past negatives alone never helps, so only positives' scores can be best.
-    thresholds = np.unique(ranking.positive.scores)
+    thresholds = distinct(ranking.positive.scores)
     tp, fp = ranking.counts_at(thresholds)
     merit = _merit(parsed, tp, fp, ranking)
     if parsed.kind == "cost" and merit.max() < 0:  # calling nothing positive is cheapest
@@ -102,28 +94,30 @@ def _merit(rule: Rule, tp: Floats, fp: Floats, ranking: Ranking) -> Array:
     return np.where(enough, sought, -1)
 
 
-def threshold_table(ranking: Ranking) -> "pl.DataFrame":
+def threshold_table(ranking: Ranking) -> pl.DataFrame:
     """Counts and rates at every distinct score, from the highest down. Undefined rates are null."""
-    import polars as pl
-
-    thresholds, found, false = ranking.every_count()
     positives, negatives = ranking.positive.total, ranking.negative.total
-    tp, fp, fn, tn = map(pl.col, ("tp", "fp", "fn", "tn"))
-    whole = pl.Int64 if ranking.positive.running is None else pl.Float64
+    rows = len(ranking.positive.scores) + len(ranking.negative.scores)
+    pieces = in_threads(lambda stretch: ranking.counts_in(*stretch), ranking.stretches(), rows)
+    thresholds = np.concatenate([piece[0] for piece in pieces])
+    edges = np.cumsum([0, *(len(piece[0]) for piece in pieces)])
+    whole = np.int64 if ranking.positive.running is None else np.float64
+    counts, rates = np.empty((4, len(thresholds)), whole), np.empty((5, len(thresholds)))
 
-    def rate(hits: pl.Expr, trials: pl.Expr) -> pl.Expr:
-        return pl.when(trials > 0).then(hits / trials)
+    def fill(at: int) -> None:
+        (_, tp, fp), own = pieces[at], slice(edges[at], edges[at + 1])
+        called, tn = tp + fp, negatives - fp
+        for column, values in zip(counts, (tp, fp, positives - tp, tn), strict=True):
+            column[own] = values
+        precision, recall, specificity, f1, accuracy = rates[:, own]
+        np.divide(tp, called, out=precision)
+        np.divide(tp, positives, out=recall)
+        np.divide(tn, negatives, out=specificity)
+        np.divide(2 * tp, called + positives, out=f1)
+        np.divide(tp + tn, positives + negatives, out=accuracy)
+        f1[tp == 0] = np.nan
 
-    return (
-        pl.LazyFrame({"threshold": thresholds[::-1], "tp": found[::-1], "fp": false[::-1]})
-        .with_columns(fn=positives - tp, tn=negatives - fp)
-        .with_columns(
-            pl.col("tp", "fp", "fn", "tn").cast(whole),
-            precision=rate(tp, tp + fp),
-            recall=rate(tp, tp + fn),
-            specificity=rate(tn, tn + fp),
-            f1=pl.when(tp > 0).then(2 * tp / (2 * tp + fp + fn)),
-            accuracy=(tp + tn) / (positives + negatives),
-        )
-        .collect()
-    )
+    with np.errstate(invalid="ignore"):
+        in_threads(fill, range(len(pieces)), rows)
+    columns = zip(["threshold", *_COUNTS, *_RATES], [thresholds, *counts, *rates], strict=True)
+    return pl.DataFrame([pl.Series(name, values, nan_to_null=True) for name, values in columns])

@@ -9,18 +9,18 @@ from heldout.core.errors import InputError
 from heldout.core.task import Task
 from heldout.core.wording import count, listed, option, quoted
 from heldout.metrics.classes import named_class
-from heldout.metrics.inputs import Inputs, is_names, scores_option
+from heldout.metrics.columns import Columns, Output, is_names, keys_of, scores_option
+from heldout.metrics.interpret import interpret
 from heldout.metrics.measure import lacking
-from heldout.metrics.reading import Output, read_samples
 from heldout.metrics.registry import default_metric, find_metric
 from heldout.metrics.sample import Sample
 from heldout.selection.comparison import Comparison as Comparison
-from heldout.selection.ranking import difference as difference
-from heldout.selection.ranking import rank as rank
+from heldout.selection.rank import difference as difference
+from heldout.selection.rank import rank as rank
 from heldout.tables.coding import Labels
 from heldout.tables.columns import find_column
 from heldout.tables.limits import MAX_CANDIDATES
-from heldout.tables.load import Table, load
+from heldout.tables.load import load
 from heldout.tables.options import ReadOptions
 
 
@@ -69,34 +69,35 @@ def compare(
     patterns = any("*" in name for name in named)
     labels = [name for name in (truth, group, *_names(prediction)) if isinstance(name, str)]
     if data is not None and patterns:
-        table: Table = load(data, reading, labels=labels)
-        inputs = Inputs(table.frame, table.notes)
+        table = load(data, reading, labels=labels)
+        columns = Columns(table.frame, table.notes)
     else:
-        inputs = Inputs.read(data, reading, labels, [*named, weight])
-    actual = inputs.filled(truth, "truth")
+        columns = Columns.read(data, reading, labels, [*named, weight])
+    actual = columns.filled(truth, "truth")
     taken = [name for name in (truth, weight, group) if isinstance(name, str)]
     outputs: dict[str, Output] = {}
     for given, are_scores in ((prediction, False), (scores, True)):
-        class_names = [*Labels.of(actual).classes] if are_scores and patterns else []
-        for name, said in _models(given, inputs, taken, class_names):
+        of_classes = are_scores and any("*" in name for name in _names(given))
+        class_names = sorted(Labels.of(actual).classes) if of_classes else []
+        for name, said in _models(given, columns, taken, class_names):
             if name in outputs:
                 raise InputError(f"The model {quoted(name)} is given twice. Give it once.")
-            outputs[name] = Output.read(inputs, *((None, said) if are_scores else (said, None)))
+            outputs[name] = columns.output(None, said) if are_scores else columns.output(said, None)
     if not outputs or max(len(outputs), tried or 0) < 2 or len(outputs) > MAX_CANDIDATES:
         raise InputError(
             f"A comparison takes 2 to {MAX_CANDIDATES:,} models, not {len(outputs):,}. Give "
             f"{scores_option()} or {option('prediction')} for each, or use `score` for one."
         )
-    samples, notes = read_samples(
-        inputs,
+    samples, notes = interpret(
         actual,
         [*outputs.values()],
         task=task,
         positive=positive,
         classes=classes,
-        weight=weight,
-        group=group,
+        weights=columns.weights(weight),
+        groups=columns.groups(group),
     )
+    notes += columns.notes
     models = dict(zip(outputs, samples, strict=True))
     chosen = find_metric(metric or _usual_metric(samples), samples[0].task)
     for name, sample in models.items():
@@ -118,25 +119,24 @@ def _names(given: Any) -> list[str]:
 
 
 def _models(
-    given: Any, inputs: Inputs, taken: Sequence[str], classes: Sequence[str]
+    given: Any, columns: Columns, taken: Sequence[str], classes: Sequence[str]
 ) -> list[tuple[str, Any]]:
     if given is None:
         return []
-    if isinstance(given, Mapping) or hasattr(given, "columns"):
-        names = getattr(given, "column_names", getattr(given, "columns", given))
+    if (names := keys_of(given)) is not None:
         return [(str(name), given[name]) for name in names]
-    if inputs.frame is None or not (isinstance(given, str) or is_names(given)):
+    if columns.frame is None or not (isinstance(given, str) or is_names(given)):
         raise InputError(
             "Give the models as a dict, such as `{'forest': ..., 'linear': ...}`, or as names of "
             "columns of `data=`."
         )
-    columns = inputs.frame.columns
-    roles = {find_column(columns, name) for name in taken}
-    others = [name for name in columns if name not in roles]
+    names = columns.frame.columns
+    roles = {find_column(names, name) for name in taken}
+    others = [name for name in names if name not in roles]
     models: list[tuple[str, Any]] = []
     for pattern in _names(given):
-        if "*" not in pattern or pattern in columns:
-            models.append((find_column(columns, pattern), pattern))
+        if "*" not in pattern or pattern in names:
+            models.append((find_column(names, pattern), pattern))
             continue
         matches = [name for name in others if fnmatchcase(name, pattern.replace("[", "[[]"))]
         if not matches:

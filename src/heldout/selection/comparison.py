@@ -1,15 +1,14 @@
 """What `heldout.compare` returns."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, Literal
+from typing import Any, Literal
+
+import polars as pl
 
 from heldout.core.estimate import Measured
 from heldout.core.result import Result
 from heldout.core.task import Task
 from heldout.core.wording import listed, quoted
-
-if TYPE_CHECKING:
-    import polars as pl
 
 Verdict = Literal["best", "tied", "worse"]
 
@@ -86,9 +85,7 @@ class Comparison(Result):
             "notes": list(self.notes),
         }
 
-    def to_frame(self) -> "pl.DataFrame":
-        import polars as pl
-
+    def to_frame(self) -> pl.DataFrame:
         ends = ("value", "low", "high")
         gaps = ["difference", "difference_low", "difference_high"]
         rows = [

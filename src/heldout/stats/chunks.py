@@ -15,7 +15,7 @@ from heldout.core.arrays import Array
 CHUNK = 1 << 16
 WIDE_CHUNK = 1 << 18  # for work so light that threads would mostly wait for each other
 _FEW_CELLS = 12
-_ROWS_A_THREAD = 1 << 18  # below this, starting a thread costs more than it saves
+_ROWS_A_THREAD = 1 << 17  # below this, starting a thread costs more than it saves
 _MOST_THREADS = 8
 
 Item = TypeVar("Item")
@@ -62,7 +62,7 @@ def tally(
     def count(rows: slice) -> Array:
         cells = across[rows].astype(narrow, copy=False)
         if down is not None:
-            cells = cells + down[rows].astype(narrow, copy=False) * narrow.type(shape[1])
+            cells = down[rows].astype(narrow, copy=False) * narrow.type(shape[1]) + cells
         if few:  # `bincount` stalls when it keeps adding to the same cell
             later = [np.count_nonzero(cells == cell) for cell in range(1, size)]
             return np.array([len(cells) - sum(later), *later])

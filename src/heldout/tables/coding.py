@@ -11,10 +11,9 @@ from heldout.core.arrays import Array
 from heldout.core.errors import InputError
 from heldout.core.wording import option, quoted
 from heldout.stats.chunks import WIDE_CHUNK, in_chunks, tally
-from heldout.tables.labels import label_text
+from heldout.tables.labels import TRUTH_VALUES, label_text
 from heldout.tables.limits import MAX_CLASSES
 
-TRUTH_VALUES = {"false": "0", "true": "1"}
 _GLANCE = 4_000
 
 
@@ -28,12 +27,13 @@ class Labels:
 
     @classmethod
     def of(cls, series: pl.Series) -> "Labels":
-        if series.dtype == pl.Boolean or series.dtype.is_integer():
+        if (is_truth := series.dtype == pl.Boolean) or series.dtype.is_integer():
             places = np.empty(len(series), np.uint8)
             top = max(in_chunks(partial(_narrow, series, places), len(series), WIDE_CHUNK))
             if top < 128:  # these are their own places
-                used = tally(None, places, (1, top + 1))[0].nonzero()[0].tolist()
-                return cls(pl.Series(series.name, used, series.dtype, strict=False), used, places)
+                used = _used(places, top)
+                values = pl.Series(series.name, used.astype(bool) if is_truth else used)
+                return cls(values, used.tolist(), places)
         values, places = _looked_up(series)
         return cls(values, range(len(values)), places)
 
@@ -77,13 +77,22 @@ def _narrow(series: pl.Series, places: Array, rows: slice) -> int:
     return int(part.view(f"u{part.itemsize}").max())
 
 
+def _used(places: Array, top: int) -> Array:
+    """Which of the places up to `top` have a row. As a rule, the first rows show that all do."""
+    sizes = np.bincount(places[:_GLANCE], minlength=top + 1)
+    if not sizes.all():
+        (sizes,) = tally(None, places, (1, top + 1))
+    return sizes.nonzero()[0]
+
+
 def _looked_up(series: pl.Series) -> tuple[pl.Series, Array]:
     """Guess each row's place from its hash and check the guess: twice as fast as a join.
 
-    Only labels that the first rows lack, or that share a slot, are then matched in full.
+    Only labels that a sample of the rows lacks, or that share a slot, are then matched in full.
     """
-    known = series.head(_GLANCE).unique().sort()
-    slots, places = np.zeros(1 << 16, np.uint32), np.empty(len(series), np.uint16)
+    known = series.sample(min(len(series), _GLANCE), seed=0).unique().sort()
+    slots = np.zeros(1 << 16, np.uint32)
+    places = np.empty(len(series), np.min_scalar_type(len(known)))
     if len(known) > MAX_CLASSES:
         return series.unique(), places
 
@@ -92,8 +101,8 @@ def _looked_up(series: pl.Series) -> tuple[pl.Series, Array]:
 
     def look_up(rows: slice) -> pl.Series:
         part = series[rows]
-        places[rows] = guesses = slots.take(slots_of(part))
-        return known.gather(pl.Series(guesses)) != part
+        places[rows] = guesses = slots.take(slots_of(part), mode="wrap")
+        return known[pl.Series(guesses)] != part
 
     slots[slots_of(known)] = np.arange(len(known))
     missed = pl.concat(in_chunks(look_up, len(series), WIDE_CHUNK))
@@ -101,6 +110,7 @@ def _looked_up(series: pl.Series) -> tuple[pl.Series, Array]:
         rest = series.filter(missed)
         known = pl.concat([known, rest.unique()]).unique(maintain_order=True)
         if len(known) <= MAX_CLASSES:
+            places = places.astype(np.min_scalar_type(len(known)), copy=False)
             places[missed.to_numpy()] = rest.replace_strict(known, range(len(known))).to_numpy()
     return known, places
 

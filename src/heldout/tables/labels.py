@@ -1,10 +1,16 @@
 """Class labels: one spelling for each, and which of two is the positive one."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
+import numpy as np
 import polars as pl
 
+from heldout.core.arrays import Array
+from heldout.core.errors import InputError
+from heldout.core.wording import listed, option, quoted
 from heldout.tables.columns import folded
+
+TRUTH_VALUES = {"false": "0", "true": "1"}
 
 # (negative, positive)
 _CONVENTIONS = (
@@ -45,14 +51,57 @@ def label_text(series: pl.Series) -> pl.Series:
     return series.replace_strict(distinct, spelt, default=None, return_dtype=pl.String)
 
 
+def spelt(labels: Iterable[object]) -> list[str]:
+    """Labels that a user typed, as `label_text` spells a column's."""
+    typed = [str(label).strip() for label in labels]
+    return label_text(pl.Series(typed)).to_list() if typed else []
+
+
+def label_key(label: str) -> str:
+    """What a typed label must share with a class to mean it: `YES` means `yes`, and 1 `true`."""
+    return TRUTH_VALUES.get(label, folded(label))
+
+
 def conventional_positive(classes: Iterable[str]) -> str | None:
     """The positive class of a pair such as 0/1, -1/1, false/true or no/yes; else None."""
     labels = list(classes)
-    by_key = {folded(label): label for label in labels}
-    for negative, positive in _CONVENTIONS:
-        if len(labels) == 2 and by_key.keys() == {negative, positive}:
-            return by_key[positive]
+    if len(labels) != 2:
+        return None
+    for one, other in (labels, labels[::-1]):
+        if (folded(one), folded(other)) in _CONVENTIONS:
+            return other
     return None
+
+
+def agreed_positive(classes: Sequence[str], given: object, column: str) -> tuple[str, str] | None:
+    """The positive one of two classes and why, where the user or a convention says which."""
+    if given is None:
+        usual = conventional_positive(classes)
+        return None if usual is None else (usual, "by convention")
+    (wanted,) = spelt([given])
+    alike = [label for label in classes if label_key(label) == label_key(wanted)]
+    fits = [wanted] if wanted in classes else alike
+    if len(fits) != 1:
+        raise InputError(
+            f"{quoted(given)} is not a class of {quoted(column)}. "
+            f"Give {option('positive')} {listed(classes, 'or')}."
+        )
+    return fits[0], "as given"
+
+
+def rarer_positive(classes: Sequence[str], codes: Array) -> tuple[str, str]:
+    """The positive one of two classes and why, where nothing else says which."""
+    later = np.count_nonzero(codes)
+    if 2 * later == len(codes):
+        return classes[1], "as the later in order of two equally common ones"
+    return classes[int(2 * later < len(codes))], "as the rarer"
+
+
+def opposite(label: str) -> str:
+    """A name for the class that a column of this one label lacks."""
+    key = folded(label)
+    others = (pair[pair[0] == key] for pair in _CONVENTIONS if key in pair)
+    return next(others, f"not {label}")
 
 
 def look_alikes(classes: Iterable[str]) -> list[list[str]]:

@@ -1,5 +1,6 @@
 """The column to predict: its task, its classes and the positive one."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import get_args
 
@@ -11,8 +12,7 @@ from heldout.core.errors import InputError
 from heldout.core.task import Task
 from heldout.core.wording import count, listed, option, quoted
 from heldout.tables.coding import Labels
-from heldout.tables.columns import folded
-from heldout.tables.labels import conventional_positive, in_order, label_text
+from heldout.tables.labels import agreed_positive, in_order, label_text, rarer_positive
 from heldout.tables.limits import MAX_TARGET_SIZE
 from heldout.tables.options import setting
 
@@ -46,6 +46,21 @@ class Target:
     @property
     def positive(self) -> str | None:
         return self.classes[1] if self.task == "binary" else None
+
+
+def check_task(task: Task | None) -> None:
+    if task is not None and task not in get_args(Task):
+        raise InputError(f"{option('task')} must be {listed(get_args(Task), 'or')}.")
+
+
+def check_several(classes: Sequence[str], task: Task | None, positive: object) -> None:
+    """Refuse what only suits two classes, for a task that has these."""
+    if task == "binary" or positive is not None:
+        given = option("task", task) if task == "binary" else option("positive")
+        raise InputError(
+            f"{given} needs two classes, but there are {len(classes):,}: {listed(classes)}. "
+            "Leave it out, or merge the classes into two."
+        )
 
 
 def guess_task(series: pl.Series) -> Task:
@@ -85,8 +100,7 @@ def read_target(series: pl.Series, task: Task | None = None, positive: object = 
         The positive one of two classes. By default the conventional one, else the rarer.
     """
     name = quoted(series.name)
-    if task is not None and task not in get_args(Task):
-        raise InputError(f"{option('task')} must be {listed(get_args(Task), 'or')}.")
+    check_task(task)
     if series.is_empty():
         raise InputError(f"The target {name} has no values. Choose a column that is filled in.")
     if series.dtype.is_float() and (infinite := series.is_infinite()).any():
@@ -146,42 +160,17 @@ def _classes(series: pl.Series, labels: Labels, task: Task | None, positive: obj
         raise _constant(series)
     codes = labels.codes(classes).astype(np.int32)
     if len(classes) > 2:
-        if task == "binary" or positive is not None:
-            given = option("task", "binary") if task == "binary" else option("positive")
-            raise InputError(
-                f"{given} needs two classes, but {name} has {len(classes):,}: {listed(classes)}. "
-                "Leave it out, or merge the classes into two."
-            )
+        check_several(classes, task, positive)
         note = f"{name} has {len(classes):,} classes, so the task is multiclass."
         if task is None and series.dtype.is_numeric():
             note += f" If they are amounts, use {option('task', 'regression')}."
         return Target(series.name, "multiclass", classes, codes, note)
-    chosen, why = _positive(classes, codes, positive, name)
+    chosen, why = agreed_positive(classes, positive, series.name) or rarer_positive(classes, codes)
     if chosen == classes[0]:
         classes = classes[::-1]
         codes ^= 1
     note = f"{name} has two classes; {quoted(chosen)} is positive, {why}."
     return Target(series.name, "binary", classes, codes, note)
-
-
-def _positive(classes: tuple[str, ...], codes: Array, given: object, name: str) -> tuple[str, str]:
-    if given is not None:
-        wanted = label_text(pl.Series([str(given).strip()]))[0]
-        fits = [label for label in classes if label == wanted] or [
-            label for label in classes if folded(label) == folded(wanted)
-        ]
-        if len(fits) != 1:
-            raise InputError(
-                f"{quoted(given)} is not a class of {name}. "
-                f"Give {option('positive')} {listed(classes, 'or')}."
-            )
-        return fits[0], "as given"
-    if (usual := conventional_positive(classes)) is not None:
-        return usual, "by convention"
-    later = np.count_nonzero(codes)
-    if 2 * later == len(codes):
-        return classes[1], "as the later in order of two equally common ones"
-    return classes[int(2 * later < len(codes))], "as the rarer"
 
 
 def _constant(series: pl.Series) -> InputError:

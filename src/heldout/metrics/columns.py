@@ -1,7 +1,7 @@
-"""A caller's columns, whether given by name or as values, checked and as NumPy arrays."""
+"""A caller's columns, whether given by name or as values, checked one by one."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from os import PathLike
 from typing import Any
@@ -18,16 +18,17 @@ from heldout.tables.options import ReadOptions
 from heldout.tables.series import as_series
 
 
-def scores_option() -> str:
-    return option("score" if on_command_line.get() else "scores")
+@dataclass(frozen=True)
+class Output:
+    """What one model said. `named` is whether its columns of scores came with names."""
 
-
-def is_names(given: Any) -> bool:
-    return isinstance(given, list | tuple) and all(isinstance(name, str) for name in given)
+    prediction: pl.Series | None
+    scores: list[pl.Series]
+    named: bool = True
 
 
 @dataclass
-class Inputs:
+class Columns:
     """Hands out columns, which must all be as long as the first."""
 
     frame: pl.DataFrame | None = None
@@ -37,7 +38,7 @@ class Inputs:
     @classmethod
     def read(
         cls, data: Any, reading: ReadOptions | None, labels: Iterable[Any], others: Iterable[Any]
-    ) -> "Inputs":
+    ) -> "Columns":
         """Load only the columns that are named among `labels` and `others`."""
         if data is None:
             return cls()
@@ -71,6 +72,24 @@ class Inputs:
             raise _bad_rows(series, series.is_null().to_numpy(), "missing")
         return series
 
+    def output(self, prediction: Any, scores: Any) -> Output:
+        said = None if prediction is None else self.filled(prediction, "prediction")
+        if scores is None:
+            return Output(said, [])
+        if is_names(scores) and self.frame is not None:
+            return Output(said, [self.filled(name, "score") for name in scores])
+        if (names := keys_of(scores)) is not None:
+            columns = [self.filled(scores[name], "scores").alias(str(name)) for name in names]
+            # pandas numbers the columns of a bare array.
+            return Output(said, columns, named=names != list(range(len(names))))
+        if isinstance(scores, list | tuple) and scores and np.ndim(scores[0]) == 1:
+            if len({np.shape(row) for row in scores}) > 1:
+                raise InputError("The rows of `scores` differ in length. Give a score a class.")
+            scores = np.array(scores)
+        if len(getattr(scores, "shape", ())) == 2:
+            return Output(said, [self.filled(it, "scores") for it in np.asarray(scores).T], False)
+        return Output(said, [self.filled(scores, "scores")])
+
     def weights(self, given: Any) -> Floats | None:
         if given is None:
             return None
@@ -86,27 +105,48 @@ class Inputs:
         return weights
 
     def groups(self, given: Any) -> Integers | None:
-        if given is None:
-            return None
-        return np.asarray((self.filled(given, "group").rank("dense") - 1).to_numpy(), dtype=np.intp)
+        return None if given is None else codes_of(self.filled(given, "group"))
+
+
+def is_names(given: Any) -> bool:
+    return isinstance(given, list | tuple) and all(isinstance(name, str) for name in given)
+
+
+def keys_of(given: Any) -> list[Any] | None:
+    """The keys of a dict, or the column names of any library's table."""
+    if isinstance(given, Mapping):
+        return list(given)
+    if not hasattr(given, "columns"):
+        return None
+    return list(getattr(given, "column_names", given.columns))  # Arrow's `columns` are not names
+
+
+def codes_of(series: pl.Series) -> Integers:
+    """Each row's place among the sorted values, with missing ones last."""
+    ranks = series.rank("dense")
+    missing = series.n_unique() if series.has_nulls() else 0
+    return ranks.fill_null(missing).to_numpy().astype(np.intp) - 1
 
 
 def numbers(series: pl.Series) -> Array:
     """Finite numbers, in their own width so that a long column is not copied."""
-    if series.dtype == pl.Boolean:
-        series = series.cast(pl.Float32)
-    elif series.dtype == pl.String and not series.cast(pl.Float64, strict=False).has_nulls():
-        series = series.cast(pl.Float64)
     if not series.dtype.is_numeric():
-        word = series.filter(series.cast(pl.Float64, strict=False).is_null()).append(series)[0]
-        raise InputError(
-            f"{quoted(series.name)} must hold numbers, but it holds {quoted(word)}. "
-            f"Predicted classes go in {option('prediction')}."
-        )
+        read = series.cast(pl.Float64, strict=False).fill_nan(None)
+        if series.dtype.is_temporal() or read.has_nulls():
+            raise InputError(
+                f"{quoted(series.name)} must hold numbers, but it holds "
+                f"{quoted(series[read.is_null().arg_max() or 0])}. "
+                f"Predicted classes go in {option('prediction')}."
+            )
+        series = read
     values = series.to_numpy()
     if series.dtype.is_float() and not math.isfinite(series.sum()) and np.isinf(values).any():
         raise _bad_rows(series, np.isinf(values), "infinite")
     return values
+
+
+def scores_option() -> str:
+    return option("score" if on_command_line.get() else "scores")
 
 
 def _bad_rows(series: pl.Series, bad: Array, fault: str) -> InputError:

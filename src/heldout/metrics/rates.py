@@ -9,14 +9,14 @@ import numpy as np
 
 from heldout.core.arrays import Array, Floats
 from heldout.core.wording import listed
-from heldout.metrics.confusion import Tally, cell_influence, confusion, redrawn, tally
+from heldout.metrics.confusion import Margins, cell_influence, confusion, margins, redrawn
 from heldout.metrics.definition import Interval, Metric, NoValue, Over
 from heldout.metrics.sample import Sample
 from heldout.stats.proportions import clopper_pearson
 from heldout.stats.resampling import tail_ends
 from heldout.stats.spread import Spread, design_effect, spread_of
 
-Formula = Callable[[Tally], Array]
+Formula = Callable[[Margins], Array]
 
 
 @dataclass(frozen=True)
@@ -24,30 +24,28 @@ class CountMetric(Metric):
     """Any smooth function of the matrix."""
 
     @abstractmethod
-    def of(self, counts: Tally) -> Array:
-        """The metric of one tally, or of many draws at once."""
+    def of(self, counts: Margins) -> Array:
+        """The metric of one matrix, or of many draws at once."""
 
     def interval(self, sample: Sample, value: float, level: float) -> Interval:
-        gloomy, hopeful = (
-            tail_ends(np.nan_to_num(self.of(draws), nan=value), level)
-            for draws in redrawn(sample, self._effect(sample, level))
-        )
+        drawn = map(self.of, redrawn(sample, self._effect(sample, level)))
+        gloomy, hopeful = (tail_ends(np.where(np.isfinite(it), it, value), level) for it in drawn)
         return Interval(gloomy[0], hopeful[1], "two-prior Dirichlet")
 
     def spread(self, sample: Sample, value: float) -> Spread:
-        cells = cell_influence(tally(sample, 1), self.of)
+        cells = cell_influence(margins(sample, 1), self.of)
         typical = confusion(sample, 2).sum() / sample.total
         step = float(np.ptp(cells, axis=1).max() * typical)
         return spread_of(_by_row(sample, cells), sample.groups, step)
 
-    def _reach(self, counts: Tally) -> Array:
+    def _reach(self, counts: Margins) -> Array:
         """How much a row of each cell counts: here, every class counts the same."""
         return np.broadcast_to(1 / counts.actual[:, None], (len(counts.tp),) * 2)
 
     def _effect(self, sample: Sample, level: float) -> float:
         if sample.groups is None:
             return 1.0
-        counts = tally(sample, 1)
+        counts = margins(sample, 1)
         influence = _by_row(sample, cell_influence(counts, self.of))
         return design_effect(influence, _by_row(sample, self._reach(counts)), sample.groups, level)
 
@@ -60,11 +58,11 @@ class Agreement(CountMetric):
     formula: Formula
     empty: str
 
-    def of(self, counts: Tally) -> Array:
+    def of(self, counts: Margins) -> Array:
         return self.formula(counts)
 
     def value(self, sample: Sample) -> float:
-        value = float(self.of(tally(sample, 1)))
+        value = float(self.of(margins(sample, 1)))
         if not math.isfinite(value):
             raise NoValue(self.empty)
         return value
@@ -90,7 +88,7 @@ class Rate(CountMetric):
         spelt_out = self.name.endswith(f"_{self.over}") and sample.task == "binary"
         return super().usual_for(sample) and not spelt_out
 
-    def of(self, counts: Tally) -> Array:
+    def of(self, counts: Margins) -> Array:
         each = self.rescale(self.hits(counts) / self.trials(counts))
         if self.over == "weighted":
             shares = counts.actual / counts.total
@@ -98,13 +96,12 @@ class Rate(CountMetric):
         return np.asarray(each.mean(axis=-1) if self.over == "macro" else each[..., self.over])
 
     def value(self, sample: Sample) -> float:
-        counts = tally(sample, 1)
-        codes = np.arange(len(counts.tp))
-        if self.over != "macro":
-            codes = codes[counts.actual > 0 if self.over == "weighted" else codes == self.over]
+        counts = margins(sample, 1)
         # Subtraction can leave a crumb of weight where there is none.
-        lacking = codes[self.trials(counts)[codes] <= 1e-14 * sample.total]
-        if len(lacking):
+        codes = (self.trials(counts) <= 1e-14 * sample.total).nonzero()[0].tolist()
+        if self.over == "weighted":
+            codes = [code for code in codes if counts.actual[code]]
+        if lacking := [code for code in codes if isinstance(self.over, str) or code == self.over]:
             raise NoValue(self.empty.format(listed(map(sample.name_of, lacking), "or")))
         if self.needs_hit and isinstance(self.over, int) and counts.tp[self.over] == 0:
             if counts.predicted[self.over] and counts.actual[self.over]:
@@ -119,21 +116,20 @@ class Rate(CountMetric):
             return super().interval(sample, value, level)
         (hits, trials), (hit_squares, squares) = (
             (float(self.hits(counts)[self.over]), float(self.trials(counts)[self.over]))
-            for counts in (tally(sample, 1), tally(sample, 2))
+            for counts in (margins(sample, 1), margins(sample, 2))
         )
         share = min(max(hits / trials, 0.0), 1.0)
         # Kish's count, or fewer where the heavy rows are the ones that decide the share.
         if 0 < share < 1:
-            deciding = hit_squares * (1 - share) / share + (squares - hit_squares) * share / (
-                1 - share
-            )
+            odds = share / (1 - share)
+            deciding = hit_squares / odds + (squares - hit_squares) * odds
             squares = max(squares, deciding)
         effective = trials**2 / max(squares, trials**2 / sample.rows)
         ends = clopper_pearson(share, effective / self._effect(sample, level), level)
         low, high = self.rescale(np.array(ends)).tolist()
         return Interval(low, high, "Clopper–Pearson")
 
-    def _reach(self, counts: Tally) -> Array:
+    def _reach(self, counts: Margins) -> Array:
         if not isinstance(code := self.over, int):
             return super()._reach(counts)
         # Trials are a sum of cells, so their slope is 1 in the cells that they count.
@@ -144,27 +140,27 @@ def _by_row(sample: Sample, cells: Floats) -> Floats:
     return sample.weighted(cells[sample.truth.astype(np.intp), sample.predicted.astype(np.intp)])
 
 
-def all_hits(counts: Tally) -> Array:
+def all_hits(counts: Margins) -> Array:
     return np.broadcast_to(counts.tp.sum(axis=-1, keepdims=True), counts.tp.shape)
 
 
-def all_rows(counts: Tally) -> Array:
+def all_rows(counts: Margins) -> Array:
     return np.broadcast_to(counts.total, counts.tp.shape)
 
 
-def matthews(counts: Tally) -> Array:
+def matthews(counts: Margins) -> Array:
     def variance(sizes: Array) -> Array:
         return np.asarray((sizes * (sizes.sum(axis=-1, keepdims=True) - sizes)).sum(axis=-1))
 
-    return np.asarray(
-        _beyond_chance(counts) / np.sqrt(variance(counts.actual) * variance(counts.predicted))
-    )
+    # The product of the two variances would overflow for large weights.
+    actual, predicted = variance(counts.actual), variance(counts.predicted)
+    return np.asarray(_beyond_chance(counts) / actual * np.sqrt(actual / predicted))
 
 
-def kappa(counts: Tally) -> Array:
+def kappa(counts: Margins) -> Array:
     chance_errors = (counts.predicted * (counts.total - counts.actual)).sum(axis=-1)
     return np.asarray(_beyond_chance(counts) / chance_errors)
 
 
-def _beyond_chance(counts: Tally) -> Array:
+def _beyond_chance(counts: Margins) -> Array:
     return np.asarray((counts.tp * counts.total - counts.actual * counts.predicted).sum(axis=-1))
