@@ -5,9 +5,8 @@ from pathlib import Path
 
 import pytest
 
-from heldout.cli.app import execute
-
 ROOT = Path(__file__).parent.parent
+_ENVIRONMENT = dict(os.environ)
 
 
 def skip_outside_ci(reason):
@@ -35,6 +34,12 @@ def penguins():
     return ROOT / "examples" / "penguins.csv"
 
 
+@pytest.fixture(scope="session")
+def starting_environment():
+    """The environment variables as they were before anything imported heldout."""
+    return _ENVIRONMENT
+
+
 @dataclass
 class Ran:
     status: int
@@ -54,6 +59,8 @@ class Ran:
 @pytest.fixture
 def cli(capsys, tmp_path, monkeypatch):
     """Run `heldout ...` in an empty working folder."""
+    from heldout.cli.app import execute
+
     monkeypatch.chdir(tmp_path)
 
     def run(*arguments):

@@ -35,10 +35,10 @@ def imported():
 
 
 @pytest.fixture(scope="module")
-def footprint(imported, penguins, tmp_path_factory):
+def footprint(imported, penguins, starting_environment, tmp_path_factory):
     folder = tmp_path_factory.mktemp("footprint")
     command = [sys.executable, ROOT / "tests" / "footprint.py", penguins, *imported]
-    subprocess.run(command, cwd=folder, check=True)
+    subprocess.run(command, cwd=folder, env=starting_environment, check=True)
     return json.loads((folder / "footprint.json").read_text())
 
 
