@@ -98,8 +98,7 @@ def test_every_trap_asks_first_and_then_responds(page, visit):
         expect(page).to_have_url(re.compile("guess=a"))
         expect(tile(page, "True error")).to_be_visible()
         drive_every_control(page)
-        if slug in ("folds", "three-models"):  # between them, every kind of control in a trap
-            assert not serious_findings(page), slug
+        assert not serious_findings(page), slug
         page.get_by_role("link", name="Next:").click()
 
 
@@ -252,6 +251,9 @@ def test_a_table_goes_from_upload_to_its_one_test(page, visit, tmp_path):
     report, final = page.locator(".document"), page.get_by_role("button", name="Final test")
     expect(report.locator(".verdict").first).to_contain_text(f"leak{MARKUP}")
     expect(final).to_be_disabled()
+    expect(report).to_contain_text("Answer among the controls")
+    expect(report).to_contain_text("--accept day")
+    expect(report).not_to_contain_text(re.compile(r"accept=|study\.|heldout-play"))
     page.get_by_role("group", name=f"leak{MARKUP}").get_by_label("No, drop it").check()
     expect(page.locator("#stage")).to_contain_text("before your changes")
     press(page, "Run")
@@ -264,3 +266,4 @@ def test_a_table_goes_from_upload_to_its_one_test(page, visit, tmp_path):
         page.get_by_role("link", name="Save this report").click()
     document = saved.value.path().read_text()
     assert "&lt;/script&gt;&lt;b&gt;" in document and MARKUP not in document
+    assert "--accept day" in document and "heldout-play" not in document

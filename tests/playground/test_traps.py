@@ -80,7 +80,9 @@ def test_repeated_patients(trap):
 
 def test_best_of_50(trap):
     drawn = trap("best-of-50")
-    assert drawn.number("Reported error") == 0.18 == drawn.points(0, "circle")[1].min()
+    assert (
+        drawn.number("Reported error") == 0.18 == pytest.approx(drawn.points(0, "circle")[1].min())
+    )
     assert "understated by 0.070, or 28%" in drawn.text
     assert drawn.number("Corrected for the picking") == pytest.approx(0.25, abs=0.03)
     alone = trap("best-of-50", models=1)

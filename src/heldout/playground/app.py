@@ -52,7 +52,7 @@ def playground() -> ASGIApp:
             return PlainTextResponse("The file could not be stored. Check the free space.", 507)
 
     def report(request: Request) -> Response:
-        document = jobs.report(**request.path_params)
+        document = jobs.saved_page(**request.path_params)
         if document is None:
             return PlainTextResponse("That report is no longer here. Run the table again.", 404)
         saved = {"Content-Disposition": 'attachment; filename="report.html"'}
@@ -60,9 +60,12 @@ def playground() -> ASGIApp:
 
     @asynccontextmanager
     async def lifespan(_: Starlette) -> AsyncIterator[None]:
+        # After a second Ctrl+C, uvicorn cancels this rather than asking it to shut down.
         with folder:
-            yield
-            jobs.stop()
+            try:
+                yield
+            finally:
+                jobs.stop()
 
     routes = [
         Route("/", lambda request: RedirectResponse(f"/split?{request.url.query}".rstrip("?"))),

@@ -1,6 +1,7 @@
 """A scene's controls. Asking for a value declares the control, its limits and its message."""
 
 import math
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal
@@ -9,6 +10,11 @@ Kind = Literal["slider", "number", "cell", "switch", "select", "segments", "butt
 Place = Literal["bar", "side", "matrix", "question"]
 
 _LAST_SEED = 999_999
+
+
+def plain_text(message: str) -> str:
+    """A library message for a place that cannot set `names` as code."""
+    return re.sub("`([^`]*)`", r"“\1”", message)
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,8 @@
 """Studies of uploaded tables, run in the background so that the page can show progress."""
 
 import warnings
-from dataclasses import dataclass, field
+from contextvars import copy_context
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from threading import Lock, Thread
 
@@ -9,6 +10,11 @@ import heldout
 from heldout.core.errors import HeldoutError
 from heldout.playground.scene import Working
 from heldout.study.results import Report
+from heldout.views import html
+from heldout.views.blocks import Block, Command, Findings
+from heldout.views.layouts import run as layout
+
+_ANSWER = "Answer among the controls, and press Run."
 
 
 @dataclass(frozen=True)
@@ -40,19 +46,20 @@ class Jobs:
     """One job runs at a time."""
 
     def __init__(self) -> None:
-        self._jobs: dict[Path, Job] = {}
+        self._jobs: dict[tuple[str, int], Job] = {}
         self._running = Lock()
         self._stopped = False
 
     def find(self, path: Path, column: int) -> Job:
-        folder = path.parent / f"study-{column}"
-        return self._jobs.setdefault(folder, Job(path, folder))
+        """The job for an upload and the column to predict."""
+        new = Job(path, path.parent / f"study-{column}")
+        return self._jobs.setdefault((path.parent.name, column), new)
 
-    def report(self, token: str, column: int) -> str | None:
-        for job in list(self._jobs.values()):
-            if job.report and (job.path.parent.name, job.folder.name) == (token, f"study-{column}"):
-                return job.report.to_html()
-        return None
+    def saved_page(self, token: str, column: int) -> str | None:
+        job = self._jobs.get((token, column))
+        if job is None or job.report is None:
+            return None
+        return html.page(layout.title(job.report), _blocks(job.report))
 
     def start(self, job: Job, order: Order, test: bool) -> Working | None:
         """The job's progress, unless another job is in its way."""
@@ -61,7 +68,8 @@ class Jobs:
             return job.working
         first = Working("Testing the chosen model" if test else "Auditing and splitting", 0, 0)
         job.error, job.working = "", first
-        Thread(target=self._run, args=(job, order, test), daemon=True).start()
+        # A thread starts with no context, and would spell options as Python does.
+        Thread(target=copy_context().run, args=(self._run, job, order, test), daemon=True).start()
         return first
 
     def stop(self) -> None:
@@ -91,7 +99,11 @@ class Jobs:
             report = study.report() if test else study.select(progress=progress)
             asked = (column for found in report.open_questions for column in found.columns)
             job.suspects = list(dict.fromkeys([*job.suspects, *asked]))
-            job.order, job.report, job.html = order, report, report._repr_html_()
+            job.order, job.report, job.html = (
+                order,
+                report,
+                html.fragment(map(_answerable, _blocks(report))),
+            )
         except (HeldoutError, OSError) as error:
             job.error = str(error)
         except Exception:
@@ -100,3 +112,20 @@ class Jobs:
         finally:
             job.working = None
             self._running.release()
+
+
+def _blocks(report: Report) -> list[Block]:
+    """The report without its commands: they name a study in the server's temporary folder."""
+    return [block for block in layout.page(report) if not isinstance(block, Command)]
+
+
+def _answerable(block: Block) -> Block:
+    """Point to the page's controls for the questions that they answer."""
+    if not isinstance(block, Findings):
+        return block
+    return Findings(
+        [
+            replace(it, fix=_ANSWER) if it.code == "target_leak" and it.fix else it
+            for it in block.findings
+        ]
+    )

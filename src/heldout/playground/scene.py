@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from heldout.core.estimate import Measured
 from heldout.core.wording import number
-from heldout.playground.form import Form
+from heldout.playground.form import Form, plain_text
 from heldout.playground.plots import Plot
 from heldout.views.blocks import Block, Table
 from heldout.views.theme import GREY
@@ -25,9 +25,9 @@ class Tile:
     @classmethod
     def of(cls, label: str, found: Measured, colour: str = GREY, note: str = "") -> "Tile":
         if found.value is None:
-            return cls(label, "undefined", found.reason.replace("`", ""), colour)
+            return cls(label, "undefined", plain_text(found.reason), colour)
         if found.low is not None and found.high is not None:
-            note = f"{note} 95% interval {number(found.low)} to {number(found.high)}"
+            note = f"{note} 95% interval {number(found.low)} to {number(found.high)}".strip()
         return cls(label, number(found.value), note, colour)
 
 

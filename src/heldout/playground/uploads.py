@@ -11,7 +11,7 @@ from pathlib import Path
 import polars as pl
 
 from heldout.core.errors import InputError
-from heldout.playground.form import Control, Form
+from heldout.playground.form import Control, Form, plain_text
 from heldout.tables.load import load
 
 MOST_BYTES = 100_000_000
@@ -60,7 +60,7 @@ class Uploads:
         try:
             frame = read(path)
         except InputError as error:
-            control.message = str(error).replace(str(path), path.name)
+            control.message = plain_text(str(error).replace(str(path), path.name))
             return None
         control.hint = f"{path.name}: {frame.height:,} rows, {frame.width:,} columns"
         return path

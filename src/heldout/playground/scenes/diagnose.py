@@ -10,10 +10,10 @@ from heldout.metrics.measure import measure
 from heldout.metrics.sample import Sample
 from heldout.models.polynomial import Polynomial
 from heldout.playground import plots
-from heldout.playground.degrees import DEGREES, FOLDS, Trial, try_degrees
 from heldout.playground.form import Button, Form
 from heldout.playground.plots import Axis, Plot
 from heldout.playground.scene import Drawing, Scene, Tile
+from heldout.playground.scenes.degrees import DEGREES, FOLDS, Trial, try_degrees
 from heldout.playground.wave import GRID, Wave, X, signal_line, true_error
 from heldout.selection.sweep import Sweep
 from heldout.splits.parts import TEST, TRAIN, VALIDATION
@@ -107,8 +107,7 @@ def _taint(wave: Wave, looks: Sequence[int]) -> Drawing:
 
 
 def _fit_plot(wave: Wave, trial: Trial, degree: int, revealed: bool) -> Plot:
-    rounds = len(trial.models)
-    curves = np.array([model.predict(GRID) for model in trial.models]).clip(-50, 50)
+    rounds, curves = len(trial.curves), trial.curves.clip(-50, 50)
     seen = [wave.scatter(TRAIN), wave.scatter(VALIDATION)]
     if rounds > 1:
         x, y = wave.rows(TRAIN, VALIDATION)

@@ -12,7 +12,7 @@ from heldout.metrics.sample import Sample
 from heldout.models.polynomial import Polynomial
 from heldout.playground.form import Button, Form
 from heldout.playground.scene import Drawing, Scene
-from heldout.playground.scenes.cutoff import AREAS, Counts, explore
+from heldout.playground.scenes.threshold import AREAS, Counts, explore
 from heldout.playground.wave import Wave
 from heldout.splits.parts import TRAIN, VALIDATION
 

@@ -1,6 +1,7 @@
 """Scene 1: three parts, and what each is for."""
 
 import heldout
+from heldout.core.wording import count
 from heldout.playground.form import Form
 from heldout.playground.plots import Plot
 from heldout.playground.scene import Drawing, Listing, Scene, Tile
@@ -32,7 +33,7 @@ def _draw(form: Form) -> Drawing:
     yield Listing("Each row and its part", Table(["row", "x", "y", "part"], table))
     test = heldout.plan(wave.samples, ratios=wave.ratios).parts["test"]
     yield Text(
-        f"A test part of this size ({test.rows}) measures an error rate to within about "
+        f"A test part of {count(test.rows, 'row')} measures an error rate to within about "
         f"±{test.margin:.2f} at worst. Every row that you hold out sharpens the measurement, "
         "and is one row fewer to learn from."
     )

@@ -19,7 +19,8 @@ def scene(uploads: Uploads, jobs: Jobs) -> Scene:
         "Try it on your own table",
         [
             "Name the column to predict. heldout checks for leaks, chooses a split, compares "
-            "models and writes a report, just as it does on the command line.",
+            "models and writes a report. Any flag that the report names belongs to the command "
+            "“heldout run”, which does the same with more options.",
             "The file goes only to the program on this machine, and is deleted when you stop it. "
             "CSV, Parquet, Excel and JSON Lines all work.",
         ],

@@ -7,14 +7,12 @@ import numpy as np
 import heldout
 from heldout.core.arrays import Mask
 from heldout.core.wording import number
-from heldout.metrics.measure import measure
-from heldout.metrics.sample import Sample
 from heldout.models.polynomial import Polynomial
 from heldout.playground import plots, wave
 from heldout.playground.form import Form
 from heldout.playground.plots import Axis, Plot
 from heldout.playground.scene import Drawing, Tile
-from heldout.playground.traps.lesson import lesson, truth
+from heldout.playground.traps.lesson import lesson, squared_error, truth
 from heldout.splits.parts import TRAIN, VALIDATION
 from heldout.views.blocks import Text, Verdict
 from heldout.views.theme import BLUE, GREY, INK, ORANGE
@@ -71,7 +69,9 @@ def _negative_gap(form: Form) -> Drawing:
     mistakes = np.random.default_rng(0).binomial(rows, _TRUE, _DRAWS)
     errors, times = np.unique(mistakes / rows, return_counts=True)
     lucky = errors <= _VALIDATION
-    yield Tile("Reported error", number(_VALIDATION), f"a gap of {fit.gap:.2f} to training", ORANGE)
+    yield Tile(
+        "Reported error", number(_VALIDATION), f"{-fit.gap:.2f} below the training error", ORANGE
+    )
     yield truth(_TRUE, "of a simulated model with nothing wrong")
     yield Tile(
         "Draws this lucky",
@@ -117,8 +117,8 @@ def _interpolation(form: Form) -> Drawing:
     y, new_y = (wave.signal(x) + _NOISE * random.standard_normal(len(x)) for x in (own, new))
     model = Polynomial(degree).fit(own, y)
     train, validation = (
-        measure(Sample("regression", actual, model.predict(x)), "mse", None).value or 0.0
-        for x, actual in [(own, y), (new, new_y)]
+        squared_error(y, model.predict(own)),
+        squared_error(new_y, model.predict(new)),
     )
     (fit,) = heldout.diagnose(train=train, validation=validation).models
     yield Tile("Reported error", f"{train:.3f}", f"MSE on its {_POINTS} training points", BLUE)

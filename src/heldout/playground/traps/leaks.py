@@ -5,13 +5,11 @@ from scipy.spatial import KDTree
 
 from heldout.core.arrays import Array, Floats
 from heldout.core.wording import number
-from heldout.metrics.measure import measure
-from heldout.metrics.sample import Sample
 from heldout.playground import plots
 from heldout.playground.form import Form
 from heldout.playground.plots import Axis, Plot
 from heldout.playground.scene import Drawing, Tile
-from heldout.playground.traps.lesson import lesson, truth
+from heldout.playground.traps.lesson import error_rate, lesson, squared_error, truth
 from heldout.playground.wave import part_points
 from heldout.splits.assign import Rows, assign
 from heldout.splits.parts import TEST, TRAIN
@@ -37,8 +35,7 @@ def _shuffled_time(form: Form) -> Drawing:
         return np.asarray((sums[start + _RECENT] - sums[start]) / _RECENT)
 
     def error(known: Array, asked: Array) -> float:
-        sample = Sample("regression", y[asked], predict(known, asked))
-        return measure(sample, "mse", None).value or 0.0
+        return squared_error(y[asked], predict(known, asked))
 
     splits = {
         name: assign(Rows(rows, times=times[past]), name, ratios="80/10/10")
@@ -82,8 +79,8 @@ def _patients(form: Form) -> Drawing:
 
     def error(known: Array, asked: Floats, actual: Array) -> float:
         _, nearest = KDTree(readings[known]).query(asked)
-        sample = Sample("binary", actual, ill[patient[known][nearest]])
-        return 1 - (measure(sample, "accuracy", None).value or 0.0)
+        mistakes = np.count_nonzero(actual != ill[patient[known][nearest]])
+        return error_rate(int(mistakes), len(actual)).value
 
     splits = {
         name: assign(Rows(len(patient), groups=groups), ratios="60/40").parts

@@ -2,8 +2,11 @@
 
 from collections.abc import Callable, Sequence
 
+from heldout.core.arrays import Floats
 from heldout.core.estimate import Estimate
 from heldout.core.wording import number
+from heldout.metrics.measure import measure
+from heldout.metrics.sample import Sample
 from heldout.playground.form import Button, Form
 from heldout.playground.scene import Drawing, Scene, Tile
 from heldout.stats.proportions import clopper_pearson
@@ -34,11 +37,8 @@ def lesson(
         if guess not in tuple(keys):
             yield Text("Make a guess, and the experiment appears here.", "quiet")
             return
-        mark = (
-            "✓ Right."
-            if guess == keys[right]
-            else f"✗ Not quite.\nThe answer is “{answers[right]}”."
-        )
+        wrong = f"✗ Not quite.\nThe answer is “{answers[right]}”."
+        mark = "✓ Right." if guess == keys[right] else wrong
         form.controls["guess"].hint = f"{mark}\n{why}"
         yield from experiment(form)
 
@@ -50,5 +50,12 @@ def truth(error: float, note: str = "on new rows: only a simulation knows it") -
 
 
 def error_rate(mistakes: int, rows: int) -> Estimate:
+    """With an interval even on one row, where `score` gives none: its width is the lesson."""
     rate = float(mistakes / rows)
     return Estimate(rate, *clopper_pearson(rate, rows, 0.95), "Clopper–Pearson", rows)
+
+
+def squared_error(actual: Floats, predicted: Floats) -> float:
+    found = measure(Sample("regression", actual, predicted), "mse", None)
+    assert found.value is not None, "a lesson always has rows"
+    return found.value

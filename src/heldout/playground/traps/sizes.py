@@ -33,9 +33,8 @@ def _shares(form: Form) -> Drawing:
     yield Tile.of("Reported error", found[0], ORANGE)
     yield truth(_TRUE)
     sizes = " / ".join(f"{size:,}" for size in plan.sizes.values())
-    yield Tile(
-        "Test rows", f"{test.rows:,}", f"of {sizes}; the final refit uses {plan.refit:,}", GREEN
-    )
+    note = f"the parts hold {sizes}; the final refit uses {plan.refit:,}"
+    yield Tile("Test rows", f"{test.rows:,}", note, GREEN)
     yield Verdict(
         f"A test part of {count(test.rows, 'row')} is {test.grade}: its standard error is at most "
         f"{number(test.standard_error)}.",

@@ -1,6 +1,8 @@
 """The winner's curse."""
 
 from dataclasses import replace
+from functools import lru_cache
+from itertools import islice
 
 import numpy as np
 
@@ -12,7 +14,7 @@ from heldout.playground.form import Form
 from heldout.playground.plots import Axis, Plot
 from heldout.playground.scene import Drawing, Tile
 from heldout.playground.traps.lesson import lesson, truth
-from heldout.selection.compare import rank
+from heldout.selection.rank import rank
 from heldout.views.blocks import Verdict
 from heldout.views.theme import BLUE, GREEN, INK, ORANGE
 
@@ -23,17 +25,15 @@ _MOST_MODELS = 50
 def _best_of_many(form: Form) -> Drawing:
     tried = form.whole("models", "Models tried", _MOST_MODELS, (1, _MOST_MODELS))
     rows = form.size("rows", "Validation rows", 200, (50, 2_000))
-    wrong = np.random.default_rng(form.seed(1, "bar")).random((tried, rows)) < _TRUE
-    actual = np.arange(rows) % 2 == 0
-    samples = {str(at): Sample("binary", actual, actual ^ own) for at, own in enumerate(wrong)}
+    samples = dict(islice(_models(rows, form.seed(1, "bar")).items(), tried))
     found = rank(samples, "accuracy")
-    errors, best = wrong.mean(axis=1), int(found.best)
-    fair = _as_error(found.corrected)
+    errors = np.array([_as_error(found[name].estimate).value for name in samples])
+    best = int(found.best)
     yield Tile(
         "Reported error", number(errors[best]), f"the best of {count(tried, 'model')}", ORANGE
     )
     yield truth(_TRUE, "of every one of them")
-    yield Tile.of("Corrected for the picking", fair, GREEN)
+    yield Tile.of("Corrected for the picking", _as_error(found.corrected), GREEN)
     if (short := _TRUE - errors[best]) > 0:
         share = f"{short / _TRUE:.0%}"
         yield Verdict(
@@ -62,6 +62,14 @@ def _best_of_many(form: Form) -> Drawing:
         ],
         drags="models",
     )
+
+
+@lru_cache(maxsize=4)
+def _models(rows: int, seed: int) -> dict[str, Sample]:
+    """Kept, since a sample remembers its metrics while the number tried is dragged."""
+    wrong = np.random.default_rng(seed).random((_MOST_MODELS, rows)) < _TRUE
+    actual = np.arange(rows) % 2 == 0
+    return {str(at): Sample("binary", actual, actual ^ own) for at, own in enumerate(wrong)}
 
 
 def _as_error(accuracy: Measured) -> Estimate:

@@ -9,8 +9,8 @@ from heldout.core.arrays import Array, Floats
 from heldout.metrics.losses import row_losses
 from heldout.metrics.measure import measure
 from heldout.metrics.sample import Sample
-from heldout.models.polynomial import Polynomial, fit_degrees
-from heldout.playground.wave import Wave
+from heldout.models.polynomial import predict_degrees
+from heldout.playground.wave import GRID, Wave
 from heldout.selection.sweep import Sweep, read_curve
 from heldout.selection.verdicts import Errors
 from heldout.splits.assign import Rows
@@ -23,9 +23,9 @@ FOLDS = 5
 
 @dataclass(frozen=True)
 class Trial:
-    """One degree: a model a round, with all rounds' predictions for each kind of row."""
+    """One degree, with all rounds' predictions for each kind of row."""
 
-    models: tuple[Polynomial, ...]
+    curves: Floats  # a row a round: its fit along the grid
     train: Sample
     validation: Sample
     by_round: Floats  # validation MSE
@@ -55,12 +55,15 @@ def try_degrees(wave: Wave, folded: bool) -> tuple[dict[int, Trial], Sweep]:
         # A row trains in several rounds, and is still one row.
         return Errors.of_rows(name, row_losses(train), row_losses(validation), fitted)
 
+    # The grid rides along as rows that no round trains on.
+    places, values = np.append(x, GRID)[:, None], np.append(y, np.zeros_like(GRID))
+    asked = [(train, np.arange(len(places))) for train, _ in rounds]
+    by_degree = np.stack([*predict_degrees(places, values, DEGREES, asked)], axis=1)
     trials = {}
-    every = [fit_degrees(x[train], y[train], DEGREES) for train, _ in rounds]
-    for degree, models in zip(DEGREES, zip(*every, strict=True), strict=True):
-        train, validation = samples(np.array([model.predict(x) for model in models]))
+    for degree, predicted in zip(DEGREES, by_degree, strict=True):
+        train, validation = samples(predicted)
         by_round = np.bincount(held_in, row_losses(validation)) / np.bincount(held_in)
-        trials[degree] = Trial(models, train, validation, by_round)
+        trials[degree] = Trial(predicted[:, len(x) :], train, validation, by_round)
     means = np.array([np.full(len(y), y[train].mean()) for train, _ in rounds])
     sweep = read_curve(
         "polynomial",

@@ -100,14 +100,14 @@ def _curves(scored: Score, now: Score) -> Iterator[Plot | Text]:
     found, clear, right = (now[name].value for name in ("recall", "specificity", "precision"))
     assert found is not None and clear is not None, "a curve needs both classes"
     yield _curve(
-        *_area("ROC AUC", "the ROC", scored["roc_auc"]),
+        *_area("ROC AUC", scored["roc_auc"]),
         ("false positive rate", "recall"),
         plots.line("", BLUE, x=np.r_[0, false_rate], y=np.r_[0, recall]),
         plots.dashed("chance", GREY, x=[0, 1], y=[0, 1]),
         ([1 - clear], [found]),
     )
     yield _curve(
-        *_area("Average precision", "the precision–recall", scored["average_precision"]),
+        *_area("Average precision", scored["average_precision"]),
         ("recall", "precision"),
         plots.line("", BLUE, steps=True, x=np.r_[0, recall], y=np.r_[precision[0], precision]),
         plots.dashed("chance", GREY, y=curve.prevalence),
@@ -115,9 +115,9 @@ def _curves(scored: Score, now: Score) -> Iterator[Plot | Text]:
     )
 
 
-def _area(name: str, curve: str, found: Measured) -> tuple[str, str]:
-    value, _, interval = str(found).partition(" ")
-    return f"{name} {value}", f"The area under {curve} curve. {interval}"
+def _area(name: str, found: Measured) -> tuple[str, str]:
+    tile = Tile.of(name, found)
+    return f"{name} {tile.value}", f"The area under this curve. {tile.note}"
 
 
 def _curve(
