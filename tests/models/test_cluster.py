@@ -3,6 +3,7 @@
 import gc
 import os
 import socket
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -64,3 +65,15 @@ def test_a_scheduler_that_does_not_answer(cli, penguins):
         ran = cli("run", penguins, "--target", "species", "--scheduler", address)
     assert ran.status == 2
     assert "No scheduler answers" in ran.err
+
+
+def test_a_model_from_the_working_folder_reaches_the_workers(cli, penguins, cluster):
+    Path("local_models.py").write_text(
+        "from sklearn.linear_model import LogisticRegression\n"
+        "class Mine(LogisticRegression):\n"
+        "    pass\n"
+    )
+    run = ["run", penguins, "--target", "sex", "--folds", 2, "--models", "local_models:Mine"]
+    there = cli(*run, "--json", "--scheduler", cluster.scheduler_address).json
+    assert there["selected"] == "Mine"
+    assert there == cli(*run, "--json", "--study", "here").json

@@ -1,7 +1,10 @@
 """Users' estimators in a study, and the final model."""
 
 import io
+import json
+import sqlite3
 import sys
+from contextlib import closing
 from pathlib import Path
 
 import numpy as np
@@ -9,6 +12,7 @@ import pandas as pd
 import polars as pl
 import pytest
 from conftest import skip_outside_ci
+from sklearn import config_context
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.compose import make_column_selector, make_column_transformer
 from sklearn.linear_model import LinearRegression, LogisticRegression
@@ -366,3 +370,28 @@ def test_a_gap_that_only_a_test_row_has_does_not_stop_the_test(tmp_path, model, 
     study = heldout.Study(tmp_path / "s", table, target="y", split_column="part")
     study.select(model)
     assert study.test()["mae"].value == pytest.approx(abs(2 * x[-1] - 2 * fill(x[:45])) / 15)
+
+
+def test_scikit_learns_settings_reach_every_fit(study):
+    numbers = make_column_transformer(
+        (StandardScaler(), ["body_mass_g", "bill_depth_mm"]), verbose_feature_names_out=False
+    )
+    by_name = make_column_transformer(("passthrough", ["bill_depth_mm"]))
+    with config_context(transform_output="pandas"):
+        report = study.select(make_pipeline(numbers, by_name, LogisticRegression()), jobs=2)
+    assert not report.failures
+
+
+@pytest.mark.parametrize("planted", ["s/planted.py:made", "s.planted:made"])
+def test_a_study_cannot_bring_its_own_code(cli, penguins, planted):
+    cli("run", penguins, "--target", "sex", "--study", "s", "--models", "linear", "--folds", 2)
+    Path("s/planted.py").write_text("open('ran', 'w').close()")
+    with closing(sqlite3.connect("s/ledger.sqlite")) as db, db:
+        recipe = json.dumps({"source": planted, "params": {}})
+        db.execute("UPDATE candidates SET recipe = ? WHERE name = 'linear'", [recipe])
+    refused = [cli("test", "s"), cli("predict", "s", penguins)]
+    with closing(sqlite3.connect("s/ledger.sqlite")) as db, db:
+        db.execute("UPDATE state SET about = json_set(about, '$.settings.metric', ?)", [planted])
+    for ran in [*refused, cli("report", "s")]:
+        assert (ran.status, "inside the study's folder" in ran.err) == (2, True)
+    assert not Path("ran").exists()

@@ -94,3 +94,8 @@ def test_bad_input(cli, flags, said):
     ran = cli("diagnose", *flags.split())
     assert ran.status == 2
     assert said in ran.err
+
+
+def test_a_model_with_several_times_a_rivals_error_is_not_good_however_bad_the_baseline():
+    found = heldout.diagnose({"P": (0.09, 0.1), "Q": (1.4, 1.5), "R": (0.1, 0.12)}, baseline=100)
+    assert [it.verdict for it in found.models] == ["good", "underfit", "good"]

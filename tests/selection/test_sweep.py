@@ -95,3 +95,12 @@ def test_bad_input_leaves_no_study(cli, tmp_path, vary, said):
     ran = cli("sweep", "wave.csv", "--target", "y", "--model", "polynomial", "--vary", vary)
     assert (ran.status, [it.name for it in tmp_path.iterdir()]) == (2, ["wave.csv"])
     assert said in ran.err
+
+
+@pytest.mark.parametrize("vary", ["degree=1..4", "rows"])
+def test_a_study_that_is_not_kept_gives_the_same_curve(tmp_path, vary):
+    kept, unkept = (
+        heldout.sweep(wave(200), target="y", model="polynomial", vary=vary, study=study)
+        for study in (tmp_path / "s", None)
+    )
+    assert kept.to_dict() == unkept.to_dict()

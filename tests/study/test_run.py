@@ -259,3 +259,16 @@ def test_results_share_their_faces(study):
         assert result.to_frame().height > 1
         assert "`linear`" in repr(result)
         assert "<svg" in result._repr_html_()
+
+
+def test_the_readers_notes_outlast_a_new_split(cli, penguins):
+    first = cli("run", penguins, "--target", "sex", "--models", "linear", "--study", "s", "--json")
+    again = cli("run", "s", "--seed", 1, "--models", "linear", "--json")
+    (note,) = [it for it in first.json["notes"] if "is read as missing" in it]
+    assert note in again.json["notes"]
+
+
+def test_a_folder_whose_name_looks_like_an_address(table, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    heldout.Study("file:s", table, target="churned")
+    assert heldout.Study("file:s").report().rows == table.height

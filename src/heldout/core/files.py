@@ -10,7 +10,8 @@ from pathlib import Path
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
     """Yield a scratch path that becomes `path` if the block succeeds, and is removed if not."""
-    scratch = path.with_name(f".{path.name}.{secrets.token_hex(4)}.part")
+    # Polars reads a relative path that starts with `~` or `file:` as some other place.
+    scratch = path.absolute().with_name(f".{path.name}.{secrets.token_hex(4)}.part")
     try:
         yield scratch
         with scratch.open("rb+") as written:

@@ -1,6 +1,5 @@
 """The models to try: built-in names, users' estimators, and grids of their parameters."""
 
-import hashlib
 import inspect
 import math
 from collections.abc import Iterable, Mapping, Sequence
@@ -17,6 +16,7 @@ from heldout.core.objects import load_object
 from heldout.core.task import Task
 from heldout.core.wording import joined, listed, option, quoted
 from heldout.models.builtin import BASELINE, BUILT_IN, DEFAULT_MODELS
+from heldout.models.fingerprint import Fingerprint, fingerprint
 from heldout.tables.limits import MAX_CANDIDATES
 
 Grid = Mapping[str, Iterable[Any]]
@@ -54,20 +54,15 @@ class Candidate:
     @property
     def identity(self) -> str:
         """The same for the same parameters and code, whatever the name."""
-        return self._fingerprint[0]
+        return self.fingerprint.digest
 
     @property
     def versions(self) -> dict[str, str]:
         """A fit is done again when one of these has changed."""
-        return _own_versions() | self._fingerprint[1]
+        return _own_versions() | self.fingerprint.versions
 
     @cached_property
-    def _fingerprint(self) -> tuple[str, dict[str, str]]:
-        if self.template is None and not self.params:
-            return hashlib.sha256(str(self.source).encode()).hexdigest(), {}
-
-        from heldout.models.fingerprint import fingerprint
-
+    def fingerprint(self) -> Fingerprint:
         base = self.source if self.template is None else self.template
         return fingerprint([base, dict(self.params)])
 

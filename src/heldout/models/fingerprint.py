@@ -7,9 +7,7 @@ import re
 import secrets
 import sys
 from types import CodeType, FunctionType, MethodType, ModuleType
-from typing import Any
-
-import joblib
+from typing import Any, NamedTuple
 
 _STORES = ("STORE_GLOBAL", "STORE_ATTR", "STORE_DEREF")
 _ATTRIBUTES = ("LOAD_ATTR", "LOAD_METHOD")
@@ -18,15 +16,22 @@ _PROCESS = secrets.token_hex()
 _INSTALLED = re.compile(r"[\\/](site|dist)-packages[\\/]")
 
 
-def fingerprint(model: object) -> tuple[str, dict[str, str]]:
-    """The digest, and the versions of the installed packages that the model is made of."""
+class Fingerprint(NamedTuple):
+    digest: str
+    versions: dict[str, str]  # of the installed packages that the model is made of
+    own_modules: set[str]  # the user's
+
+
+def fingerprint(model: object) -> Fingerprint:
     walk = _Walk()
-    return hashlib.sha256(repr(walk.describe(model)).encode()).hexdigest(), walk.versions
+    digest = hashlib.sha256(repr(walk.describe(model)).encode()).hexdigest()
+    return Fingerprint(digest, walk.versions, walk.own_modules)
 
 
 class _Walk:
     def __init__(self) -> None:
         self.versions: dict[str, str] = {}
+        self.own_modules: set[str] = set()
         self._open: list[int] = []
 
     def describe(self, it: Any) -> object:
@@ -105,6 +110,8 @@ class _Walk:
         if top == "heldout" or _INSTALLED.search(getattr(package, "__file__", None) or ""):
             self.versions[top] = str(getattr(package, "__version__", ""))
             return True
+        if top not in sys.stdlib_module_names:
+            self.own_modules.add(top)
         return top in sys.stdlib_module_names
 
 
@@ -138,6 +145,8 @@ def _fitted_state(estimator: Any) -> str | None:
 
 
 def _content(it: object) -> str:
+    import joblib
+
     try:
         return str(joblib.hash(it))
     except Exception:  # what cannot be compared is only ever taken for itself

@@ -90,7 +90,8 @@ def _outcomes(
     at_once = workers.cores if len(folds) > 1 or len(problem.y) < _LARGE else 1
     needed = Counter(task.candidates for task in tasks)
     finished: dict[tuple[Candidate, ...], dict[int, list[list[Outputs]] | str]] = defaultdict(dict)
-    for done, (at, result) in enumerate(workers.each(_predict, problem, tasks, at_once), 1):
+    own = {name for it in candidates for name in it.fingerprint.own_modules}
+    for done, (at, result) in enumerate(workers.each(_predict, problem, tasks, at_once, own), 1):
         batch = tasks[at].candidates
         finished[batch][at] = result
         if len(finished[batch]) == needed[batch]:

@@ -103,7 +103,8 @@ def _highest(degrees: Sequence[int]) -> int:
 
 def _columns(X: Any) -> Any:
     """One feature may be given flat."""
-    return np.reshape(X, (-1, 1)) if np.ndim(X) == 1 else X
+    flat = np.asarray(X)
+    return flat[:, None] if flat.ndim == 1 else X
 
 
 def _domain(x: Floats) -> Floats:

@@ -1,8 +1,9 @@
 """Where fits run: in threads on this machine's cores, or on a Dask cluster."""
 
+import pickle
 import sys
 import warnings
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager, redirect_stdout
 from dataclasses import dataclass
 from functools import lru_cache
@@ -33,23 +34,30 @@ class Workers:
         return int(cpu_count() if self.jobs in (None, -1) else min(self.jobs, cpu_count()))
 
     def each(
-        self, work: Callable[..., Any], shared: object, tasks: Sequence[Any], at_once: int
+        self,
+        work: Callable[..., Any],
+        shared: object,
+        tasks: Sequence[Any],
+        at_once: int,
+        own_modules: Collection[str],
     ) -> Iterator[tuple[int, Any]]:
         """Each task's place and `work(shared, task, threads)`, as they finish.
 
-        On a cluster, `shared` is sent to each worker once.
+        On a cluster, `shared` is sent to each worker once, and the code of `own_modules`, which
+        is not installed there, travels with the tasks.
         """
         from joblib import Parallel, delayed
         from sklearn import get_config
 
         threads = self.cores // at_once
-        with quietly(threads) as modules, _cluster(self.scheduler, shared) as remote:
+        with quietly(threads) as modules, _cluster(self.scheduler, shared, own_modules) as remote:
             setting = threads, modules, get_config()
             pool = Parallel(
                 -1 if remote else at_once, prefer="threads", return_as="generator_unordered"
             )
             results = pool(
-                delayed(_task)(work, shared, at, task, *setting) for at, task in enumerate(tasks)
+                delayed(_task)(work, shared, at, task, *setting)
+                for at, task in enumerate(map(_packed, tasks) if remote else tasks)
             )
             with closing(results):  # an interrupt then cancels the rest quietly
                 yield from results
@@ -84,7 +92,14 @@ def _task(
 
     # Each thread has its own OpenMP limit, and its own scikit-learn settings.
     with config_context(**config), _pools(modules).select(user_api="openmp").limit(limits=threads):
-        return at, work(shared, task, threads)
+        return at, work(shared, pickle.loads(task) if isinstance(task, bytes) else task, threads)
+
+
+def _packed(task: object) -> bytes:
+    """Dask's own pickling would only name the user's classes."""
+    from cloudpickle import dumps
+
+    return bytes(dumps(task))
 
 
 @lru_cache(1)
@@ -96,7 +111,7 @@ def _pools(modules: int) -> Any:
 
 
 @contextmanager
-def _cluster(address: str | None, shared: object) -> Iterator[bool]:
+def _cluster(address: str | None, shared: object, own_modules: Collection[str]) -> Iterator[bool]:
     """Send fits to the scheduler at `address`, or to a Dask client that is already active."""
     if address is None and "distributed" not in sys.modules:
         yield False
@@ -105,6 +120,7 @@ def _cluster(address: str | None, shared: object) -> Iterator[bool]:
         from distributed import Client, default_client
     except ImportError:
         raise InputError(f"{option('scheduler')} needs Dask: install `heldout[dask]`.") from None
+    import cloudpickle
     from joblib import parallel_config
 
     with ExitStack() as stack:
@@ -114,6 +130,19 @@ def _cluster(address: str | None, shared: object) -> Iterator[bool]:
             if address:
                 raise InputError(f"No scheduler answers at {quoted(address)}: {error}") from None
             client = None
-        if client is not None:
-            stack.enter_context(parallel_config(backend="dask", client=client, scatter=[shared]))
-        yield client is not None
+        if client is None:
+            yield False
+            return
+        for name in {
+            *own_modules
+        } & sys.modules.keys() - cloudpickle.list_registry_pickle_by_value():
+            cloudpickle.register_pickle_by_value(sys.modules[name])
+            stack.callback(cloudpickle.unregister_pickle_by_value, sys.modules[name])
+        try:
+            with parallel_config(backend="dask", client=client, scatter=[shared]):
+                yield True
+        except Exception as error:  # a model's own errors are caught where it is fitted
+            raise InputError(
+                f"The cluster could not run the fits: {type(error).__name__}: {error}. Give its "
+                "scheduler and workers the same heldout and model packages as here."
+            ) from error
