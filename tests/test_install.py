@@ -13,7 +13,7 @@ from conftest import ROOT
 
 HEAVY = {"polars", "scipy", "sklearn", "starlette", "uvicorn", "vl_convert"}
 # Imported only for a caller who has them.
-OPTIONAL = {"distributed", "pandas"}
+OPTIONAL = {"cloudpickle", "distributed", "pandas"}
 
 
 def package(module):
