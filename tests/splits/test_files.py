@@ -174,3 +174,11 @@ def test_a_streamed_file_is_split_like_one_in_memory(tmp_path, monkeypatch, kind
     streamed = heldout.split(tmp_path / f"data.{kind}").write(tmp_path / "out")
     assert np.array_equal(streamed.parts[:3_000], streamed.parts[140_000:])
     assert getattr(pl, f"read_{kind}")(streamed.files["test"]).equals(heldout.split(frame).test)
+
+
+def test_a_small_csv_file_is_not_parsed_again(data, tmp_path):
+    data.write_text("n,y\n" + "".join(f"{at},{at % 2}\n" for at in range(40)))
+    parts = heldout.split(data, target="y")
+    data.write_text("n,y\n" + "7,7\n" * 40)
+    assert pl.read_csv(parts.write(tmp_path / "out").files["test"]).equals(parts.test)
+    assert parts.test["n"].to_list() == list(parts.indices["test"])

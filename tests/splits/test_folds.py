@@ -164,3 +164,14 @@ def test_folds_do_not_import_scikit_learn():
 def test_impossible_folds_say_why(make, message):
     with pytest.raises(InputError, match=message):
         make()
+
+
+def test_groups_alone_give_the_number_of_leave_one_out_folds():
+    assert Folds("loo").get_n_splits(groups=GROUPS) == len(set(GROUPS))
+
+
+def test_tables_that_kfold_takes_are_taken():
+    assert lists(Folds().split(np.empty((200, 0)))) == lists(Folds().split(X))
+    twice = np.r_[X, X]
+    repeated_names = pd.DataFrame(twice, columns=["a", "a", "b"])
+    assert lists(Folds().split(repeated_names)) == lists(Folds().split(twice))

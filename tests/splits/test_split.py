@@ -272,3 +272,28 @@ def test_the_red_wines_copies_stay_together(shared):
     assert parts.sizes == {"train": 1_119, "validation": 240, "test": 240}
     distinct = sum(part.n_unique() for part in (parts.train, parts.validation, parts.test))
     assert distinct == 1_599 - 240
+
+
+def test_a_query_whose_row_order_varies_is_split_without_overlap():
+    query = pl.LazyFrame({"key": np.arange(200_000) % 50_000}).group_by("key").len()
+    parts = heldout.split(query)
+    keys = pl.concat([parts.train, parts.validation, parts.test]).collect()["key"]
+    assert keys.sort().to_list() == list(range(50_000))
+
+
+@pytest.mark.parametrize(
+    "other",
+    [
+        pl.Series([f"u{at}" for at in range(320)], dtype=pl.Categorical),
+        pl.Series(range(320)).cast(pl.Decimal(10, 0)),
+        pl.Series([None] * 300 + [float("nan")] * 20),
+        pl.Series([0.0] * 300 + [-0.0] * 20),
+        pl.Series([{"tags": [at % 10]} for at in range(320)]),
+        pl.Series(np.arange(320) % 10).cast(pl.Datetime("ns", "Asia/Tokyo")),
+    ],
+    ids=["category ids", "decimal ids", "NaN and null", "two zeros", "nested", "zoned"],
+)
+def test_no_column_type_hides_copies(other):
+    frame = pl.DataFrame(np.random.default_rng(0).normal(size=(300, 3)).round(3))
+    parts = heldout.split(frame[np.r_[:300, :20]].with_columns(other=other)).parts
+    assert list(parts[:20]) == list(parts[300:])

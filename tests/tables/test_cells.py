@@ -199,3 +199,40 @@ def test_as_times():
     for cells in ([1.0, None], [1.0, inf], ["soon"], ["01/02/2024"], [True]):
         with pytest.raises(InputError, match="`t`"):
             as_times(pl.Series("t", cells))
+
+
+@pytest.mark.parametrize(
+    "spell",
+    [
+        lambda day: day.strftime("%Y%m%d"),
+        lambda day: day.strftime("%y%m%d"),
+        lambda day: int(day.strftime("%y%m%d")),
+        lambda day: (day - date(1899, 12, 30)).days,
+        lambda day: float((day - date(1899, 12, 30)).days),
+    ],
+)
+def test_numbers_are_dates_where_the_name_says_so(tmp_path, spell):
+    days = pl.date_range(date(2009, 11, 1), date(2010, 3, 1), eager=True).to_list()
+    path, numbers = tmp_path / "t.csv", [float(spell(day)) for day in days]
+    lines = (f"{spell(day)},{number},{number},a" for day, number in zip(days, numbers, strict=True))
+    path.write_text("\n".join(["OrderDate,year_to_date,updates,kind", *lines]))
+    table = load(path)
+    assert table.frame.rows() == [(*row, "a") for row in zip(days, numbers, numbers, strict=True)]
+    assert "is 2009-11-01. If it holds numbers, use ReadOptions(as_number=" in table.notes[0]
+    assert load(path, ReadOptions(as_number="OrderDate")).frame["OrderDate"].to_list() == numbers
+    path.write_text(f"OrderDate,kind\n{spell(days[-1])},a\n")
+    assert load(path, like=table.frame.schema).frame.rows() == [(days[-1], "a")]
+
+
+@pytest.mark.parametrize(
+    ("cells", "values"),
+    [
+        ("45322.75 45323", [datetime(2024, 1, 31, 18), datetime(2024, 2, 1)]),
+        ("150124 280124 110224", [150124, 280124, 110224]),  # the day may come first
+        ("40101 41130", [40101, 41130]),  # days counted, or dates of 2004
+        ("1 2 3", [1, 2, 3]),
+    ],
+)
+def test_numbers_that_may_mean_other_dates_stay_numbers(tmp_path, cells, values):
+    (path := tmp_path / "t.csv").write_text("\n".join(["date", *cells.split()]))
+    assert load(path).frame["date"].to_list() == values

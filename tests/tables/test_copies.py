@@ -26,13 +26,14 @@ def test_no_copies():
     assert find_copies(pl.DataFrame()) is None
 
 
-def test_rows_that_share_only_a_hash_are_told_apart(monkeypatch):
-    real = pl.DataFrame.hash_rows
-    monkeypatch.setattr(
-        pl.DataFrame, "hash_rows", lambda self, seed: real(self, seed) % (2**63 if seed else 400)
-    )
-    frame = FLOATS[np.r_[:1_000, :100]]
-    assert list(find_copies(frame)) == first_equal_row(frame)
+@pytest.mark.parametrize("kind", [np.asarray, pl.DataFrame, pl.LazyFrame])
+@pytest.mark.parametrize("first_column_repeats", [False, True])
+def test_rows_that_share_only_a_hash_or_a_cell_are_told_apart(kind, first_column_repeats):
+    cells = RNG.normal(size=(300_000, 2))  # about ten pairs share a hash of 32 bits
+    if first_column_repeats:
+        cells[:, 0] = np.tile(cells[:3_000, 0], 100)
+    picked = np.r_[:300_000, :100]
+    assert np.array_equal(find_copies(kind(cells[picked])), picked)
 
 
 def test_a_few_discrete_columns_merely_coincide():

@@ -29,6 +29,9 @@ OTHERS = {
     "repeated subjects": np.arange(N) // 3,
     "short texts": [f"how do i get to room {at}"[7:] for at in range(N)],
     "unspaced texts": [f"这家餐厅的菜非常好吃{at}" for at in range(N)],
+    "yymmdd": [
+        int(f"{day:%y%m%d}") for day in np.arange(18_000, 18_000 + N).astype("M8[D]").tolist()
+    ],
     "dates": np.arange(N).astype("datetime64[D]"),
 }
 

@@ -257,3 +257,39 @@ def test_reference_tables_read_as_published(shared):
     assert load(shared / "adult_8000.csv").frame.null_count().sum_horizontal().item() == 1098
     assert load(shared / "titanic3.csv").frame["age"].null_count() == 263
     assert load(shared / "student-mat.csv").frame.dtypes.count(pl.String) == 17
+
+
+@pytest.mark.parametrize("label", ["Subtotal,", "{} Total,", "Total {},", ",Total", "{},Sum"])
+@pytest.mark.parametrize("spell", [str, '"${:,.2f}"'.format])
+def test_subtotals_are_not_data(save, label, spell):
+    lines, rows = ["region,shop,sales"], []
+    for region, shops in (("North", 3), ("South", 1), ("East", 4)):
+        own = [(region, f"shop{at}", 900.25 + 7 * at) for at in range(shops)]
+        lines += [f"{region},{shop},{spell(sales)}" for _, shop, sales in own]
+        lines.append(f"{label.format(region)},{spell(sum(row[2] for row in own))}")
+        rows += own
+    path = save("\n".join([*lines, f"Grand Total,,{spell(sum(row[2] for row in rows))}"]))
+    with pytest.raises(InputError, match=r"Line 5 looks like a subtotal.*extra_rows="):
+        load(path)
+    table = load(path, ReadOptions(extra_rows="skip"))
+    assert table.frame.rows() == rows
+    assert "lines 5, 7, 12 and 13" in table.notes[0]
+
+
+def test_a_name_like_total_is_data_where_nothing_adds_up(save):
+    draw = random.Random(0)
+    rows = [(draw.choice(["Shell", "BP", "Total"]), draw.randint(0, 3)) for _ in range(500)]
+    assert load(save(written(rows, ["firm", "spills"]))).frame.rows() == rows
+
+
+@pytest.mark.parametrize("text", ["✓✗→ ±½ ©®™", "Ã©", "😀" * 40, "charset=cp1252 é"])
+def test_valid_utf8_is_never_taken_for_another_encoding(save, text):
+    assert load(save(f"n,text\n1,{text}\n")).frame.rows() == [(1, text)]
+
+
+def test_a_large_file_that_stops_being_utf8_asks_for_its_encoding(save, monkeypatch):
+    monkeypatch.setattr("heldout.tables.content._SMALL", 100)
+    path = save(("n,name\n" + "1,Ann\n" * 50 + "2,Zoë\n").encode("cp1252"))
+    with pytest.raises(InputError, match="encoding="):
+        load(path)
+    assert load(path, ReadOptions(encoding="cp1252")).frame.row(-1) == (2, "Zoë")

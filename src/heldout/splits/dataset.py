@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from copy import copy
 from functools import cached_property
+from math import prod
 from os import PathLike
 from typing import Any
 
@@ -18,7 +19,7 @@ from heldout.tables.limits import MAX_COLUMNS
 from heldout.tables.load import load, load_verbatim, open_table
 from heldout.tables.options import ReadOptions
 from heldout.tables.roles import JUDGED_ROWS, id_columns
-from heldout.tables.series import as_series
+from heldout.tables.series import as_series, plain
 from heldout.tables.source import Source
 
 _HELD_CELLS = 20_000_000  # a larger file is streamed
@@ -40,7 +41,7 @@ class Dataset:
     def table(self) -> Source | None:
         """None for rows that have no columns."""
         data, shape = self.data, getattr(self.data, "shape", ())
-        if hasattr(data, "tocsr") or len(shape) > 2 or sum(shape[1:]) > MAX_COLUMNS:
+        if hasattr(data, "tocsr") or len(shape) > 2 or not 0 < prod(shape[1:]) <= MAX_COLUMNS:
             return None
         if not self.is_file and _is_column(data):
             return open_table({"column_1": data})
@@ -133,7 +134,7 @@ class Dataset:
             return self._whole if self.count * len(self.names) <= _HELD_CELLS else self._stored
         if type(data) is np.ndarray and data.ndim == 2 and data.dtype.kind in "biuf":
             return data  # turning all its rows into columns would take longer than the search
-        return self._stored if isinstance(data, pl.LazyFrame) else self._stored.collect()
+        return self._stored.collect()
 
     def take(self, indices: Array) -> Any:
         """These rows, in the type that they came in. A file's come as a Polars frame."""
@@ -148,6 +149,8 @@ def _snapshot(data: Any) -> Any:
     """Rows are taken later, by when the caller may have sorted a frame or a list in place."""
     if hasattr(data, "iloc"):
         return data.copy(deep=False)
+    if isinstance(data, pl.LazyFrame):  # a query may give its rows in a new order each time
+        return data.collect().lazy()
     return copy(data) if isinstance(data, list | dict | pl.DataFrame) else data
 
 
@@ -162,6 +165,7 @@ def _is_column(data: Any) -> bool:
 
 def _with_numbers(head: pl.DataFrame) -> pl.DataFrame:
     """A streamed CSV file is all text, in which measurements would pass for codes."""
+    head = head.with_columns(map(plain, head.select(pl.selectors.decimal())))
     for column in head.select(pl.col(pl.String)).iter_columns():
         numbers = column.str.strip_chars().cast(pl.Float64, strict=False)
         if (numbers % 1 != 0).sum() > len(column) / 2:

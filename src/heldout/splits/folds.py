@@ -17,6 +17,7 @@ from heldout.splits.rounds import Fold, checked_folds, each_fold, fold_numbers, 
 from heldout.splits.rounds import fold_indices as fold_indices
 from heldout.splits.rows import Rows, describe_rows
 from heldout.splits.timeline import Span, parse_span
+from heldout.tables.options import ReadOptions
 from heldout.tables.series import as_series
 from heldout.tables.target import Target, read_target
 
@@ -92,7 +93,8 @@ class Folds:
     def get_n_splits(self, X: Any = None, y: Any = None, groups: Any = None) -> int:
         """The number of folds that `split` yields."""
         if self.k != "loo":
-            return self.k * self.repeats
+            return int(self.k * self.repeats)
+        X = groups if X is None else X
         if X is None:
             raise InputError("The number of leave-one-out folds depends on the rows: give X.")
         return int(_units(self._rows(X, None, groups)).max()) + 1
@@ -106,7 +108,7 @@ class Folds:
         return request
 
     def __repr__(self) -> str:
-        shown = [repr(self.k)]
+        shown = [repr(self.k) if self.k == "loo" else str(self.k)]
         for field in fields(self)[1:]:
             value = getattr(self, field.name)
             if hasattr(value, "__len__") and not isinstance(value, str):
@@ -116,7 +118,7 @@ class Folds:
         return f"Folds({', '.join(shown)})"
 
     def _rows(self, X: Any, y: Any, groups: Any) -> Rows:
-        dataset = Dataset(X)
+        dataset = Dataset(X, ReadOptions(rename_repeats=True))
         time = np.arange(dataset.count) if self.time is True else self.time
         roles = {"group": groups, "time": time}
         names = dataset.name_roles(roles)

@@ -35,6 +35,7 @@ class Wish:
 
     kind: pl.DataType | None  # the type that it must have
     label: bool  # it holds classes or keys
+    dated: bool  # its name says that its numbers may be dates
     as_number: bool  # it holds numbers, and any word in it is a missing value
     needed: bool  # the command rests on it, so a stray word is an error and not only a note
     narrow: bool  # its whole numbers should take as few bytes as they can

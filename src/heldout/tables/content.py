@@ -21,6 +21,7 @@ from heldout.tables.options import setting
 Content = Path | bytes
 
 _SMALL = 1 << 26  # bytes
+_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 _PARQUET_SUFFIXES = (".parquet", ".pq", ".parq")
 
 
@@ -89,7 +90,9 @@ def as_utf8(content: Content, encoding: str | None) -> tuple[Content, str]:
     if encoding is None:
         with _opened(content) as file:
             start = file.read(_SMALL) + file.readline()
-        fits = from_bytes(start, steps=1, threshold=99, cp_isolation=["utf_8", "utf_16", "cp1252"])
+        fits = from_bytes(
+            start, steps=1, threshold=99, cp_isolation=_ENCODINGS, preemptive_behaviour=False
+        )
         # Nearly any bytes are Windows-1252, so that is the last resort.
         encoding = min((fit.encoding for fit in fits), key="cp1252".__eq__, default="utf-8")
         if encoding == "utf_8":

@@ -82,7 +82,7 @@ def _collect_text(
     streamed = [
         key
         for (key, wish), doubt in zip(wishes.items(), doubts.row(0), strict=True)
-        if not doubt and (wish.kind is None or wish.kind.is_numeric())
+        if not (doubt or wish.dated) and (wish.kind is None or wish.kind.is_numeric())
     ]
     labels = {key for key in streamed if wishes[key].label}  # whose `NA` is worth a note
     outputs = rows.select(

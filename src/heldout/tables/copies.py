@@ -71,7 +71,11 @@ def by_position(features: Features, columns: Sequence[str] | None = None) -> pl.
         return pl.LazyFrame([as_series(features[:, at], str(at)) for at in places])
     rows = features.lazy()
     rows = rows.rename({name: str(at) for at, name in enumerate(rows.collect_schema())})
-    return rows if columns is None else rows.select(columns)
+    rows = rows if columns is None else rows.select(columns)
+    return rows.with_columns(
+        pl.selectors.float().fill_nan(None),
+        (pl.selectors.categorical() | pl.selectors.enum()).cast(pl.String),
+    )
 
 
 def _suspects(features: Features, head: pl.DataFrame) -> Array:

@@ -3,6 +3,7 @@
 import re
 from typing import Literal
 
+import numpy as np
 import polars as pl
 
 from heldout.core.arrays import Array
@@ -34,6 +35,8 @@ _CLOCK = (
 _SHAPES = [re.compile(day + _CLOCK, re.IGNORECASE | re.ASCII) for day in _DAYS]
 _ORNAMENTS = r"(?i)^(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? |(\d)(?:st|nd|rd|th)\b|\b(sep)t\b"
 _GLANCE = 200
+_SERIAL_DAYS = (29_221, 60_000)  # 1980 to 2064, as a spreadsheet counts days
+_SERIAL_1970 = 25_569
 
 
 def look_like_dates(text: pl.Series) -> bool:
@@ -51,6 +54,41 @@ def read_dates(text: pl.Series, order: Order | None) -> tuple[pl.Series, str | N
         return min(day_first, month_first, key=pl.Series.null_count), None
     differing = text.filter(day_first.ne_missing(month_first))
     return day_first, differing[0] if len(differing) else None
+
+
+def is_named_date(name: str) -> bool:
+    """Whether a name such as `OrderDate`, but not `year_to_date`, says that it holds dates."""
+    words = " ".join(re.findall("[A-Z]?[a-z]+|[A-Z]+(?![a-z])", name)).lower()
+    return re.search(r"(?<!\bto )\b(date|datetime|datum|fecha)\b", words) is not None
+
+
+def numbered_dates(text: pl.Series, *, expected: bool) -> pl.Series | None:
+    """Datetimes if all cells are like 20240131, 240131 or a spreadsheet's 45322.
+
+    Unless dates are `expected`, None also where the digits could well mean other dates.
+    """
+    digits, days = text.str.strip_suffix(".0"), text.cast(pl.Float64, strict=False)
+    if (read := packed_dates(digits, "%Y%m%d")) is not None:
+        return read
+    read = packed_dates(digits, "%y%m%d")
+    if days.count() == text.count() and days.is_between(*_SERIAL_DAYS).all():
+        seconds = ((days - _SERIAL_1970) * 86_400).round().cast(pl.Int64)
+        return (seconds * 10**6).cast(pl.Datetime("us")) if read is None or expected else None
+    if read is None or expected:
+        return read
+    # Taken for the year, the day of the month would scatter the dates over decades.
+    rivals = (packed_dates(digits, shape) for shape in ("%d%m%y", "%m%d%y"))
+    span = np.ptp(read.drop_nulls().to_numpy())
+    clear = all(it is None or np.ptp(it.drop_nulls().to_numpy()) > 2 * span for it in rivals)
+    return read if clear else None
+
+
+def packed_dates(digits: pl.Series, shape: str) -> pl.Series | None:
+    """Datetimes if every cell is a date of this shape, without separators."""
+    if not digits.str.contains("^(19|20)[0-9]{6}$" if "%Y" in shape else "^[0-9]{5,6}$").all():
+        return None
+    read = digits.str.zfill(6).str.to_datetime(shape, time_unit="us", strict=False)
+    return read if read.count() == digits.count() else None
 
 
 def two_ways(name: str, cell: str, place: str = "") -> InputError:

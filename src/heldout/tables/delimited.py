@@ -68,9 +68,9 @@ def _sniff(content: Content, reading: ReadOptions) -> tuple[str, list[Row], str]
         heads = {mark: _first_rows(text, mark, wanted) for mark in options}
         separator = max(heads, key=lambda mark: _fit(heads[mark]))
         head = heads[separator]
-        if len(head) == wanted or len(raw) < size:
+        if len(raw) < size:
             break
-        head = head[:-1] or head  # it was cut short
+        head = head[:-1] or head  # the last may be cut short
         if len(head) >= wanted - _SPARED_ROWS:
             break
     if not given and not _fit(head):

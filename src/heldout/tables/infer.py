@@ -60,6 +60,8 @@ def _values(column: TextColumn, cells: pl.Series) -> pl.Series | None:
             _TRUTH, default=None, return_dtype=pl.Boolean
         )
         return None if column.is_open and habits.typed else truth
+    if (days := _numbered_dates(column, cells)) is not None:
+        return days
     if not column.is_open:
         return (_dates if kind is not None and kind.is_temporal() else _numbers)(column, cells)
     if dates.look_like_dates(glance):
@@ -80,6 +82,27 @@ def _dates(column: TextColumn, cells: pl.Series) -> pl.Series | None:
             raise error
         column.notes.append(f"{error} Until then it is kept as text.")
         return None
+    return _days_if_whole(read)
+
+
+def _numbered_dates(column: TextColumn, cells: pl.Series) -> pl.Series | None:
+    wish = column.wish
+    expected = wish.kind is not None and wish.kind.is_temporal()
+    if not expected and not (wish.dated and column.is_open):
+        return None
+    read = dates.numbered_dates(cells, expected=expected)
+    if read is None:
+        return None
+    read = _days_if_whole(read)
+    if not expected:
+        column.notes.append(
+            f"{quoted(column.name)} is read as dates, so {quoted(cells.drop_nulls()[0])} is "
+            f"{read.drop_nulls()[0]}. If it holds numbers, use {setting('as_number', column.name)}."
+        )
+    return read
+
+
+def _days_if_whole(read: pl.Series) -> pl.Series:
     return read.cast(pl.Date) if (read.dt.time() == time()).all() else read
 
 

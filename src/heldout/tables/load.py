@@ -12,6 +12,7 @@ from heldout.core.errors import InputError
 from heldout.tables.cells import Wish
 from heldout.tables.columns import find_column, folded
 from heldout.tables.convert import convert
+from heldout.tables.dates import is_named_date
 from heldout.tables.formats import open_source, path_of
 from heldout.tables.options import ReadOptions
 from heldout.tables.source import Source, no_rows, readable
@@ -123,6 +124,7 @@ def _wishes(
         name: Wish(
             kind=pl.String() if name in as_text else like.get(name, earlier.get(folded(name))),
             label=folded(name) in label_keys,
+            dated=is_named_date(name) and not opened.typed,
             as_number=name in as_number,
             needed=bool(picked) or folded(name) in label_keys,
             narrow=narrow and folded(name) in label_keys,

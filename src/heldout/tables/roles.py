@@ -3,6 +3,7 @@
 import numpy as np
 import polars as pl
 
+from heldout.tables.dates import packed_dates
 from heldout.tables.numbers import are_whole
 
 JUDGED_ROWS = 100_000
@@ -31,7 +32,16 @@ def _names_rows(column: pl.Series) -> bool:
     values = column.drop_nulls()
     if len(values) < _FEWEST_ROWS or values.n_unique() < _DISTINCT * len(column):
         return False
-    return _are_names(values) if values.dtype == pl.String else _are_serial_numbers(values)
+    if values.dtype == pl.String:
+        return _are_names(values)
+    return _are_serial_numbers(values) and not _are_days(values)
+
+
+def _are_days(values: pl.Series) -> bool:
+    """Numbers such as 240131 that skip from each month's end to the next one's start."""
+    digits = values.cast(pl.Int64, strict=False).drop_nulls().cast(pl.String)
+    spelt = (packed_dates(digits, shape) for shape in ("%y%m%d", "%Y%m%d"))
+    return any(days is not None and days.dt.month().n_unique() > 1 for days in spelt)
 
 
 def _are_names(values: pl.Series) -> bool:
