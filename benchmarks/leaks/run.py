@@ -1,4 +1,4 @@
-"""The audit's misses and false alarms: python benchmarks/leaks/run.py first|second|third."""
+"""The audit's misses and false alarms: python benchmarks/leaks/run.py tuning|unseen."""
 
 import sys
 from collections import Counter
