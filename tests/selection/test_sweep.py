@@ -1,4 +1,5 @@
 import shlex
+from pathlib import Path
 
 import numpy as np
 import polars as pl
@@ -104,3 +105,11 @@ def test_a_study_that_is_not_kept_gives_the_same_curve(tmp_path, vary):
         for study in (tmp_path / "s", None)
     )
     assert kept.to_dict() == unkept.to_dict()
+
+
+def test_it_does_not_advise_testing_a_setting_that_an_earlier_model_beats(cli):
+    wave(200).write_csv("wave.csv")
+    cli("run", "wave.csv", "--target", "y", "--models", "boosting", "--study", "s")
+    ran = cli("sweep", "s", "--model", "polynomial", "--vary", "degree=1,2")
+    assert ran.out.splitlines()[-1].strip() == "heldout test s --model boosting"
+    assert "polynomial degree=2" in Path("s/report.html").read_text(encoding="utf-8")

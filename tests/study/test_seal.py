@@ -145,7 +145,7 @@ def test_fresh_rows_are_a_clean_test_once(study, table, make_table):
     study.select("boosting")
     fresh = make_table(150, seed=4)
     opinion = study.test("boosting", data=pl.concat([fresh, table.head(30)]))
-    assert (opinion.look, opinion.taint, opinion.score.rows) == (1, None, 150)
+    assert (opinion.look, opinion.warning, opinion.score.rows) == (1, None, 150)
     assert "Left out 30 rows" in repr(opinion)
     truth = fresh["churned"] == "yes"
     assert opinion["roc_auc"].value == pytest.approx(

@@ -12,6 +12,9 @@ from heldout.core.task import Task as TaskName
 from heldout.tables.options import ReadOptions
 
 Data = Annotated[str, Parameter(help="The table to read.", allow_leading_hyphen=True)]
+DataOrStudy = Annotated[
+    str, Parameter(help="The table to read, or a study's folder.", allow_leading_hyphen=True)
+]
 Target = Annotated[str | None, Parameter(help="The column to predict.")]
 Task = Annotated[TaskName | None, Parameter(help="Overrule the guess of the task.")]
 Positive = Annotated[str | None, Parameter(help="The class that counts as positive.")]
@@ -42,7 +45,7 @@ Level = Annotated[
 ]
 Require = Annotated[
     tuple[str, ...],
-    Parameter(help="Exit with 1 unless the whole interval meets this, such as 'recall>=0.8'."),
+    Parameter(help="Exit with 1 unless the whole interval meets this: 'recall>=0.8'. Repeatable."),
 ]
 Reading = Annotated[
     ReadOptions | None, Parameter(name="*", group=HelpGroup("Reading files", sort_key=3))

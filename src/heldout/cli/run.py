@@ -7,7 +7,7 @@ from heldout.cli.output import show, warm_up_charts, write_report
 
 
 def run(
-    data: flags.Data,
+    data: flags.DataOrStudy,
     /,
     *,
     settings: flags.Settings = None,
@@ -22,14 +22,14 @@ def run(
     reading: flags.Reading = None,
     output: flags.Output | None = None,
 ) -> int:
-    """Audit, split, fit and compare models, and write a report. DATA may also be a study.
+    """Audit, split, fit and compare models, and write a report.
 
     Parameters
     ----------
     models
         A model to try: linear, forest, boosting, polynomial or module:object. Repeatable.
     metric
-        The metric to rank by. Remembered.
+        The metric to rank by, or module:function. Remembered.
     threshold
         A number, or a rule tuned on validation: f1, youden, cost=1:5, recall>=0.9. Remembered.
     test

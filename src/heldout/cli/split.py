@@ -1,8 +1,9 @@
-"""`heldout split`"""
+"""`heldout split`."""
 
 from pathlib import Path
 from typing import Any
 
+import heldout
 from heldout.cli import flags
 from heldout.cli.output import show
 
@@ -14,6 +15,7 @@ def split(
     out: Path,
     target: flags.Target = None,
     task: flags.Task = None,
+    positive: flags.Positive = None,
     group: flags.Group = None,
     time: flags.Time = None,
     id: flags.Id = None,
@@ -24,6 +26,7 @@ def split(
     folds: flags.Folds = None,
     seed: flags.Seed = None,
     drop: flags.Drop = (),
+    accept: flags.Accept = (),
     ignore_copies: bool = False,
     seal: bool = False,
     force: bool = False,
@@ -43,8 +46,6 @@ def split(
     force
         Replace an earlier split in that folder.
     """
-    import heldout
-
     settings: dict[str, Any] = {
         "target": target,
         "task": task,
@@ -60,6 +61,8 @@ def split(
         "drop": drop,
     }
     if not seal:
+        if positive or accept:
+            raise heldout.InputError("--positive and --accept are for a study. Add --seal.")
         result = heldout.split(data, **settings, ignore_copies=ignore_copies, reading=reading)
         return show(result.write(out, force=force), output)
     if force or ignore_copies or folds:
@@ -70,4 +73,5 @@ def split(
 
     from heldout.study import sealed_split
 
+    settings |= {"positive": positive, "accept": accept}
     return show(sealed_split.seal(data, out, settings, reading), output)

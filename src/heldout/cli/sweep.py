@@ -1,14 +1,15 @@
 """`heldout sweep`."""
 
 from dataclasses import asdict
+from pathlib import Path
 
 import heldout
 from heldout.cli import flags
-from heldout.cli.output import show
+from heldout.cli.output import show, write_report
 
 
 def sweep(
-    data: flags.Data,
+    data: flags.DataOrStudy,
     /,
     *,
     model: str,
@@ -43,4 +44,6 @@ def sweep(
             progress=progress,
             **(asdict(settings) if settings else {}),
         )
+    if result.study and (Path(result.study) / "report.html").exists():
+        write_report(heldout.Study(result.study).report())  # it would show an old leaderboard
     return show(result, output)

@@ -46,7 +46,7 @@ def test(
         data=data,
         predictions=predictions,
         prediction=prediction,
-        score=score,
+        scores=score,
         reopen=reopen,
         require=require,
         reading=reading,

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from contextvars import ContextVar
 
 on_command_line: ContextVar[bool] = ContextVar("on_command_line", default=False)
+_REPEATED = {"scores": "score", "metrics": "metric"}  # a list in Python, a flag each in a shell
 
 
 def option(name: str, *values: object) -> str:
@@ -14,7 +15,7 @@ def option(name: str, *values: object) -> str:
     With no value it is the option's bare name; with `True`, a switch that is turned on.
     """
     if on_command_line.get():
-        flag = "--" + name.replace("_", "-")
+        flag = "--" + _REPEATED.get(name, name).replace("_", "-")
         if not values or values[0] is True:
             return flag
         # `--drop -x` would be read as two flags.

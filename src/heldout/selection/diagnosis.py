@@ -32,13 +32,13 @@ _SETTLE = (
 
 @dataclass(frozen=True)
 class Fit:
-    """One model's errors and verdict. `level` is the validation error over the baseline's."""
+    """One model's errors and verdict."""
 
     name: str
     train: float
     validation: float
     gap: float
-    level: float | None
+    of_baseline: float | None  # the validation error over the baseline's
     verdict: Verdict
     lean: Lean | None
     interpolates: bool

@@ -31,7 +31,9 @@ class Sweep(Result):
     recommended: str
     more_rows_help: bool | None = None
     notes: tuple[str, ...] = ()
-    study: str | None = None  # the study, where its test is still to be used
+    study: str | None = None
+    is_sealed: bool = False  # the study's test is still to be used
+    beaten_by: str | None = None  # the study's leader, where that is none of these settings
 
     @property
     def best(self) -> str:
@@ -53,6 +55,7 @@ class Sweep(Result):
             "parameter": self.parameter,
             "recommended": self.recommended,
             "more_rows_help": self.more_rows_help,
+            "beaten_by": self.beaten_by,
             **found,
             "notes": list(self.notes),
         }

@@ -110,7 +110,10 @@ def _next_state(
         and settings.places_like(old.settings)
         and not _bares_copies(settings, old, snapshot)
     ):
-        return replace(old, settings=settings, source=source), snapshot, ()
+        found = old.design_findings
+        if set(settings.drop) != set(old.settings.drop):  # they were priced with other columns
+            found = [replace(finding, price=None) for finding in found]
+        return replace(old, settings=settings, source=source, design_findings=found), snapshot, ()
     placed = place_again(frame, settings, old, folder)
     return _state(placed, settings, source, old), placed.snapshot, placed.events
 

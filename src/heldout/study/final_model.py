@@ -115,8 +115,8 @@ def chosen_name(board: Board, name: str | None) -> str:
     if not board.fits or (name is None and list(board.fits) == [BASELINE]):
         raise InputError(
             "No candidate has been compared on the study's present columns and split. "
-            f"Run `{'heldout run' if on_command_line.get() else 'select'}` on it first, "
-            f"or give {option('predictions')}."
+            f"Run `{'heldout run' if on_command_line.get() else 'select'}` on it first. A model "
+            f"trained elsewhere is scored by `test` with {option('predictions')}."
         )
     if name is not None and name not in board.fits:
         raise InputError(

@@ -104,7 +104,7 @@ def _columns(
     if not (called or given):
         raise InputError(
             f"Which of {listed(free) or 'its columns'} holds the predictions? "
-            f"Name it with {option('prediction')} or {option('score')}."
+            f"Name it with {option('prediction')} or {option('scores')}."
         )
     return next(iter(called), None), _by_class(given, state) if given else []
 

@@ -1,12 +1,13 @@
 """What a study stores about its table, its fits and its looks. All of it is plain JSON data."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
 from typing import Any
 
 from heldout.core.finding import Finding
 from heldout.core.task import Task
 from heldout.models.handover import Feed
+from heldout.splits.parts import PART_NAMES
 from heldout.study.settings import Settings
 
 
@@ -20,6 +21,11 @@ class SplitFacts:
     ratios: Sequence[float] | None
     sizes: Mapping[str, int]
     folds: int | None = None
+
+    def to_dict(self) -> dict[str, Any]:
+        return asdict(self) | {
+            "ratios": self.ratios and dict(zip(PART_NAMES, self.ratios, strict=False))
+        }
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,7 @@
 """What a study returns: the state of its comparison, and its test."""
 
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, ClassVar
 
@@ -63,7 +63,7 @@ class FinalTest(Result):
         return self.series[0] if self.look > 1 else None
 
     @property
-    def taint(self) -> str | None:
+    def warning(self) -> str | None:
         """What every output must say once the rows have been looked at more than once."""
         first, latest = self.series[0], self.record if self.look > 1 else self.series[-1]
         if latest.number == 1:
@@ -85,7 +85,7 @@ class FinalTest(Result):
             "look": self.look,
             "replayed": self.replayed,
             "clean": self.first is None,
-            "warning": self.taint,
+            "warning": self.warning,
             "doubts": list(self.record.doubts),
             "reason": self.record.reason,
             "first": first,
@@ -212,7 +212,7 @@ class Report(Result):
             "rows": self.rows,
             "rows_without_target": state.source.without_target,
             "features": list(state.features),
-            "split": {**asdict(self.split), "seed": state.settings.seed},
+            "split": {**self.split.to_dict(), "seed": state.settings.seed},
             "findings": [finding.to_dict() for finding in self.findings],
             "open_questions": [question.to_dict() for question in self.open_questions],
             "selected": self.selected,

@@ -1,7 +1,7 @@
 """`heldout split --seal`: a study whose parts are files, with the test rows' targets kept back."""
 
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, ClassVar
 
@@ -37,7 +37,7 @@ class SealedSplit(Result):
 
     def to_dict(self) -> dict[str, Any]:
         return {
-            **asdict(self.report.split),
+            **self.report.split.to_dict(),
             "id": self.id,
             "files": {part: str(path) for part, path in self.files.items()},
             "findings": [finding.to_dict() for finding in self.report.findings],
@@ -72,7 +72,7 @@ def seal(
         parts,
         out,
         force=False,
-        manifest={**asdict(state.split), "seed": state.settings.seed, "id": id or ROW_ID},
+        manifest={**state.split.to_dict(), "seed": state.settings.seed, "id": id or ROW_ID},
         withhold=state.settings.target,
         add=None if id else {ROW_ID: row_ids(np.arange(len(parts)))},
     )

@@ -63,7 +63,7 @@ class Study:
     drop, accept
         Columns that models may not use, and suspect ones that they may.
     reading
-        How to read `data` if it is a file.
+        How to read `data` if it is a file. The metric, threshold and level are `select`'s.
 
     Examples
     --------
@@ -189,12 +189,18 @@ class Study:
 
         found = curve.swept(bench, fit)
         with ledger.opened(folder) as book:
-            looks = book.looks()
-            taints = [recalled(folder, book, it).taint for it in looks if it.number > 1]
+            looks, board = book.looks(), Board.read(book, bench)
+            reopened = [recalled(folder, book, it).warning for it in looks if it.number > 1]
         news, self._news = self._news, ()
-        notes = (*news, *filter(None, taints[-1:]), *found.notes)
-        is_sealed = bench.state.split.sizes["test"] and all(it.table for it in looks)
-        return replace(found, notes=notes, study=str(folder) if is_sealed else None)
+        own = {BASELINE, *(it.name for it in curve.candidates)}
+        leader = board.comparison.best if curve.candidates and board.fits.keys() - own else BASELINE
+        return replace(
+            found,
+            notes=(*news, *filter(None, reopened[-1:]), *found.notes),
+            study=str(folder),
+            is_sealed=bool(bench.state.split.sizes["test"]) and all(it.table for it in looks),
+            beaten_by=None if leader in own else leader,
+        )
 
     def test(
         self,
@@ -203,7 +209,7 @@ class Study:
         data: Any = None,
         predictions: Any = None,
         prediction: str | None = None,
-        score: Names = (),
+        scores: Names = (),
         reopen: str | None = None,
         require: Names = (),
         reading: ReadOptions | None = None,
@@ -219,7 +225,7 @@ class Study:
             A name on the leaderboard, in place of the leader; or a name for `predictions`.
         data
             Rows that the study has never seen, to score on instead. They are a clean test.
-        predictions, prediction, score
+        predictions, prediction, scores
             A table of predictions made elsewhere, with the test rows' ids; and its columns, where
             their names do not tell.
         reopen
@@ -241,7 +247,7 @@ class Study:
             board = self._board()
             submission = self._models.submission(board, chosen_name(board, model), Workers(jobs))
         else:
-            columns = prediction, as_list(score)
+            columns = prediction, as_list(scores)
             submission = outside_submission(state, held.data, predictions, reading, model, *columns)
         return look(self.folder, bench, held, submission, reopen, as_list(require))
 

@@ -65,8 +65,8 @@ def warnings(report: Report) -> Iterator[Text]:
                 "warning",
             )
     own = [test for test in report.tests if test.record.table is None]
-    if report.test and report.test.record.table and own and own[-1].taint:
-        yield Text(f"On the study's own test rows: {own[-1].taint}", "bad")
+    if report.test and report.test.record.table and own and own[-1].warning:
+        yield Text(f"On the study's own test rows: {own[-1].warning}", "bad")
     for finding in report.findings:
         if finding.status == "failed" and finding.code != "target_leak":
             yield Text(f"The scores may be too good: the {finding.code} check failed.", "bad")

@@ -77,8 +77,8 @@ def thinned(fits: Sequence[Fit], keep: Collection[str | None]) -> list[Fit]:
 
 def _verdict(result: Diagnosis, best: Fit) -> str:
     level = f"validation {result.loss} {number(best.validation)}"
-    if best.level is not None:
-        level += f" ({best.level:.0%} of the baseline's)"
+    if best.of_baseline is not None:
+        level += f" ({best.of_baseline:.0%} of the baseline's)"
     level += f", gap {number(best.gap, best.validation)}"
     if len(result.models) == 1:
         lean = f", but it leans {best.lean}" if best.lean else ""

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from heldout.core.wording import number
+from heldout.core.wording import number, quoted
 from heldout.selection.sweep import ROWS, Sweep
 from heldout.views.blocks import Block, Cell, Chart, Command, Rounded, Table, Text, Verdict
 from heldout.views.charts import fit as charts
@@ -45,7 +45,7 @@ def verdict(result: Sweep) -> Verdict:
             return Verdict(f"More rows would probably help: {step}.", "good")
         return Verdict(f"No clear gain from more rows: {step}, which may be noise.")
     choice = f"{result.parameter} {chosen.name}"
-    if all(fit.verdict == "no_skill" or (fit.level or 0) >= 1 for fit in result.models):
+    if all(fit.verdict == "no_skill" or (fit.of_baseline or 0) >= 1 for fit in result.models):
         return Verdict(f"No {result.parameter} beats the baseline; {choice} is as good.", "warning")
     choice = f"Choose {choice}: validation {loss} {number(chosen.validation)}"
     if result.recommended == result.best:
@@ -83,8 +83,12 @@ def _evidence(result: Sweep) -> Iterator[Block]:
     if result.diagnosis.baseline is not None:
         yield Text(f"Predicting a constant gives {number(result.diagnosis.baseline)}.", "quiet")
     yield from (Text(note, "quiet") for note in result.notes)
-    if result.study and result.parameter != ROWS:
-        name = f"{result.model} {result.parameter}={result.recommended}"
+    if result.beaten_by:
+        yield Text(
+            f"{quoted(result.beaten_by)} still leads the study, ahead of every setting here."
+        )
+    if result.study and result.is_sealed and result.parameter != ROWS:
+        name = result.beaten_by or f"{result.model} {result.parameter}={result.recommended}"
         yield Command(
             "When you have finished choosing, score it on the test rows, once:",
             study_command("test", result.study, model=[name]),

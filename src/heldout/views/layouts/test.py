@@ -49,8 +49,8 @@ def verdict(result: FinalTest) -> Verdict:
 
 
 def warnings(result: FinalTest) -> Iterator[Text]:
-    if result.taint:
-        yield Text(result.taint, "bad")
+    if result.warning:
+        yield Text(result.warning, "bad")
     for outcome in result.score.requirements:
         yield Text(outcome.message, "good" if outcome.holds else "bad")
 
