@@ -99,7 +99,8 @@ def test_the_paired_error_is_the_jackknife_of_the_difference(name, task):
         for kept in groups != np.arange(30)[:, None]
     ]
     gap, _ = difference(one, other, name)
-    assert (gap.high - gap.value) / 2.045 == pytest.approx(np.std(gaps) * 29**0.5, rel=0.12)
+    toward_zero = gap.high - gap.value if gap.value < 0 else gap.value - gap.low
+    assert toward_zero / 2.045 == pytest.approx(np.std(gaps) * 29**0.5, rel=0.12)
 
 
 def test_the_manual_lists_every_metric():

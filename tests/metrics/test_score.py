@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
-from sklearn.metrics import fbeta_score
+from sklearn.metrics import fbeta_score, precision_recall_curve
 
 import heldout
 from heldout import InputError, Undefined
@@ -56,6 +56,19 @@ def test_columns_match_classes_by_name(frame):
     assert heldout.score(list("abc"), scores=scores)["accuracy"].value == 1
 
 
+def test_numbers_held_as_text_need_the_order_of_unnamed_scores():
+    truth = np.array(["1", "2", "10"])
+    in_text_order = np.eye(3)[:, [0, 2, 1]]
+    with pytest.raises(InputError, match="classes="):
+        heldout.score(truth, scores=in_text_order)
+    assert heldout.score(truth, scores=in_text_order, classes=np.unique(truth))["mcc"].value == 1
+    assert heldout.score([1, 2, 10], scores=np.eye(3))["mcc"].value == 1
+
+
+def test_a_lone_class_can_be_named_in_another_spelling():
+    assert heldout.score([True] * 3, scores=[0.9, 0.8, 0.1], positive=1)["recall"].value == 2 / 3
+
+
 def test_the_positive_class_is_asked_for_and_printed():
     truth, scores = ["fraud", "ok", "fraud", "ok"], [0.9, 0.2, 0.7, 0.4]
     with pytest.raises(InputError, match="positive='fraud'"):
@@ -79,6 +92,17 @@ def test_the_task_is_guessed_and_can_be_overruled():
     said = np.where(random.random(5000) < 0.7, codes, others)
     assert heldout.score(codes, said, level=None).task == "multiclass"
     assert heldout.score(codes, codes + others % 3).task == "regression"
+
+
+def test_amounts_may_begin_with_a_long_run_of_zeros():
+    truth = np.append(np.zeros(200_000), [3, 4])
+    assert heldout.score(truth, truth + 0.5, metrics="mae", level=None)["mae"].value == 0.5
+
+
+@pytest.mark.parametrize("size", [1e-90, 1e90])
+def test_the_size_of_weights_changes_no_value(size):
+    plain, weighted = (heldout.score(Y, scores=P, weight=it) for it in (None, [size] * 8))
+    assert values(weighted, *plain.metrics) == pytest.approx(values(plain, *plain.metrics))
 
 
 def test_undefined_is_not_zero():
@@ -127,6 +151,33 @@ def test_thresholds(rule, threshold):
     assert result["recall"].value == np.mean(np.array(P)[np.array(Y) == 1] >= threshold)
 
 
+@pytest.mark.parametrize("weighted", [False, True])
+@pytest.mark.parametrize("decimals", [0, 4])
+def test_the_table_of_thresholds_is_exact_over_many_pieces(weighted, decimals):
+    random = np.random.default_rng(0)
+    truth = random.random(300_000) < 0.3
+    scores = np.append(99, (random.normal(size=len(truth)) + truth).round(decimals))
+    truth = np.append(False, truth)
+    weights = random.random(len(truth)) if weighted else None
+    scored = heldout.score(truth, scores=scores, weight=weights, metrics="roc_auc", level=None)
+    table = scored.thresholds().reverse()
+    precision, recall, thresholds = precision_recall_curve(truth, scores, sample_weight=weights)
+    assert (table["threshold"].to_numpy() == thresholds).all()
+    np.testing.assert_allclose(table["precision"], precision[:-1], atol=1e-9)
+    np.testing.assert_allclose(table["recall"], recall[:-1], atol=1e-9)
+    assert table["f1"].is_null().equals(table["tp"] == 0) and table["f1"][-1] is None
+    row = table.row(len(table) // 2, named=True)
+    there = heldout.score(truth, scores >= row["threshold"], weight=weights, level=None)
+    names = ["specificity", "f1", "accuracy"]
+    assert [row[name] for name in names] == pytest.approx(values(there, *names))
+    assert [row[it] for it in ("tn", "fp", "fn", "tp")] == pytest.approx(np.ravel(there.confusion))
+
+
+def test_the_table_of_thresholds_of_one_class():
+    table = heldout.score([0, 0], scores=[0.2, 0.7]).thresholds()
+    assert table.select("recall", "specificity").rows() == [(None, 0.5), (None, 0.0)]
+
+
 def test_a_requirement_holds_only_over_the_whole_interval():
     assert not heldout.score(counts=(45, 6, 5, 44), require="recall>=0.8").ok
     assert heldout.score(counts=(450, 60, 50, 440), require="recall >= 80%").ok
@@ -149,6 +200,9 @@ def test_slices_keep_missing_values_and_drop_weightless_rows():
     [
         ({"scores": [0.1, np.nan, np.nan, *P[3:]]}, "missing in 2 rows, first in row 2"),
         ({"scores": [np.inf, *P[1:]]}, "infinite in 1 row"),
+        ({"scores": ["nan", *map(str, P[1:])]}, "must hold numbers, but it holds `nan`"),
+        ({"scores": [[0.1, 0.9], *P[1:]]}, "differ in length"),
+        ({"scores": np.eye(2)[Y], "classes": [0, 1, 1]}, "do not match"),
         ({"scores": P[1:]}, "has 7 rows"),
         ({"prediction": P}, "Give probabilities as scores="),
         ({"prediction": list("abababab")}, "the same labels"),

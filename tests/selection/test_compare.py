@@ -54,6 +54,18 @@ def test_rmse_gets_the_verdict_of_the_squared_errors():
     assert result["b"].p_value == pytest.approx(stats.ttest_rel(a**2, (1.4 * b) ** 2).pvalue)
 
 
+def test_rare_large_losses_widen_only_the_end_away_from_zero():
+    random = np.random.default_rng(2)
+    y, errors = np.zeros(200), random.lognormal(size=(2, 200)) * [[1], [2]]
+    found = heldout.compare(
+        y, dict(zip("ab", errors, strict=True)), metric="mse", task="regression"
+    )
+    plain = stats.ttest_rel(errors[1] ** 2, errors[0] ** 2)
+    gap, (low, high) = found["b"].difference, plain.confidence_interval()
+    assert (found["b"].p_value, gap.low) == pytest.approx((plain.pvalue, low))
+    assert gap.high - gap.value > 1.5 * (high - gap.value)
+
+
 def test_the_rows_named_would_settle_a_tie():
     y = np.arange(300) % 2
     models = {"a": y ^ (np.arange(300) < 30), "b": y ^ (np.arange(300) >= 262)}

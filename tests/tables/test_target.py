@@ -102,3 +102,15 @@ def test_labels_agree_across_types_and_otherwise_stay_exact():
     exact = ["01", "Yes", "yes", "1.10", "1234567890123456789"]
     assert label_text(pl.Series(exact)).to_list() == exact
     assert conventional_positive(["1", "2"]) is None
+
+
+def test_the_positive_class_may_be_spelt_as_a_bit():
+    assert read_target(pl.Series([True, False, True]), positive=0).positive == "false"
+
+
+@pytest.mark.parametrize("rare", [["late"], [f"rare {at}" for at in range(300)], [7]])
+def test_labels_too_rare_for_a_sample_of_the_rows_are_found(rare):
+    common = pl.Series([0, 1] if rare == [7] else ["a", "b"])
+    column = common.gather(pl.int_range(300_000, eager=True) % 2).append(pl.Series(rare))
+    target = read_target(column, "multiclass")
+    assert pl.Series(target.classes).gather(target.values).equals(column.cast(pl.String))

@@ -3,7 +3,7 @@
 import math
 from abc import ABC, abstractmethod
 from dataclasses import KW_ONLY, dataclass
-from typing import Literal, NamedTuple
+from typing import ClassVar, Literal, NamedTuple
 
 from heldout.core.errors import InputError
 from heldout.core.task import Task
@@ -36,6 +36,8 @@ class Metric(ABC):
     needs: Needs = "prediction"
     better: Literal["higher", "lower"] | None = "higher"
     bounds: tuple[float, float] = (0.0, 1.0)
+
+    heavy_tailed: ClassVar[bool] = False  # whether one row can move it without limit
 
     @property
     def higher_is_better(self) -> bool:

@@ -3,16 +3,17 @@
 import math
 from collections.abc import Callable, Iterable
 from dataclasses import KW_ONLY, dataclass
+from typing import ClassVar
 
 import numpy as np
 
 from heldout.core.arrays import Array, Floats
 from heldout.core.wording import count
 from heldout.metrics.definition import Interval, Metric, NoValue
-from heldout.metrics.sample import Sample
-from heldout.stats.chunks import CHUNK, dot, summed
-from heldout.stats.means import hall_offsets, padded_gamma, skewed_interval
-from heldout.stats.spread import Spread, critical, effective_count, spread_of
+from heldout.metrics.sample import Sample, remembered
+from heldout.stats.chunks import CHUNK, summed
+from heldout.stats.means import loss_interval, outer_reach, padded_gamma
+from heldout.stats.spread import Moments, Spread, critical, effective_count, power_sums, spread_of
 
 Loss = Callable[[Sample, slice], Floats]
 
@@ -101,6 +102,8 @@ class MeanLoss(Metric):
     root: bool = False
     surprise: Callable[[Sample], float] | None = None
 
+    heavy_tailed: ClassVar[bool] = True
+
     @property
     def losses(self) -> tuple[Loss, ...]:
         return (self.loss,)
@@ -112,58 +115,58 @@ class MeanLoss(Metric):
         return math.sqrt(mean) if self.root else mean
 
     def interval(self, sample: Sample, value: float, level: float) -> Interval:
-        (mean,) = mean_losses(sample, self.losses)
-        error, skew, freedom = self._moments(sample)
-        t = critical(level, freedom)
-        low, high = skewed_interval(mean, error, skew, t)
+        (mean,), moments = mean_losses(sample, self.losses), _moments(sample, self)
+        low, high = loss_interval(mean, moments, level)
         if self.surprise:
             jump = max(self.surprise(sample) - mean, 0) / sample.rows
-            high = max(high, padded_gamma(mean, error, jump, level))
+            high = max(high, padded_gamma(mean, moments.error, jump, level))
         if self.root:
             low, high = math.sqrt(max(low, 0)), math.sqrt(high)
-        return Interval(low, high, "Hall and log-t", abs(skew) > _HEAVY_SKEW)
+        return Interval(low, high, "Hall and log-t", abs(moments.skew) > _HEAVY_SKEW)
 
     def spread(self, sample: Sample, value: float) -> Spread:
-        slope = self._slope(sample, value)
-        return spread_of(slope * self._influence(sample, slice(None)), sample.groups)
+        scale = self._slope(value) / sample.total
+        return spread_of(self.deviations(sample, slice(None)), sample.groups, scale)
 
     def paired_spread(self, a: Spread, b: Spread, values: tuple[float, float]) -> Spread:
         if not self.root or not any(values):
             return a.minus(b)
         # √x − √y is (x − y) / (√x + √y), so roots get the same verdict as the means under them.
         one, other = (2 * value / sum(values) for value in values)
-        return Spread(a.parts * one - b.parts * other, a.freedom)
+        parts = a.parts * one
+        parts -= b.parts * other
+        return Spread(parts, a.freedom)
 
     def paired_method(self) -> str:
         return "paired t" if len(self.losses) == 1 else super().paired_method()
 
-    def _slope(self, sample: Sample, value: float) -> float:
-        """The metric's change for a unit change in what `_influence` describes."""
+    def _slope(self, value: float) -> float:
+        """The metric's change for a unit change in the mean of `deviations`."""
         return 0.5 / value if self.root and value else 1.0
 
-    def _influence(self, sample: Sample, rows: slice) -> Floats:
-        (mean,) = mean_losses(sample, self.losses)
-        return sample.weighted(self.loss(sample, rows) - mean, rows) / sample.total
+    def deviations(self, sample: Sample, rows: slice) -> Floats:
+        """Each row's influence on the mean, times the total weight."""
+        (mean,), losses = mean_losses(sample, self.losses), self.loss(sample, rows)
+        losses -= mean
+        return sample.weighted(losses, rows)
 
-    def _moments(self, sample: Sample) -> tuple[float, float, float]:
-        """The standard error, the skew and the degrees of freedom of the estimate."""
 
-        def powers(parts: Floats) -> Array:
-            return np.array([dot(parts, parts), dot(parts * parts, parts)])
+@remembered
+def _moments(sample: Sample, metric: MeanLoss) -> Moments:
+    if sample.groups is not None:
+        deviations = metric.deviations(sample, slice(None))
+        return spread_of(deviations, sample.groups, 1 / sample.total).moments()
+    rows = len(sample.truth)
+    effective = rows if sample.weights is None else effective_count(sample.weights)
+    freedom = max(effective - 1, 1)
+    scale = math.sqrt(effective / freedom) / sample.total
 
-        if sample.groups is None:
-            rows = len(sample.truth)
-            second, third = summed(
-                lambda at: powers(self._influence(sample, at)), rows, _chunk(sample)
-            )
-            effective = rows if sample.weights is None else effective_count(sample.weights)
-            freedom = max(effective - 1, 1)
-            variance = second * effective / freedom
-        else:
-            spread = spread_of(self._influence(sample, slice(None)), sample.groups)
-            second, third = powers(spread.parts)
-            variance, freedom = second, spread.freedom
-        return math.sqrt(variance), float(np.nan_to_num(third / second**1.5)), freedom
+    def add(rows: slice) -> Array:
+        parts = metric.deviations(sample, rows)
+        parts *= scale
+        return power_sums(parts)
+
+    return Moments.of(summed(add, rows, _chunk(sample)), freedom)
 
 
 @dataclass(frozen=True)
@@ -182,18 +185,17 @@ class Explained(MeanLoss):
         return 1 - mean / variance
 
     def interval(self, sample: Sample, value: float, level: float) -> Interval:
-        error, skew, freedom = self._moments(sample)
-        t = critical(level, freedom)
-        below, above = hall_offsets(error, skew, t)
-        high, low = 1 - (1 - value) * np.exp([min(below, -t * error), max(above, t * error)])
+        error, skew, freedom, _ = _moments(sample, self)
+        below, above = (outer_reach(error, it, critical(level, freedom)) for it in (-skew, skew))
+        high, low = 1 - (1 - value) * np.exp([-below, above])
         return Interval(float(low), float(high), "Hall and log-t", abs(skew) > _HEAVY_SKEW)
 
-    def _slope(self, sample: Sample, value: float) -> float:
+    def _slope(self, value: float) -> float:
         return value - 1
 
-    def _influence(self, sample: Sample, rows: slice) -> Floats:
+    def deviations(self, sample: Sample, rows: slice) -> Floats:
         mean, variance = mean_losses(sample, self.losses)
         if mean == 0:
             return np.zeros(len(sample.truth[rows]))
         ratios = self.loss(sample, rows) / mean - squared_deviation(sample, rows) / variance
-        return sample.weighted(ratios, rows) / sample.total
+        return sample.weighted(ratios, rows)

@@ -36,7 +36,7 @@ class CountMetric(Metric):
         cells = cell_influence(margins(sample, 1), self.of)
         typical = confusion(sample, 2).sum() / sample.total
         step = float(np.ptp(cells, axis=1).max() * typical)
-        return spread_of(_by_row(sample, cells), sample.groups, step)
+        return spread_of(_by_row(sample, cells), sample.groups, step=step)
 
     def _reach(self, counts: Margins) -> Array:
         """How much a row of each cell counts: here, every class counts the same."""

@@ -15,10 +15,11 @@ from heldout.metrics.registry import find_metric
 from heldout.metrics.sample import Sample, remembered
 from heldout.selection.comparison import Comparison, Standing, Verdict
 from heldout.stats.paired import mcnemar, paired_t
-from heldout.stats.spread import Spread, critical
+from heldout.stats.spread import Moments, Spread, critical
 from heldout.stats.winner import luck, sidak_level
 
 _POWER = critical(0.6)  # the normal quantile of 80%
+_FEW = 10  # rows that make up a variance, below which it is poorly known
 _MOST_TRIED = 10**9
 
 
@@ -85,9 +86,11 @@ def _with_spread(sample: Sample, metric: Metric) -> tuple[float, Spread]:
         return value, metric.spread(sample, value)
 
 
-def _gap_spread(a: Sample, b: Sample, metric: Metric) -> Spread:
+@remembered
+def _gap_moments(a: Sample, b: Sample, metric: Metric) -> Moments:
     (one, spread), (other, other_spread) = _with_spread(a, metric), _with_spread(b, metric)
-    return metric.paired_spread(spread, other_spread, (one, other))
+    with np.errstate(all="ignore"):
+        return metric.paired_spread(spread, other_spread, (one, other)).moments()
 
 
 def _paired(a: Sample, b: Sample, metric: Metric, level: float) -> tuple[Measured, float | None]:
@@ -105,9 +108,10 @@ def _paired(a: Sample, b: Sample, metric: Metric, level: float) -> tuple[Measure
         wins, losses = int((right & ~also).sum()), int((also & ~right).sum())
         method, (low, high, p_value) = "exact McNemar", mcnemar(wins, losses, a.rows, level)
     else:
-        spread = _gap_spread(a, b, metric)
-        approximate |= spread.rests_on_few
-        method, (low, high, p_value) = metric.paired_method(), paired_t(gap, spread, level)
+        moments = _gap_moments(a, b, metric)
+        approximate |= moments.carriers < _FEW
+        method = metric.paired_method()
+        low, high, p_value = paired_t(gap, moments, level, skewed=metric.heavy_tailed)
     if not math.isfinite(high - low):
         return Estimate(gap, None, None, "no interval: the rows vary too widely", a.rows), None
     widest = metric.bounds[1] - metric.bounds[0]
@@ -133,13 +137,14 @@ def _standing(
     p_value = min(unadjusted * pairs, 1.0)
     if p_value < 1 - level:
         return Standing(name, estimate, "worse", gap, p_value, unadjusted)
-    rows = _rows_to_settle(gap.value, _gap_spread(sample, leader, metric), sample.rows, strict)
+    error = _gap_moments(sample, leader, metric).error
+    rows = _rows_to_settle(gap.value, error, sample.rows, strict)
     return Standing(name, estimate, "tied", gap, p_value, unadjusted, rows)
 
 
-def _rows_to_settle(gap: float, spread: Spread, rows: int, level: float) -> int | None:
+def _rows_to_settle(gap: float, error: float, rows: int, level: float) -> int | None:
     """To two digits. None where the gap is so small that no real sample would do."""
-    needed = (critical(level) + _POWER) * math.hypot(spread.variance**0.5, spread.step)
+    needed = (critical(level) + _POWER) * error
     if abs(gap) <= needed * 1e-5:
         return None
     return int(float(f"{rows * max((needed / gap) ** 2, 1.5):.2g}"))

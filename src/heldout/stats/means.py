@@ -6,36 +6,41 @@ import numpy as np
 from scipy import special
 
 from heldout.core.arrays import Array, Integers
-from heldout.stats.spread import spread_of
+from heldout.stats.spread import Moments, critical, spread_of
 
 
 def mean_error(values: Array, groups: Integers | None = None) -> tuple[float, float, float]:
     """The mean, its standard error and that error's degrees of freedom (0 for a lone unit)."""
     mean = float(values.mean(dtype=np.float64))
-    spread = spread_of((values.astype(np.float64) - mean) / len(values), groups)
+    spread = spread_of(np.subtract(values, mean, dtype=np.float64), groups, 1 / len(values))
     return mean, math.sqrt(spread.variance), spread.freedom
 
 
-def hall_offsets(error: float, skew: float, t: float) -> tuple[float, float]:
-    """From a mean to its interval's ends by Hall's correction. `skew` is that of the mean."""
+def _hall_reach(error: float, skew: float, t: float) -> float:
+    """From a mean up to its interval's end, by Hall's correction for the mean's `skew`.
 
-    def offset(x: float) -> float:
-        if abs(skew) < 1e-8:
-            return -error * x
-        return -error * 3 / skew * (math.cbrt(1 + skew * (x - skew / 6)) - 1)
+    With the skew's sign changed, it is the way down to the other end.
+    """
+    if abs(skew) < 1e-8:
+        return error * t
+    return error * 3 / skew * (1 - math.cbrt(1 - skew * (t + skew / 6)))
 
-    return offset(t), offset(-t)
+
+def outer_reach(error: float, skew: float, t: float) -> float:
+    """Hall's reach or t standard errors, whichever is more."""
+    return max(_hall_reach(error, skew, t), error * t)
 
 
-def skewed_interval(mean: float, error: float, skew: float, t: float) -> tuple[float, float]:
-    """The outer ends of Hall's interval and of the t interval, on a log scale above zero."""
-    below, above = hall_offsets(error, skew, t)
-    if mean >= error > 0:
-        # A sample that lacks the rare large losses hides their skew: assume at least a gamma's.
-        above = max(above, hall_offsets(error, 2 * error / mean, t)[1])
-        ratio = math.exp(min(t * error / mean, 50))
-        return min(mean + below, mean / ratio), max(mean + above, mean * ratio)
-    return mean + min(below, -t * error), mean + max(above, t * error)
+def loss_interval(mean: float, moments: Moments, level: float) -> tuple[float, float]:
+    """The outer ends of Hall's interval and of the t interval on a log scale."""
+    error, skew = moments.error, moments.skew
+    down, up = critical(level, moments.freedom), moments.tail_critical(level)
+    if not mean >= error > 0:
+        return mean - outer_reach(error, -skew, down), mean + outer_reach(error, skew, up)
+    # A sample that lacks the rare large losses hides their skew: assume at least a gamma's.
+    above = max(_hall_reach(error, skew, up), _hall_reach(error, 2 * error / mean, up))
+    low, high = (mean * math.exp(min(t * error / mean, 50)) for t in (-down, up))
+    return min(low, mean - _hall_reach(error, -skew, down)), max(high, mean + above)
 
 
 def padded_gamma(mean: float, error: float, jump: float, level: float) -> float:

@@ -4,18 +4,29 @@ import math
 
 from scipy import special
 
+from heldout.stats.means import outer_reach
 from heldout.stats.proportions import clopper_pearson
-from heldout.stats.spread import Spread, critical
+from heldout.stats.spread import Moments, critical
 
 
-def paired_t(difference: float, spread: Spread, level: float) -> tuple[float, float, float]:
-    """The interval's ends and the two-sided p-value, from the spread of the difference."""
-    error = math.sqrt(spread.variance + spread.step**2)
+def paired_t(
+    difference: float, moments: Moments, level: float, *, skewed: bool
+) -> tuple[float, float, float]:
+    """The interval's ends and the two-sided p-value, from the moments of the difference.
+
+    The worse model may have rare large losses that the sample lacks. With `skewed`, the end away
+    from zero allows for them, which leaves the test and its verdict as they are.
+    """
+    error, freedom = moments.error, moments.freedom
     if error == 0:
         return difference, difference, float(difference == 0)
-    reach = critical(level, spread.freedom) * error
-    p_value = 2 * float(special.stdtr(spread.freedom, -abs(difference) / error))
-    return difference - reach, difference + reach, p_value
+    p_value = 2 * float(special.stdtr(freedom, -abs(difference) / error))
+    away = math.copysign(1, difference)
+    near = far = critical(level, freedom) * error
+    if skewed:
+        far = outer_reach(error, away * moments.skew, moments.tail_critical(level))
+    low, high = sorted([difference - away * near, difference + away * far])
+    return low, high, p_value
 
 
 def mcnemar(wins: int, losses: int, rows: int, level: float) -> tuple[float, float, float]:

@@ -2,12 +2,44 @@
 
 import math
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from scipy import special
 
 from heldout.core.arrays import Array, Floats, Integers
 from heldout.stats.chunks import dot
+
+
+class Moments(NamedTuple):
+    """An estimate's standard error and skew, and how well that error is itself known.
+
+    `carriers` is the effective number of parts that make up the variance.
+    """
+
+    error: float
+    skew: float
+    freedom: float
+    carriers: float
+
+    @classmethod
+    def of(cls, powers: Floats, freedom: float) -> "Moments":
+        """From the `power_sums` of the estimate's independent parts."""
+        second, third, fourth = powers
+        with np.errstate(all="ignore"):
+            skew, carriers = third / second**1.5, second / fourth * second
+        if not 0 < carriers < math.inf:  # no spread, or powers beyond what floats hold
+            skew, carriers = 0.0, math.inf
+        return cls(math.sqrt(second), float(skew), freedom, float(carriers))
+
+    def tail_critical(self, level: float) -> float:
+        """Student's t with Satterthwaite's degrees of freedom, which heavy tails make few."""
+        return critical(level, min(self.freedom, 2 * self.carriers))
+
+
+def power_sums(parts: Floats) -> Floats:
+    squares = parts * parts
+    return np.array([squares.sum(), dot(squares, parts), dot(squares, squares)])
 
 
 @dataclass(frozen=True)
@@ -26,11 +58,10 @@ class Spread:
     def variance(self) -> float:
         return dot(self.parts, self.parts)
 
-    @property
-    def rests_on_few(self) -> bool:
-        """Whether a handful of parts make up the variance, which is then poorly known."""
-        largest = float(np.abs(self.parts).max())
-        return 0 < largest < math.inf and effective_count((self.parts / largest) ** 2) < 10
+    def moments(self) -> Moments:
+        """With the step added to the error, in quadrature."""
+        found = Moments.of(power_sums(self.parts), self.freedom)
+        return found._replace(error=math.hypot(found.error, self.step))
 
     def minus(self, other: "Spread") -> "Spread":
         return Spread(
@@ -38,11 +69,16 @@ class Spread:
         )
 
 
-def spread_of(influence: Floats, groups: Integers | None, step: float = 0.0) -> Spread:
-    """The spread from rows' influences. For a mean it is the leave-one-group-out jackknife."""
+def spread_of(
+    influence: Floats, groups: Integers | None, scale: float = 1.0, step: float = 0.0
+) -> Spread:
+    """The spread from rows' influences, each times `scale`.
+
+    For a mean it is the leave-one-group-out jackknife.
+    """
     if groups is None:
         rows = len(influence)
-        return Spread(influence * math.sqrt(rows / max(rows - 1, 1)), rows - 1, step)
+        return Spread(influence * (scale * math.sqrt(rows / max(rows - 1, 1))), rows - 1, step)
     sizes = np.bincount(groups)
     present = sizes > 0
     shares = sizes[present] / len(groups)
@@ -50,7 +86,7 @@ def spread_of(influence: Floats, groups: Integers | None, step: float = 0.0) -> 
         return Spread(np.zeros(1), 0, step)
     parts = np.bincount(groups, influence)[present] / (1 - shares)
     freedom = max(effective_count(shares) - 1, 1)
-    return Spread(parts * math.sqrt(1 - 1 / len(shares)), freedom, step)
+    return Spread(parts * (scale * math.sqrt(1 - 1 / len(shares))), freedom, step)
 
 
 def effective_count(weights: Array) -> float:
