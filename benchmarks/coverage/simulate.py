@@ -13,7 +13,7 @@ from scenarios import SCENARIOS
 
 from heldout.metrics.measure import measure
 from heldout.metrics.registry import find_metric
-from heldout.selection.compare import difference, rank
+from heldout.selection.rank import difference, rank
 
 # Every method of interval. The metrics that are left out share their code with one of these.
 METRICS = {

@@ -68,11 +68,10 @@ def evaluate(
     counted = sample.offers("prediction") and any(isinstance(m, CountMetric) for m in chosen)
     calibrated = any(m.needs == "probabilities" for m in chosen) and sample.has_probabilities
     with np.errstate(all="ignore"):
+        baselines = measure_all(baseline, chosen, None) if baseline else _baselines(sample, chosen)
         return replace(
             score,
-            baselines=measure_all(baseline, chosen, None)
-            if baseline
-            else _baselines(sample, chosen),
+            baselines=baselines,
             confusion=_matrix(sample) if counted else (),
             per_class=_per_class(sample, counted, ranked, level),
             curves=_curves(sample) if ranked else (),

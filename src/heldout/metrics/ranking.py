@@ -43,11 +43,11 @@ class Side:
         start = self.scores.searchsorted(levels[0])
         window = self.scores[start : self.scores.searchsorted(levels[-1], "right") + 1]
         below = window.searchsorted(levels)
-        through = below + start
+        through = below.copy()
         if len(window):
             (tied,) = (window.take(below, mode="clip") == levels).nonzero()
-            through[tied] = window.searchsorted(levels[tied], "right") + start
-        return below + start, through
+            through[tied] = window.searchsorted(levels[tied], "right")
+        return below + start, through + start
 
 
 class Steps(NamedTuple):
@@ -90,10 +90,11 @@ class Ranking:
 
         def add(rows: slice) -> Array:
             own = scores[rows]
-            edges = run_edges(own) + rows.start
+            edges = run_edges(own)
             if rows.start:  # a run of ties belongs to the chunk in which it ends
+                edges += rows.start
                 edges[0] = scores.searchsorted(own[0])
-            if edges[-1] < len(scores) and scores[edges[-1]] == own[-1]:
+            if rows.stop < len(scores) and scores[rows.stop] == own[-1]:
                 edges = edges[:-1]
             if len(edges) < 2:
                 return np.zeros(2)
@@ -101,8 +102,8 @@ class Ranking:
             precision = tp / (tp + (negatives - below))
             return np.array([dot(positives, below + through) / 2, dot(positives, precision)])
 
-        pairs, precision = summed(add, len(scores)) / self.positive.total
-        return float(pairs / negatives), float(precision)
+        pairs, precision = summed(add, len(scores)).tolist()
+        return pairs / self.positive.total / negatives, precision / self.positive.total
 
     @cached_property
     def steps(self) -> Steps:

@@ -15,10 +15,10 @@ from heldout.metrics.registry import find_metric
 from heldout.metrics.sample import Sample, remembered
 from heldout.selection.comparison import Comparison, Standing, Verdict
 from heldout.stats.paired import mcnemar, paired_t
-from heldout.stats.spread import Moments, Spread, critical
+from heldout.stats.sizes import rows_to_settle
+from heldout.stats.spread import Moments, Spread
 from heldout.stats.winner import luck, sidak_level
 
-_POWER = critical(0.6)  # the normal quantile of 80%
 _FEW = 10  # rows that make up a variance, below which it is poorly known
 _MOST_TRIED = 10**9
 
@@ -138,16 +138,8 @@ def _standing(
     if p_value < 1 - level:
         return Standing(name, estimate, "worse", gap, p_value, unadjusted)
     error = _gap_moments(sample, leader, metric).error
-    rows = _rows_to_settle(gap.value, error, sample.rows, strict)
+    rows = rows_to_settle(gap.value, error, sample.rows, strict)
     return Standing(name, estimate, "tied", gap, p_value, unadjusted, rows)
-
-
-def _rows_to_settle(gap: float, error: float, rows: int, level: float) -> int | None:
-    """To two digits. None where the gap is so small that no real sample would do."""
-    needed = (critical(level) + _POWER) * error
-    if abs(gap) <= needed * 1e-5:
-        return None
-    return int(float(f"{rows * max((needed / gap) ** 2, 1.5):.2g}"))
 
 
 def _corrected(

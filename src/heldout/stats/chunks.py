@@ -35,18 +35,22 @@ def in_threads(work: Callable[[Item], Answer], items: Sequence[Item], rows: int)
 
 def in_chunks(work: Callable[[slice], Answer], rows: int, chunk: int = CHUNK) -> list[Answer]:
     """`work` on each slice of the rows."""
+    if rows <= chunk:
+        return [work(slice(0, chunk))]
     shares = in_threads(lambda share: [*map(work, share)], _shares(rows, chunk), rows)
     return [answer for share in shares for answer in share]
 
 
 def summed(work: Callable[[slice], Array], rows: int, chunk: int = CHUNK) -> Array:
     """The sum of `work` over slices of the rows, added in the same order on every machine."""
+    if rows <= chunk:
+        return work(slice(0, chunk))
     shares = in_threads(lambda share: reduce(add, map(work, share)), _shares(rows, chunk), rows)
     return np.asarray(reduce(add, shares))
 
 
 def _shares(rows: int, chunk: int) -> list[list[slice]]:
-    slices = [slice(start, start + chunk) for start in range(0, max(rows, 1), chunk)]
+    slices = [slice(start, start + chunk) for start in range(0, rows, chunk)]
     size = -(-len(slices) // _MOST_THREADS)
     return [slices[at : at + size] for at in range(0, len(slices), size)]
 

@@ -1,10 +1,10 @@
-"""How many rows a rate needs. These are for planning: reported intervals use exact methods."""
+"""How many rows an answer needs. These are for planning: reported intervals use exact methods."""
 
 import math
 
-from scipy.special import ndtri
+from heldout.stats.spread import critical
 
-POWER = 0.8
+_POWER = critical(0.6)  # the normal quantile of 80%
 
 
 def rate_error(rate: float, rows: float) -> float:
@@ -14,7 +14,7 @@ def rate_error(rate: float, rows: float) -> float:
 
 def rate_margin(rate: float, rows: float, level: float) -> float:
     """Half the width of the rate's interval."""
-    return _z(level) * rate_error(rate, rows)
+    return critical(level) * rate_error(rate, rows)
 
 
 def rows_for_margin(rate: float, margin: float, level: float) -> int:
@@ -28,8 +28,15 @@ def rows_for_difference(difference: float, disagreement: float, level: float) ->
     `disagreement` is the share of rows that exactly one of the two models gets right.
     """
     null, alternative = math.sqrt(disagreement), math.sqrt(disagreement - difference**2)
-    return math.ceil(((_z(level) * null + float(ndtri(POWER)) * alternative) / difference) ** 2)
+    return math.ceil(((critical(level) * null + _POWER * alternative) / difference) ** 2)
 
 
-def _z(level: float) -> float:
-    return float(ndtri((1 + level) / 2))
+def rows_to_settle(difference: float, error: float, rows: int, level: float) -> int | None:
+    """Rows on which a difference, with this error on these rows, is found with 80% power.
+
+    To two digits. None where the difference is so small that no real sample would do.
+    """
+    needed = (critical(level) + _POWER) * error
+    if abs(difference) <= needed * 1e-5:
+        return None
+    return int(float(f"{rows * max((needed / difference) ** 2, 1.5):.2g}"))

@@ -64,7 +64,8 @@ def _sorted(marks: Mask, mark: bool, dtype: Any, read: Callable[[Array], Array])
 
 def run_edges(ordered: Array) -> Array:
     """Where each run of equal values starts, and then the number of values."""
-    opens = np.ones(len(ordered) + 1, bool)
+    opens = np.empty(len(ordered) + 1, bool)
+    opens[0] = opens[-1] = True
     np.not_equal(ordered[1:], ordered[:-1], out=opens[1:-1])
     return opens.nonzero()[0]
 

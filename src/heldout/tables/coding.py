@@ -1,8 +1,8 @@
 """A long column of few labels as small integers."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from functools import cached_property, partial
+from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 import polars as pl
@@ -19,33 +19,28 @@ _GLANCE = 4_000
 
 @dataclass(frozen=True)
 class Labels:
-    """A column without missing values: its distinct `values`, their places, and each row's."""
+    """A column without missing values: the `texts` of the `used` places, and each row's place."""
 
-    values: pl.Series
+    name: str
+    texts: Sequence[str]
     used: Sequence[int]
     places: Array
 
     @classmethod
     def of(cls, series: pl.Series) -> "Labels":
-        if (is_truth := series.dtype == pl.Boolean) or series.dtype.is_integer():
+        """Refuses more different values than there may be classes."""
+        kind = series.dtype
+        if kind.is_integer() or kind == pl.Boolean:
             places = np.empty(len(series), np.uint8)
             top = max(in_chunks(partial(_narrow, series, places), len(series), WIDE_CHUNK))
             if top < 128:  # these are their own places
                 used = _used(places, top)
-                values = pl.Series(series.name, used.astype(bool) if is_truth else used)
-                return cls(values, used.tolist(), places)
+                texts = [str(at) if kind.is_integer() else ("false", "true")[at] for at in used]
+                return cls(series.name, texts, used, places)
         values, places = _looked_up(series)
-        return cls(values, range(len(values)), places)
-
-    @property
-    def name(self) -> str:
-        return self.values.name
-
-    @cached_property
-    def texts(self) -> list[str]:
-        if len(self.values) > MAX_CLASSES:
-            raise too_many(self.values, len(self.values))
-        return label_text(self.values).to_list()
+        if len(values) > MAX_CLASSES:
+            raise too_many(series, len(values))
+        return cls(series.name, label_text(values).to_list(), range(len(values)), places)
 
     @property
     def classes(self) -> set[str]:
@@ -53,9 +48,8 @@ class Labels:
 
     def as_bits(self) -> "Labels":
         """With false and true spelt 0 and 1."""
-        if self.classes.isdisjoint(TRUTH_VALUES):
-            return self
-        return replace(self, values=label_text(self.values).replace(TRUTH_VALUES))
+        texts = [TRUTH_VALUES.get(text, text) for text in self.texts]
+        return Labels(self.name, texts, self.used, self.places)
 
     def codes(self, classes: Sequence[str]) -> Array:
         """Each row's place among these classes."""
@@ -77,12 +71,12 @@ def _narrow(series: pl.Series, places: Array, rows: slice) -> int:
     return int(part.view(f"u{part.itemsize}").max())
 
 
-def _used(places: Array, top: int) -> Array:
+def _used(places: Array, top: int) -> list[int]:
     """Which of the places up to `top` have a row. As a rule, the first rows show that all do."""
-    sizes = np.bincount(places[:_GLANCE], minlength=top + 1)
-    if not sizes.all():
-        (sizes,) = tally(None, places, (1, top + 1))
-    return sizes.nonzero()[0]
+    sizes = np.bincount(places[:_GLANCE], minlength=top + 1).tolist()
+    if not all(sizes):
+        (sizes,) = tally(None, places, (1, top + 1)).tolist()
+    return [place for place, size in enumerate(sizes) if size]
 
 
 def _looked_up(series: pl.Series) -> tuple[pl.Series, Array]:

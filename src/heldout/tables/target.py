@@ -7,7 +7,7 @@ from typing import get_args
 import numpy as np
 import polars as pl
 
-from heldout.core.arrays import Array
+from heldout.core.arrays import Array, Floats
 from heldout.core.errors import InputError
 from heldout.core.task import Task
 from heldout.core.wording import count, listed, option, quoted
@@ -67,15 +67,17 @@ def guess_task(series: pl.Series) -> Task:
     """Classes for text, for two repeated values and for a few small whole numbers."""
     if not series.dtype.is_numeric():
         return "binary" if label_text(series.unique()).drop_nulls().n_unique() < 3 else "multiclass"
-    return "regression" if _varies_widely(series) else _task_of(series.unique(), series.count())
+    if _varies_widely(series):
+        return "regression"
+    return _task_of(series.unique().drop_nulls().cast(pl.Float64).to_numpy(), series.count())
 
 
 def _varies_widely(series: pl.Series) -> bool:
     return series.head(_GLANCE).drop_nulls().n_unique() > _MOST_CODES
 
 
-def _task_of(numbers: pl.Series, rows: int) -> Task:
-    values = numbers.drop_nulls().cast(pl.Float64).to_numpy()
+def _task_of(values: Floats, rows: int) -> Task:
+    """From the distinct values of a column of numbers."""
     if len(values) == 0 or (len(values) == 2 and rows >= 4):
         return "binary"
     whole = np.isfinite(values).all() and (values == values.round()).all()
@@ -116,8 +118,13 @@ def read_target(series: pl.Series, task: Task | None = None, positive: object = 
     guessed = task is None and series.dtype.is_numeric()
     if task == "regression" or (guessed and _varies_widely(series)):
         return _quantity(series, positive)
-    labels = Labels.of(series)
-    if guessed and _task_of(labels.values, len(series)) == "regression":
+    try:
+        labels = Labels.of(series)
+    except InputError:  # too many different values for classes
+        if guessed:
+            return _quantity(series, positive)
+        raise
+    if guessed and _task_of(np.array(labels.texts, np.float64), len(series)) == "regression":
         return _quantity(series, positive)
     return _classes(series, labels, task, positive)
 
@@ -150,10 +157,10 @@ def _quantity(series: pl.Series, positive: object) -> Target:
 
 
 def _classes(series: pl.Series, labels: Labels, task: Task | None, positive: object) -> Target:
-    name, distinct, classes = quoted(series.name), labels.values, in_order(labels.classes)
-    if task is None and len(distinct) > max(_WIDEST_CODES, _ID_SHARE * len(series)):
+    name, classes = quoted(series.name), in_order(labels.classes)
+    if task is None and len(classes) > max(_WIDEST_CODES, _ID_SHARE * len(series)):
         raise InputError(
-            f"The target {name} has {len(distinct):,} different values in {len(series):,} rows, "
+            f"The target {name} has {len(classes):,} different values in {len(series):,} rows, "
             "so it names rows and not classes. Choose another column."
         )
     if len(classes) == 1:

@@ -49,14 +49,8 @@ def metric_table(score: Score) -> Iterator[Block]:
         elif score.level:
             method = found.method + " (approximate)" * found.approximate
         baseline = score.baselines.get(name)
-        rows.append(
-            [
-                name,
-                found,
-                baseline if baseline is None or baseline.value is None else baseline.value,
-                method,
-            ]
-        )
+        shown = baseline.value if isinstance(baseline, Estimate) else baseline
+        rows.append([name, found, shown, method])
     kept = [0, 1, *([2] if score.baselines else []), *([3] if score.level else [])]
     columns = ["metric", interval, "baseline", "method"]
     yield Table([columns[at] for at in kept], [[row[at] for at in kept] for row in rows])
