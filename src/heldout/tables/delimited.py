@@ -36,7 +36,8 @@ def open_delimited(content: Content, reading: ReadOptions) -> Source:
     start, width = layout.body[0].line, _width(layout)
 
     def read() -> Body:
-        if line_end == "\r" or not _is_regular(content, separator, start, width):
+        regular, only_data = _check_lines(content, separator, layout, width)
+        if not regular or separator == " " or line_end == "\r":
             return _take_apart(content, separator, start, width, reading)
         rows = pl.scan_csv(
             content,
@@ -48,7 +49,7 @@ def open_delimited(content: Content, reading: ReadOptions) -> Source:
             row_index_offset=start,
             glob=False,
         )
-        return Body(rows.collect().lazy() if is_small(content) else rows)
+        return Body(rows.collect().lazy() if is_small(content) else rows, only_data=only_data)
 
     opened = open_grid("csv", layout, width, read, reading)
     suffix = ".tsv" if separator == "\t" else ".csv"
@@ -111,8 +112,11 @@ def _width(layout: Layout) -> int:
     return usual if usual > max(layout.header.filled) and trailing else written
 
 
-def _is_regular(content: Content, separator: str, start: int, width: int) -> bool:
-    """Whether each line from `start` is empty or one well-quoted row of `width` cells."""
+def _check_lines(content: Content, separator: str, layout: Layout, width: int) -> tuple[bool, bool]:
+    """Whether each line of the body is empty or one well-quoted row of `width` cells.
+
+    And whether none could be blank or the header again, which saves parsing the file to find out.
+    """
     mark = rf"\x{ord(separator):02x}"
     cell = rf'(?:"(?:[^"]|"")*"|[^"{mark}\r]*)'
     line = pl.col("line")
@@ -121,10 +125,13 @@ def _is_regular(content: Content, separator: str, start: int, width: int) -> boo
     else:
         marks = line.str.replace_all('"[^"]*"', "").str.count_matches(separator, literal=True)
         fits = line.str.contains(f"^{cell}(?:{mark}{cell})*$") & (marks == width - 1)
-    regular = (line == "") | fits
-    above = (pl.col("index") < start - 1) & ~line.str.contains("\r", literal=True)
+    first_name = pl.escape_regex(min(layout.names.items(), default=(0, "\0"))[1].partition('"')[0])
+    no_data = line.str.contains(rf'^[\s"\ufeff{mark}]*(?:$|{first_name})')
+    in_body = pl.col("index") >= layout.body[0].line - 1
+    regular = pl.when(in_body).then((line == "") | fits).otherwise(~line.str.contains("\r"))
     lines = pl.scan_lines(content, row_index_name="index", glob=False)
-    return separator != " " and bool(lines.select((regular | above).all()).collect().item())
+    found = lines.select(regular=regular.all(), no_data=(in_body & no_data).any()).collect()
+    return found["regular"].item(), not found["no_data"].item()
 
 
 def _take_apart(

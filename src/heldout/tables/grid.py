@@ -32,21 +32,17 @@ def open_grid(
     written = {at: layout.names.get(at, "") for at in range(width) if at not in empty}
     names, notes = name_columns(written, reading, where)
 
-    @cache
-    def body() -> Body:
-        data = _data_rows(cells().rows, layout, list(names.values()), reading)
-        return Body(data.rows, cells().notes + data.notes)
-
+    body = cache(lambda: _data_rows(cells(), layout, list(names.values()), reading))
     notes = layout.notes + notes
     return Source(format=kind, names=names, body=lambda _: body(), reading=reading, notes=notes)
 
 
-def _data_rows(rows: pl.LazyFrame, layout: Layout, keys: list[str], reading: ReadOptions) -> Body:
+def _data_rows(cells: Body, layout: Layout, keys: list[str], reading: ReadOptions) -> Body:
     """Leave out empty rows, and settle those that are not data."""
-    blank, repeats = _blank_and_header_lines(rows, layout, keys)
-    rows = _without(rows, blank)
+    blank, repeats = ([], []) if cells.only_data else _blank_and_header(cells.rows, layout, keys)
+    rows = _without(cells.rows, blank)
     if reading.extra_rows == "keep":
-        return Body(rows)
+        return Body(rows, cells.notes)
     extra = dict.fromkeys(repeats, "repeats the header")
     top = layout.body[0].filled.values()
     dashes = len(top) > 1 and not "".join(top).strip("-–—=")
@@ -55,7 +51,7 @@ def _data_rows(rows: pl.LazyFrame, layout: Layout, keys: list[str], reading: Rea
     extra |= subtotals(rows, layout)
     extra |= footer(_without(rows, list(extra)), layout)
     if not extra:
-        return Body(rows)
+        return Body(rows, cells.notes)
     if reading.extra_rows is None:
         raise InputError(
             f"{layout.unit.capitalize()} {min(extra):,} {extra[min(extra)]}. Use "
@@ -63,10 +59,10 @@ def _data_rows(rows: pl.LazyFrame, layout: Layout, keys: list[str], reading: Rea
             f"{setting('extra_rows', 'keep')} if they are data."
         )
     note = f"Left out as not data: {lines_text(sorted(extra), layout.unit)}."
-    return Body(_without(rows, list(extra)), (note,))
+    return Body(_without(rows, list(extra)), (*cells.notes, note))
 
 
-def _blank_and_header_lines(
+def _blank_and_header(
     rows: pl.LazyFrame, layout: Layout, keys: list[str]
 ) -> tuple[list[int], list[int]]:
     def text(key: str) -> pl.Expr:

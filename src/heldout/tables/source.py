@@ -26,6 +26,7 @@ class Body:
 
     rows: pl.LazyFrame
     notes: tuple[str, ...] = ()
+    only_data: bool = False  # no row is blank, or the header again
 
 
 @dataclass(frozen=True, kw_only=True)
