@@ -6,7 +6,7 @@ from collections import Counter
 import numpy as np
 import polars as pl
 from judge import inflates
-from plants import Host, Leak, planted
+from plants import COLUMN, Host, Leak, planted
 from tables import Real, tables
 from threadpoolctl import threadpool_limits
 
@@ -27,7 +27,6 @@ def clean(which: str) -> None:
         result = heldout.audit(table.frame, target=table.target)
         totals.update(tables=1, failed_or_split=not result.ok or result.strategy in SPLITS)
         totals.update(warned=bool(raised(result)))
-        totals.update(warned_of_more_than_copies=any("dup" not in f.code for f in raised(result)))
         for found in raised(result):
             print(f"  {table.name}: {found.status} {found.code} {found.message} {found.price}")
     print("Clean tables:", dict(totals), "\n")
@@ -60,9 +59,17 @@ def caught(leak: Leak, classes: bool) -> str:
     y = pl.Series("outcome", leak.y.astype(str) if classes else leak.y)
     result = heldout.audit(leak.x.with_columns(y), target="outcome", task=task)
     for found in raised(result):
-        if leak.code in found.code and (set(leak.columns) & set(found.columns) or not leak.columns):
+        if leak.code in found.code and _names_leak(found.columns, leak):
             return "acted" if found.status == "failed" or result.strategy in SPLITS else "warned"
     return "missed"
+
+
+def _names_leak(columns: tuple[str, ...], leak: Leak) -> bool:
+    """Any column that keeps each planted entity whole serves as well as the planted one."""
+    if leak.code == "group_leak":
+        pairs = leak.x.select(pl.struct(*{COLUMN, *columns}).n_unique()).item()
+        return pairs == leak.x[COLUMN].n_unique()
+    return not leak.columns or bool(set(leak.columns) & set(columns))
 
 
 def leaks(which: str) -> None:

@@ -61,6 +61,12 @@ def test_a_class_that_training_never_saw(labelled):
     assert "20 rows" in result["small_sample"].message
 
 
+@pytest.mark.parametrize(("rows", "status"), [(32, "passed"), (29, "warning")])
+def test_a_class_is_rare_under_five_test_rows(honest, rows, status):
+    frame = honest.with_columns(y=pl.row_index() < rows)
+    assert heldout.audit(frame, target="y")["rare_class"].status == status
+
+
 def test_a_column_that_the_test_file_lacks_is_left_out_and_named(labelled):
     result = heldout.audit(labelled[:450].with_columns(z="y"), labelled[450:], target="y")
     assert result.ok
@@ -100,6 +106,7 @@ def test_the_command_takes_files_whose_types_differ(cli, labelled, tmp_path):
         (1, {"group": "knd"}, "Did you mean `kind`"),
         (1, {"time": "kind"}, "`kind`"),
         (1, {"split": "group"}, "Name one with group="),
+        (1, {"split": "group_time", "group": "kind"}, "Name one with time="),
         (1, {"split": "sideways"}, "split= must be"),
     ],
 )

@@ -34,7 +34,7 @@ def test_accepting_one_leak_leaves_the_other(shared):
 
 def test_bike_hires_fail_their_parts_and_split_by_date(shared):
     result = heldout.audit(shared / "bike_hour.csv", target="cnt")
-    assert ("failed", frozenset({"casual", "registered"})) in raised(result, "target_leak")
+    assert raised(result, "target_leak") == {("failed", frozenset({"casual", "registered"}))}
     assert (result.strategy, result.time, result.group) == ("time", "dteday", None)
     assert result["id_column"].columns == ("instant",)
 

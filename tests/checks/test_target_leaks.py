@@ -68,6 +68,29 @@ def test_a_noisy_echo_asks_and_does_not_block(honest, random):
     assert (result["target_leak"].status, result["target_leak"].columns) == ("warning", ("z",))
 
 
+def test_a_column_filled_in_only_for_high_quantities_asks(honest):
+    high = (y > y.median()) & (pl.row_index() % 4 == 0)
+    found = finding(honest.with_columns(z=pl.when(high).then(1.5)))
+    assert (found.status, found.columns) == ("warning", ("z",))
+    assert "`z` is filled in for" in found.message
+    anywhere = honest.with_columns(z=pl.when(pl.row_index() % 8 == 0).then(1.5))
+    assert finding(anywhere).status == "passed"
+
+
+def test_values_that_settle_the_class_in_few_rows_ask(labelled):
+    frame = pl.concat([labelled] * 2).with_columns(a=pl.row_index().hash() / 1e19, b=0, c=1, d=2)
+    found = finding(frame.with_columns(z=pl.when(pl.row_index() % 14 == 0).then(y).otherwise(9)))
+    assert (found.status, found.columns) == ("warning", ("z",))
+    assert "2 values of `z` settle the class in 86 rows" in found.message
+
+
+def test_a_clock_may_carry_the_score_but_not_the_same_values_out_of_order(honest):
+    hour = pl.row_index() % 24
+    frame = honest.with_columns(z=hour, y=y + 10 * (hour / 4).sin())
+    assert finding(frame).status == "passed"
+    assert finding(frame.sample(fraction=1, shuffle=True, seed=0)).columns == ("z",)
+
+
 def test_two_strong_columns_cannot_cover_for_each_other(honest, random):
     hidden = random.normal(0, 10, 600)
     frame = honest.with_columns(y=y + hidden).with_columns(

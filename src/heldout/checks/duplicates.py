@@ -16,6 +16,7 @@ CODE = "duplicates"
 # Shares of the rows. Where columns are coarse, a few honest rows are alike all the same.
 _FEW, _FEW_IF_COARSE = 0.01, 0.04
 _GLANCE = 2_000
+_HARMLESS = "They do not measurably raise a quick model's score."
 
 
 def check(table: AuditedTable) -> Iterator[Finding]:
@@ -47,7 +48,7 @@ def copies_finding(
     if conflicts:
         message += f", {count(conflicts, 'set')} with differing targets"
     share = copies / rows
-    if _is_detailed(table):
+    if is_detailed := _is_detailed(table):
         matters = copies > 1 and share >= (_FEW if table.parts is None else _FEW / 2)
     else:
         matters = (copies - conflicts) / rows >= _FEW_IF_COARSE
@@ -59,6 +60,8 @@ def copies_finding(
     elif table.acts:
         status, message = "fixed", f"{message}; each set stays in one part"
         fix = f"Only {option('split_column')} overrules this."
+    elif told == _HARMLESS and not is_detailed:
+        return Finding(code, "passed", f"{message}, as coarse columns allow.", price=told)
     elif matters:
         status, fix = "warning", "Keep each set in one part, as `heldout run` does."
     else:
@@ -96,5 +99,5 @@ def _price(table: AuditedTable, labels: Integers, share: float) -> str | None:
     mixed, together = (fit(sample, table.features, folds) for folds in (leaky, sample.folds))
     flattery, error = gain(mixed, together)
     if flattery < error:
-        return "They do not measurably raise a quick model's score."
+        return _HARMLESS
     return price(mixed, "with copies across parts", together, "without")

@@ -62,5 +62,4 @@ def _in_order(series: pl.Series) -> pl.Series:
     if series.dtype != pl.String:
         return series
     keys = pl.DataFrame({"stem": series.str.replace(r"\d+$", ""), "size": series.str.len_bytes()})
-    order = keys.with_columns(whole=series).select(pl.arg_sort_by("stem", "size", "whole"))
-    return order.to_series().arg_sort().alias(series.name)
+    return keys.select(pl.struct(pl.all(), whole=series).rank("min").alias(series.name)).to_series()

@@ -20,7 +20,7 @@ def check(table: AuditedTable) -> Iterator[Finding]:
         yield Finding(CODE, "skipped", "The target is a quantity, so it has no classes.")
         return
     sizes = np.bincount(values[table.labelled], minlength=len(classes))
-    judged = sizes * judging_share(table) * len(values) / sizes.sum()
+    judged = np.round(sizes * judging_share(table) * len(values) / sizes.sum())
     unseen = np.zeros(len(classes), bool)
     if table.parts is not None:
         learnt = values[table.labelled & (table.parts == TRAIN)]

@@ -3,8 +3,9 @@
 from collections.abc import Iterator, Sequence
 
 import numpy as np
+import polars as pl
 
-from heldout.checks.columns import group_labels
+from heldout.checks.columns import codes, group_labels
 from heldout.checks.quick_model import Fit, fit, price
 from heldout.checks.subsample import FEWEST_ROWS, FOLDS, Subsample, subsample
 from heldout.checks.table import AuditedTable
@@ -19,6 +20,7 @@ from heldout.tables.dates import as_times
 CODE = "target_leak"
 _TIME_BLOCKS = 12
 _SCREENED = 100
+_CLOCK_ROWS = 1_000
 _ONE_FEATURE = "With one feature, a leak looks the same as a good fit."
 
 
@@ -34,6 +36,7 @@ def check(table: AuditedTable) -> Iterator[Finding]:
         yield Finding(CODE, "skipped", _ONE_FEATURE)
         return
     whole = fit(sample, columns, sample.folds)
+    clocks = [name for name in columns if _is_clock(table.frame[name])]
     findings = []
     tiers: tuple[tuple[Status, bool], ...] = (("failed", True), ("warning", False))
     for status, blatant in tiers:
@@ -41,7 +44,7 @@ def check(table: AuditedTable) -> Iterator[Finding]:
         suspects = [n for made in level for n in made.columns if n not in table.accept]
         evidence = [made.evidence for made in level if set(made.columns) & set(suspects)]
         rest = None
-        if not blatant and (lead := dominant(whole, columns, [*table.accept, *suspects])):
+        if not blatant and (lead := dominant(whole, columns, [*table.accept, *suspects, *clocks])):
             rest = None if suspects else lead.rest
             suspects += lead.columns
             evidence.append(lead.evidence)
@@ -81,6 +84,17 @@ def _units(table: AuditedTable) -> Integers | None:
         if len(np.unique(cuts)) > FOLDS:
             return np.searchsorted(cuts, times)
     return table.near_copies
+
+
+def _is_clock(series: pl.Series) -> bool:
+    """Whether a column runs through its values again and again down the file, as the hour does.
+
+    The order of the rows sets such a column, so no outcome can.
+    """
+    series = series.head(_CLOCK_ROWS)
+    if not series.dtype.is_numeric() or not 4 <= series.n_unique() <= len(series) / 8:
+        return False
+    return bool(np.mean(np.diff(codes(series)) == 1) >= 0.6)
 
 
 def _giveaways(table: AuditedTable, sample: Subsample) -> list[Giveaway]:

@@ -37,10 +37,11 @@ def dominant(whole: Fit, columns: Sequence[str], settled: Sequence[str]) -> Domi
         others = [name for name in columns if name not in names]
         rest = fit(sample, others, sample.folds)
         lead, error = gain(whole, rest)
-        lead = min(lead, whole.skill)
+        alone = max(0, *(sample.skill(sample.alone[name]) for name in names))
+        # On a noisy target the trees do worse than the mean, which is no merit of this column.
+        lead = min(lead, max(whole.skill, alone))
         # Of two columns, one of them useless, the other is simply the model.
         if lead >= max(needed, 2 * error) and (len(others) > 1 or rest.skill >= 0.05):
-            alone = max(0, *(sample.skill(sample.alone[name]) for name in names))
             verb = "carries" if len(names) == 1 else "carry"
             size = "much" if lead >= min(whole.skill / 3, 1 - whole.skill) else "part"
             evidence = f"{listed(names, most=3)} {verb} {size} of the score"
@@ -87,7 +88,7 @@ def _lead_needed(whole: Fit, name: str, echo: bool, tie: float) -> float:
         large = 0.35
     else:
         large = max(0.12, whole.skill / 2) if tie < _LOOSE else max(0.25, 0.55 * whole.skill)
-    return min(large, max(0.05, error)) if strong else large
+    return min(large, max(0.02, error)) if strong else large
 
 
 def _ties(sample: Subsample, columns: Sequence[str]) -> dict[str, float]:

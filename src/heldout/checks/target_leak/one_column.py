@@ -84,6 +84,11 @@ def _filled(table: AuditedTable, sample: Subsample, name: str) -> Iterator[Givea
                 yield Giveaway((name,), evidence, np.ones(len(y), bool), match=0, times=2)
             else:
                 yield Giveaway((name,), evidence)
+    if not sample.classes and _is_one_sided(sample, filled):
+        evidence = _outcomes(table, table.frame[name].is_not_null().to_numpy())
+        yield Giveaway(
+            (name,), f"{quoted(name)} is filled in for {evidence}", filled, times=1, blatant=False
+        )
 
 
 def _recoded(table: AuditedTable, sample: Subsample, name: str) -> Iterator[Giveaway]:
@@ -141,13 +146,14 @@ def _pure_values(table: AuditedTable, sample: Subsample, name: str) -> Iterator[
     common = np.flatnonzero(sizes >= _FEWEST_ROWS)
     pure = [code for code in common if _is_pure(sample, column == code, 0.02, np.log(1e-4))]
     rows = np.isin(column, pure)
-    if pure and rows.mean() >= 0.1 and np.ptp(sample.y[rows].round(), axis=0).any():
+    if pure and rows.mean() >= 0.05 and np.ptp(sample.y[rows].round(), axis=0).any():
         classes = {np.median(sample.truth[column == code]) for code in pure}
         if len(classes) > 1:
             values = sample.frame[name].filter(rows).unique().implode()
             settled = series.gather(table.open_rows).is_in(values, nulls_equal=True).sum()
             evidence = f"{count(len(pure), 'value')} of {quoted(name)} settle the class"
-            yield Giveaway((name,), f"{evidence} in {count(int(settled), 'row')}", rows)
+            evidence += f" in {count(int(settled), 'row')}"
+            yield Giveaway((name,), evidence, rows, blatant=bool(rows.mean() >= 0.1))
     sides = [(column != sizes.argmax(), sizes.argmax(), "is not")]
     for side, code, verb in sides + [(column == code, code, "is") for code in pure]:
         if _is_pure(sample, side, 0.02):
@@ -173,6 +179,13 @@ def _is_pure(sample: Subsample, rows: Mask, impurity: float, surprise: float = _
     if 1 - share > impurity * (1 - chance):
         return False
     return bool(len(np.unique(sample.units[rows])) * share * np.log(chance) < surprise)
+
+
+def _is_one_sided(sample: Subsample, rows: Mask) -> bool:
+    """Whether these rows' quantities all lie beyond a cut, as if only that brought them about."""
+    own = sample.truth[rows]
+    chance = min(np.mean(sample.truth >= own.min()), np.mean(sample.truth <= own.max()))
+    return bool(chance <= 0.6 and len(np.unique(sample.units[rows])) * np.log(chance) < _SURPRISE)
 
 
 def _outcomes(table: AuditedTable, where: Mask) -> str:
