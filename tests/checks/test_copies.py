@@ -54,6 +54,14 @@ def test_conflicting_targets_are_counted(honest):
     assert "7 sets with differing targets" in found.message
 
 
+def test_repeats_in_coarse_columns_warn_only_if_they_flatter(random):
+    frame = pl.DataFrame(random.integers(0, 20, (600, 6)), list("abcdef"))
+    for y, status in ((random.random(600) < 0.5, "warning"), (frame["a"] > 9, "passed")):
+        once = frame.with_columns(y=y, a=pl.col("a") > 9)
+        found = heldout.audit(pl.concat([once, once[:150]]), target="y")["duplicates"]
+        assert (found.status, found.message[:15]) == (status, "150 of 750 rows")
+
+
 def test_reworded_texts_are_joined_and_a_shared_footer_joins_nothing(honest, random):
     words = np.char.add("w", random.integers(0, 3_000, (600, 20)).astype(str))
     edited = words[:50].copy()

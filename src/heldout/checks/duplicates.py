@@ -98,6 +98,6 @@ def _price(table: AuditedTable, labels: Integers, share: float) -> str | None:
         ]
     mixed, together = (fit(sample, table.features, folds) for folds in (leaky, sample.folds))
     flattery, error = gain(mixed, together)
-    if flattery < error:
+    if flattery <= error:
         return _HARMLESS
     return price(mixed, "with copies across parts", together, "without")

@@ -52,7 +52,7 @@ def _tracking(table: AuditedTable) -> tuple[list[str], str | None]:
     others = list(table.features)
     using, without = (fit(sample, names, sample.folds) for names in (others + tracking, others))
     flattery, error = gain(using, without)
-    if flattery < error:
+    if flattery <= error:
         best = max(alone.skill(alone.alone[name]) for name in tracking)
         return tracking, f"Alone it explains {best:.0%} of the target."
     return tracking, price(using, "with it", without, "without")

@@ -19,9 +19,8 @@ from heldout.tables.dates import as_times
 
 CODE = "target_leak"
 _TIME_BLOCKS = 12
-_SCREENED = 100
+_SCREENED, _CHARTED = 100, 12
 _CLOCK_ROWS = 1_000
-_ONE_FEATURE = "With one feature, a leak looks the same as a good fit."
 
 
 def check(table: AuditedTable) -> Iterator[Finding]:
@@ -30,43 +29,22 @@ def check(table: AuditedTable) -> Iterator[Finding]:
         needs = f"a feature, and {FEWEST_ROWS} rows whose targets differ"
         yield Finding(CODE, "skipped", f"Looking for target leaks needs {needs}.")
         return
-    columns = list(table.features)
     found = _giveaways(table, sample)
-    if len(columns) == 1 and not found:
-        yield Finding(CODE, "skipped", _ONE_FEATURE)
-        return
-    whole = fit(sample, columns, sample.folds)
-    clocks = [name for name in columns if _is_clock(table.frame[name])]
-    findings = []
-    tiers: tuple[tuple[Status, bool], ...] = (("failed", True), ("warning", False))
-    for status, blatant in tiers:
-        level = [made for made in found if made.blatant == blatant]
-        suspects = [n for made in level for n in made.columns if n not in table.accept]
-        evidence = [made.evidence for made in level if set(made.columns) & set(suspects)]
-        rest = None
-        if not blatant and (lead := dominant(whole, columns, [*table.accept, *suspects, *clocks])):
-            rest = None if suspects else lead.rest
-            suspects += lead.columns
-            evidence.append(lead.evidence)
-        if suspects:
-            columns = [name for name in columns if name not in suspects]
-            rest = rest or fit(sample, columns, sample.folds)
-            findings.append(_question(status, suspects, evidence, whole, rest))
-            whole = rest
-    if findings:
-        yield from findings
-    elif len(table.features) == 1:
-        yield Finding(CODE, "skipped", _ONE_FEATURE)
+    is_lone = len(table.features) == 1  # no other column to lean on, so only a giveaway can tell
+    if (found or not is_lone) and (questions := list(_questions(table, sample, found))):
+        yield from questions
+    elif is_lone:
+        yield Finding(CODE, "skipped", "With one feature, a leak looks the same as a good fit.")
     else:
         yield Finding(CODE, "passed", f"No column gives the target away{table.but_accepted}")
 
 
-def strengths(table: AuditedTable, most: int = 12) -> dict[str, float]:
+def strengths(table: AuditedTable) -> dict[str, float]:
     """The skill of the strongest columns, each alone."""
     sample = _subsample(table)
     if sample is None:
         return {}
-    return {n: sample.skill(sample.alone[n]) for n in sample.strongest(table.features)[:most]}
+    return {n: sample.skill(sample.alone[n]) for n in sample.strongest(table.features)[:_CHARTED]}
 
 
 def _subsample(table: AuditedTable) -> Subsample | None:
@@ -120,6 +98,35 @@ def _unmatched(made: Giveaway, rest: Fit) -> bool:
     sample, rows = rest.sample, made.rows
     others, own = rest.losses[rows].mean(), sample.alone[made.columns[0]][rows].mean()
     return bool(others >= max(made.times * own, made.match * sample.spread[rows].mean()))
+
+
+def _questions(table: AuditedTable, sample: Subsample, found: list[Giveaway]) -> Iterator[Finding]:
+    """Fail the blatant columns, then warn of those that are suspect among the rest."""
+    columns = list(table.features)
+    whole = fit(sample, columns, sample.folds)
+    suspects, evidence = _unanswered([made for made in found if made.blatant], table.accept)
+    if suspects:
+        columns = [name for name in columns if name not in suspects]
+        rest = fit(sample, columns, sample.folds)
+        yield _question("failed", suspects, evidence, whole, rest)
+        whole = rest
+    suspects, evidence = _unanswered([made for made in found if not made.blatant], table.accept)
+    clocks = [name for name in columns if _is_clock(table.frame[name])]
+    leaned_on = dominant(whole, columns, [*table.accept, *suspects, *clocks])
+    if leaned_on and not suspects:
+        yield _question("warning", leaned_on.columns, [leaned_on.evidence], whole, leaned_on.rest)
+    elif suspects:
+        if leaned_on:
+            suspects += leaned_on.columns
+            evidence.append(leaned_on.evidence)
+        rest = fit(sample, [name for name in columns if name not in suspects], sample.folds)
+        yield _question("warning", suspects, evidence, whole, rest)
+
+
+def _unanswered(found: list[Giveaway], accepted: Sequence[str]) -> tuple[list[str], list[str]]:
+    """The columns that the user has not accepted, and the evidence against them."""
+    suspects = [name for made in found for name in made.columns if name not in accepted]
+    return suspects, [made.evidence for made in found if set(made.columns) & set(suspects)]
 
 
 def _question(
