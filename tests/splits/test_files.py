@@ -2,6 +2,7 @@ import csv
 import gzip
 import io
 import json
+from datetime import date
 from pathlib import Path
 
 import numpy as np
@@ -94,10 +95,11 @@ def test_json_lines_keep_their_text_even_when_a_column_is_withheld(cli):
 
 
 def test_a_workbook_becomes_csv(cli):
-    pl.DataFrame({"zip": [f"{at:05d}" for at in range(20)], "n": range(20)}).write_excel("d.xlsx")
+    cells = {"zip": [f"{at:05d}" for at in range(20)], "n": range(20), "day": date(2024, 1, 31)}
+    pl.DataFrame(cells).write_excel("d.xlsx")
     cli("split", "d.xlsx", "--out", "out")
     found = [line for part in PARTS for line in Path(f"out/{part}.csv").read_text().split()[1:]]
-    assert sorted(found) == [f"{at:05d},{at}" for at in range(20)]
+    assert sorted(found) == [f"{at:05d},{at},2024-01-31" for at in range(20)]
 
 
 def test_a_row_that_the_reader_leaves_out_shifts_nothing(cli):

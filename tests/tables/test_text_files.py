@@ -278,8 +278,11 @@ def test_subtotals_are_not_data(save, label, spell):
 
 def test_a_name_like_total_is_data_where_nothing_adds_up(save):
     draw = random.Random(0)
-    rows = [(draw.choice(["Shell", "BP", "Total"]), draw.randint(0, 3)) for _ in range(500)]
-    assert load(save(written(rows, ["firm", "spills"]))).frame.rows() == rows
+    rows = [
+        (draw.choice(["Good", "Average", "Total"]), *draw.choices(range(1, 6), k=30))
+        for _ in range(500)
+    ]
+    assert load(save(written(rows, ["grade", *map("q{}".format, range(30))]))).frame.rows() == rows
 
 
 @pytest.mark.parametrize("text", ["✓✗→ ±½ ©®™", "Ã©", "😀" * 40, "charset=cp1252 é"])

@@ -124,7 +124,7 @@ class Dataset:
         keys = {name: str(at) for at, name in enumerate(self.names)}
         features = self._features()
         head = by_position(features[:JUDGED_ROWS], [keys[it] for it in keys if it not in ignored])
-        judged = _with_numbers(head.drop(pl.selectors.object()).collect())
+        judged = _as_numbers(head.drop(pl.selectors.object()).collect())
         ids = set(id_columns(judged)) - {keys.get(names.get("time", ""))}
         return find_copies(features, [key for key in judged.columns if key not in ids])
 
@@ -163,8 +163,8 @@ def _is_column(data: Any) -> bool:
     return is_arrow_array or len(getattr(data, "shape", ())) == 1
 
 
-def _with_numbers(head: pl.DataFrame) -> pl.DataFrame:
-    """A streamed CSV file is all text, in which measurements would pass for codes."""
+def _as_numbers(head: pl.DataFrame) -> pl.DataFrame:
+    """Decimals as plain numbers, and the measurements of a streamed CSV file, which is all text."""
     head = head.with_columns(map(plain, head.select(pl.selectors.decimal())))
     for column in head.select(pl.col(pl.String)).iter_columns():
         numbers = column.str.strip_chars().cast(pl.Float64, strict=False)

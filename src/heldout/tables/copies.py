@@ -119,6 +119,8 @@ def _may_repeat(rows: pl.LazyFrame) -> Array:
     in_threads(np.ndarray.sort, np.split(ordered, [total // 2]), total)
     shared = ordered[1:][ordered[1:] == ordered[:-1]]
     del ordered
+    if len(shared) > 0.45 * total:  # too few could be cleared to repay the search
+        return np.ones(total, bool)
     # The top bits rule out most rows at a glance, and only the rest are searched for.
     shift = 32 - min(max(_SLOT_BITS, len(shared).bit_length() + 4), 26)
     slots = np.zeros(1 << (32 - shift), bool)

@@ -14,6 +14,8 @@ from heldout.tables.header import HEAD_ROWS, Row, find_header
 from heldout.tables.options import ReadOptions, setting
 from heldout.tables.source import LINE, Body, Source, check_width, readable
 
+_DAY, _MIDNIGHT = "[0-9]{4}-[0-9]{2}-[0-9]{2}", " 00:00:00"
+
 
 def open_workbook(content: Content, reading: ReadOptions) -> Source:
     """Open one sheet as text, so that its cells are read as a CSV file's are."""
@@ -66,5 +68,7 @@ def _text(book: fastexcel.ExcelReader, sheet: str) -> pl.DataFrame:
     columns = {}
     for at, (text, exact) in enumerate(zip(loaded.to_polars(), numbers, strict=True)):
         rounded = (text.cast(pl.Float64, strict=False) != exact) & exact.is_finite()
+        if not (text.str.contains(f"^{_DAY} ") & ~text.str.ends_with(_MIDNIGHT)).any():
+            text = text.str.replace(rf"^({_DAY}){_MIDNIGHT}$", "$1")
         columns[str(at)] = exact.cast(pl.String).zip_with(rounded.fill_null(False), text)
     return pl.DataFrame(columns)

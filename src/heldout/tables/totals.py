@@ -34,10 +34,7 @@ def subtotals(rows: pl.LazyFrame, layout: Layout) -> dict[int, str]:
         # One label near the end is the footer's business.
         if not len(ends) or ends[0] >= head.height - _LAST_ROWS:
             continue
-        summed = np.zeros(len(ends), bool)
-        for at in valued:
-            summed |= _are_sums(head[str(at)], ends)
-        if 2 * summed.sum() >= len(ends):
+        if any(_are_sums(head[str(at)], ends).mean() >= 0.5 for at in valued):
             found = rows.select(LINE, key).filter(pl.col(key).str.contains(_SUBTOTAL_LABEL))
             return {
                 line: f"looks like a subtotal ({quoted(label)})"
