@@ -54,12 +54,17 @@ def test_conflicting_targets_are_counted(honest):
     assert "7 sets with differing targets" in found.message
 
 
-def test_repeats_in_coarse_columns_warn_only_if_they_flatter(random):
+@pytest.mark.parametrize(
+    ("is_noisy", "copies", "status"),
+    [(True, 60, "warning"), (False, 60, "passed"), (False, 150, "warning")],
+)
+def test_a_few_repeats_in_coarse_columns_pass_unless_they_flatter(random, is_noisy, copies, status):
     frame = pl.DataFrame(random.integers(0, 20, (600, 6)), list("abcdef"))
-    for y, status in ((random.random(600) < 0.5, "warning"), (frame["a"] > 9, "passed")):
-        once = frame.with_columns(y=y, a=pl.col("a") > 9)
-        found = heldout.audit(pl.concat([once, once[:150]]), target="y")["duplicates"]
-        assert (found.status, found.message[:15]) == (status, "150 of 750 rows")
+    y = random.random(600) < 0.5 if is_noisy else frame["a"] > 9
+    once = frame.with_columns(y=y, a=pl.col("a") > 9)
+    found = heldout.audit(pl.concat([once, once[:copies]]), target="y")["duplicates"]
+    assert found.status == status
+    assert found.message.startswith(f"{copies} of {600 + copies} rows")
 
 
 def test_reworded_texts_are_joined_and_a_shared_footer_joins_nothing(honest, random):

@@ -14,7 +14,7 @@ from heldout.core.wording import count, listed, option
 
 CODE = "duplicates"
 # Shares of the rows. Where columns are coarse, a few honest rows are alike all the same.
-_FEW, _FEW_IF_COARSE = 0.01, 0.04
+_FEW, _FEW_IF_COARSE, _FEW_IF_HARMLESS = 0.01, 0.04, 0.1
 _GLANCE = 2_000
 _HARMLESS = "They do not measurably raise a quick model's score."
 
@@ -60,7 +60,7 @@ def copies_finding(
     elif table.acts:
         status, message = "fixed", f"{message}; each set stays in one part"
         fix = f"Only {option('split_column')} overrules this."
-    elif told == _HARMLESS and not is_detailed:
+    elif told == _HARMLESS and not is_detailed and share < _FEW_IF_HARMLESS:
         return Finding(code, "passed", f"{message}, as coarse columns allow.", price=told)
     elif matters:
         status, fix = "warning", "Keep each set in one part, as `heldout run` does."
