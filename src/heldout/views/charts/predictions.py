@@ -14,7 +14,8 @@ _SIZE = {"width": 290, "height": 250}
 
 def short_names(names: Sequence[str], longest: int = 18) -> list[str]:
     """Names that fit an axis and still differ from each other."""
-    cut = [name if len(name) <= longest else name[: longest - 1] + "…" for name in names]
+    half = longest // 2  # settings of one model differ at the end
+    cut = [it if len(it) <= longest else f"{it[: half - 1]}…{it[-half:]}" for it in names]
     return [f"{name} ({at + 1})" if cut.count(name) > 1 else name for at, name in enumerate(cut)]
 
 
