@@ -247,9 +247,7 @@ def test_copies_that_a_dropped_column_hid_do_not_cross_the_split(table, tmp_path
 def test_an_old_test_is_not_passed_off_as_the_new_leaders(study):
     study.test()
     assert "present leader" not in repr(study.report())
-    assert "not the present leader's" in " ".join(
-        repr(study.select("linear", drop="noise")).split()
-    )
+    assert "no longer stands" in " ".join(repr(study.select("linear", drop="noise")).split())
 
 
 def test_a_bare_score_needs_an_agreed_positive_class(penguins, tmp_path):
@@ -356,3 +354,28 @@ def test_a_saved_index_is_not_taken_for_a_classs_scores(cli, table):
     tested = cli("test", "s", "--predictions", "net.csv", "--json").json
     assert tested["metrics"]["roc_auc"]["value"] > 0.7
     assert "Read predictions from `score`" in " ".join(tested["notes"])
+
+
+def test_old_rows_in_other_units_are_not_fresh(study, table, make_table):
+    mixed = pl.concat([table, make_table(150, seed=9)])
+    opinion = study.test(data=mixed.with_columns(pl.col("noise", "tenure") * 2.54 + 0.00001))
+    assert 140 <= opinion.score.rows <= 150
+
+
+def test_a_test_of_one_class_is_announced_and_costs_no_look(table, tmp_path):
+    late = pl.int_range(pl.len()) >= 300
+    dated = table.with_columns(
+        day=pl.int_range(pl.len()), churned=pl.when(late).then(pl.lit("no")).otherwise("churned")
+    )
+    study = heldout.Study(tmp_path / "s", dated, target="churned", time="day", drop="day")
+    assert "Every test row is `no`" in repr(study.select("linear"))
+    with pytest.raises(heldout.InputError, match="not spent"):
+        study.test()
+    assert study.select("linear", metric="accuracy").looks == 0
+    assert study.test().look == 1
+
+
+def test_a_saved_index_beside_the_only_column_of_predictions(study):
+    rows = study.test_features
+    called = rows.select("row_id", mine=pl.lit("yes")).with_row_index("column_1")
+    assert study.test(predictions=called)["recall"].value == 1

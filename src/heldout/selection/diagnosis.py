@@ -13,7 +13,7 @@ _ADVICE: dict[str, str] = {
     "underfit": "Try a more flexible model, better features or less regularisation; "
     "more rows alone will not help.",
     "overfit": "Try a simpler model, more regularisation, earlier stopping or more rows.",
-    "good": "Keep it, and let the test rows judge it once.",
+    "good": "Nothing in its fit calls for a change.",
     "no_skill": "Look for more informative columns, and check that the target can be predicted.",
     "negative_gap": "Harmless causes: a lucky draw of validation rows, dropout or regularisation "
     "that is active only in training, noisier training labels. Rule out the harmful ones: "
@@ -26,7 +26,7 @@ _LEANS: dict[Lean, str] = {
 }
 _SETTLE = (
     "To settle it, compare it with the baseline and with a simpler and a more flexible model, "
-    "on more validation rows or by cross-validation."
+    "on more rows."
 )
 
 

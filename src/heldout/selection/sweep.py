@@ -33,7 +33,7 @@ class Sweep(Result):
     notes: tuple[str, ...] = ()
     study: str | None = None
     is_sealed: bool = False  # the study's test is still to be used
-    beaten_by: str | None = None  # the study's leader, where that is none of these settings
+    beaten_by: str | None = None  # the study's leader, where it is ahead of the recommended one
 
     @property
     def best(self) -> str:
@@ -83,7 +83,11 @@ def read_curve(
     lowest = min(curve, key=lambda errors: errors.validation)
     # The floor keeps rounding error from choosing between exact fits.
     near = lowest.validation + max(lowest.validation_noise, 1e-12 * baseline.validation)
-    close = (errors for errors in _simplest_first(curve) if errors.validation <= near)
+    close = (
+        it
+        for it in _simplest_first(curve)
+        if it.validation <= near and diagnosis[it.name].verdict != "no_skill"
+    )
     return Sweep(model, parameter, diagnosis, tuple(estimates), next(close, lowest).name)
 
 

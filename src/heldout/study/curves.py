@@ -15,6 +15,7 @@ from heldout.metrics.sample import Sample
 from heldout.models.candidates import CONSTANT, Candidate, candidates_from
 from heldout.models.fitting import Fold, Outcome
 from heldout.models.grids import parse_grid
+from heldout.selection.comparison import Comparison
 from heldout.selection.sweep import ROWS, Sweep, read_curve
 from heldout.study.bench import Bench
 from heldout.tables.digests import mix
@@ -72,6 +73,12 @@ class Curve:
         how = f"by {k}-fold cross-validation on {rows:,} rows" if k else f"on {rows:,} rows"
         alarms = [f"{it.message} {it.fix or ''}" for it in bench.state.failed]
         return replace(found, notes=(*alarms, f"Validated {how}; no test row was read.", *failed))
+
+    def beaten_by(self, setting: str, study: Comparison) -> str | None:
+        """The study's leader, if it is another model or clearly beats this setting."""
+        is_ours = study.best in (CONSTANT.name, *(it.name for it in self.candidates))
+        is_worse = study[f"{self.model.name} {self.parameter}={setting}"].verdict == "worse"
+        return study.best if is_worse or not is_ours else None
 
 
 def _estimate(sample: Sample, loss: str, level: float) -> Measured:

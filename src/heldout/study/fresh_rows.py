@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from heldout.core.arrays import Mask
+from heldout.core.arrays import Array, Mask
 from heldout.core.errors import InputError, SealError
 from heldout.core.wording import count, listed, option, quoted
 from heldout.splits.parts import TEST
@@ -109,16 +109,35 @@ def _seen(new: pl.DataFrame, old: pl.DataFrame, state: State) -> tuple[Mask, Mas
     both = pl.concat([old[content], new[content]], how="vertical_relaxed")
     copies = copies_in(both)
     copied = nobody if copies is None else np.isin(copies[old.height :], copies[: old.height])
-    digests = row_digests(both)
-    equal = np.isin(digests[old.height :], digests[: old.height])
-    # How often a row equals another by chance shows among the old rows themselves.
     distinct = np.arange(old.height)
     if copies is not None:
         distinct = np.unique(copies[: old.height], return_index=True)[1]
-    chance = float(pl.Series(digests[distinct]).is_duplicated().to_numpy().mean())
+    # Old rows may come back with some columns in other units: the rest still give them away.
+    steady = [it for it in content if _shared_values(both[it], old.height) > _RARELY]
+    if 0 < len(steady) < len(content):
+        equal, chance = _equal(both[steady], old.height, distinct)
+        if chance < _RARELY and equal.mean() > 2 * _RARELY:
+            copied = copied | equal
+    equal, chance = _equal(both, old.height, distinct)
     if chance < _RARELY:
         return matched | copied | equal, nobody
     if id is not None:
         return matched | copied, nobody
     is_chance = chance < 0.5 and equal.mean() < chance + _RARELY
     return copied, nobody if is_chance else equal & ~copied
+
+
+def _shared_values(both: pl.Series, old_rows: int) -> float:
+    """The share of a column's new, filled cells that hold an old value."""
+    digests = row_digests(both.to_frame())
+    is_old = np.isin(digests[old_rows:], digests[:old_rows])
+    return float(
+        is_old.sum(where=both[old_rows:].is_not_null().to_numpy()) / max(both[old_rows:].count(), 1)
+    )
+
+
+def _equal(both: pl.DataFrame, old_rows: int, distinct: Array) -> tuple[Mask, float]:
+    """Which new rows equal an old one, and how often the distinct old rows do so by chance."""
+    digests = pl.Series(row_digests(both))
+    equal = digests[old_rows:].is_in(digests[:old_rows].implode()).to_numpy()
+    return equal, float(digests[distinct].is_duplicated().to_numpy().mean())

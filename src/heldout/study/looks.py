@@ -121,5 +121,5 @@ def _check_allowed(
             f"These test rows were used on {used.time} to score {quoted(used.model)}. Scoring "
             f"{other} would make them part of the choosing, and flatter the result. For a clean "
             f"second opinion give new rows with {option('data')}; to look anyway, on the record, "
-            f"give a reason with {option('reopen')}."
+            f"give a reason with {option('reopen')}. `report` shows the recorded score."
         )

@@ -18,6 +18,7 @@ from heldout.tables.columns import find_column, folded
 from heldout.tables.labels import conventional_positive, label_text
 from heldout.tables.load import load
 from heldout.tables.options import ReadOptions
+from heldout.tables.roles import id_columns
 
 _PREDICTION_NAMES = ("prediction", "predicted", "pred")
 _SCORE_NAMES = ("score", "probability", "proba", "prob")
@@ -93,8 +94,9 @@ def _columns(
     if not (called or given):
         called = named([*_PREDICTION_NAMES, state.settings.target])
         given = [it for it in free if scored_class(it, state.classes)] or named(_SCORE_NAMES)
-        if not (called or given) and len(free) == 1:
-            called = free
+        is_index = len(free) == 2 and free[0] == frame.columns[0] and id_columns(frame[free[:1]])
+        if not (called or given) and len(free) == 1 + bool(is_index):
+            called = free[-1:]
         if called and state.task == "binary" and not given:
             column = frame[called[0]]
             if column.dtype.is_float() and (coded(column, state.classes) < 0).any():

@@ -1,5 +1,6 @@
 """Giving a study's rows their parts: afresh, or so that known rows keep theirs."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -9,6 +10,7 @@ import polars as pl
 from heldout.checks.design import Design, choose_design
 from heldout.core.arrays import Array
 from heldout.core.errors import InputError
+from heldout.core.finding import Finding
 from heldout.core.wording import count, option, quoted
 from heldout.splits.assign import assign, describe_rows, extend
 from heldout.splits.links import linked
@@ -156,6 +158,7 @@ def _place(
     group = design.group if rows.groups is not None else None
     time = design.time if rows.times is not None else None
     split = SplitFacts(found.strategy, group, time, list(found.ratios), found.sizes)
+    design = replace(design, findings=(*design.findings, *_one_class_test(target, found.parts)))
     if target.task == "regression":
         settings = replace(settings, task="regression")
     snapshot = Snapshot(frame, found.parts, design.copies, numbers)
@@ -202,6 +205,19 @@ def _design(
             if it.code == f"{role}_leak"
         ]
     return replace(design, group=group, time=time, findings=(*fresh, *kept))
+
+
+def _one_class_test(target: Target, parts: Array) -> Iterator[Finding]:
+    """Part of judging the split itself: better known now than after all the choosing."""
+    if target.classes and len(tested := np.unique(target.values[parts == TEST])) == 1:
+        yield Finding(
+            "rare_class",
+            "warning",
+            f"Every test row is {quoted(target.classes[tested[0]])}, so the test cannot show "
+            "whether a model tells the classes apart.",
+            (target.name,),
+            fix=f"Hold out more with {option('ratios')}, or split another way.",
+        )
 
 
 def _open_target(column: pl.Series, parts: Array, settings: Settings) -> Target:

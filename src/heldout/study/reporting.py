@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from importlib.metadata import version
 from pathlib import Path
 from typing import get_args
 
@@ -54,7 +55,8 @@ def read_report(folder: Path, bench: Bench, require: Sequence[str] = ()) -> Repo
         tests,
         tests[-1] if tests else None,
         history,
-        {name: it for fit in board.fits.values() for name, it in fit.versions.items() if it},
+        {"heldout": version("heldout")}
+        | {name: it for fit in board.fits.values() for name, it in fit.versions.items() if it},
         built_in=tuple(
             name
             for name, it in board.entries.items()
@@ -62,7 +64,7 @@ def read_report(folder: Path, bench: Bench, require: Sequence[str] = ()) -> Repo
         ),
         encoded=tuple(name for name, fit in board.fits.items() if fit.feed == "encoded"),
         sources=tuple(dict.fromkeys(it["source"] for it in recipes if it["source"] != BASELINE)),
-        leader_key=board.key(comparison.best) if comparison else None,
+        keys=frozenset(map(board.key, board.fits)),
         failures={},
         news=(f"{lost} The usual one stands in.",) if (lost := lost_metric(state)) else (),
     )

@@ -153,7 +153,7 @@ class Report(Result):
     built_in: tuple[str, ...]
     encoded: tuple[str, ...]
     sources: tuple[str, ...]  # what `--models` would take to fit the candidates again
-    leader_key: str | None
+    keys: frozenset[str]  # what a look at each standing candidate is recorded under
     failures: Mapping[str, str]
     news: tuple[str, ...] = ()
     refused: str | None = None

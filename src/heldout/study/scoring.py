@@ -8,8 +8,9 @@ import polars as pl
 
 from heldout.core.arrays import Array
 from heldout.core.errors import InputError
+from heldout.core.estimate import Undefined
 from heldout.core.task import Task
-from heldout.core.wording import listed, quoted
+from heldout.core.wording import listed, option, quoted
 from heldout.metrics.evaluate import evaluate
 from heldout.metrics.measure import lacking, measure
 from heldout.metrics.registry import METRICS
@@ -75,11 +76,19 @@ def scored_look(
     arrays |= {f"baseline_{name}": it for name, it in _widened(constant, len(unseen)).items()}
     if (units := units_of(describe(held.data, state))) is not None:
         arrays["groups"] = units
+        if state.split.time and not state.split.group:
+            notes.append("The groups are blocks of time.")
     task: Task = "multiclass" if unseen else state.task
     sample, baseline = samples_of(arrays, task, classes)
     main = _main_metric(sample, state)
     score = evaluate(sample, level=level, baseline=baseline, require=require)
     metrics = {main: measure(sample, main, level), **score.metrics}
+    if classes and truth.min() == truth.max() and isinstance(metrics[main], Undefined):
+        raise InputError(
+            f"These rows are all of one class, so {quoted(main)} is undefined on them. The look "
+            f"was not spent. Hold out more with {option('ratios')}, give rows of each class with "
+            f"{option('data')}, or rank by a metric such as accuracy with {option('metric')}."
+        )
     baselines = {main: measure(baseline, main, level), **score.baselines}
     return Look(
         submission.name,

@@ -192,14 +192,14 @@ class Study:
             looks, board = book.looks(), Board.read(book, bench)
             reopened = [recalled(folder, book, it).warning for it in looks if it.number > 1]
         news, self._news = self._news, ()
-        own = {BASELINE, *(it.name for it in curve.candidates)}
-        leader = board.comparison.best if curve.candidates and board.fits.keys() - own else BASELINE
         return replace(
             found,
             notes=(*news, *filter(None, reopened[-1:]), *found.notes),
             study=str(folder),
             is_sealed=bool(bench.state.split.sizes["test"]) and all(it.table for it in looks),
-            beaten_by=None if leader in own else leader,
+            beaten_by=curve.beaten_by(found.recommended, board.comparison)
+            if curve.candidates
+            else None,
         )
 
     def test(

@@ -58,11 +58,16 @@ def warnings(report: Report) -> Iterator[Text]:
         yield Text(f"Refused: {report.refused}", "bad")
     if report.test:
         yield from test_layout.warnings(report.test)
-        if report.test.record.trained_on and report.test.record.key != report.leader_key:
+        record = report.test.record
+        if record.trained_on and record.key not in report.keys:
             yield Text(
-                f"That score, of {report.test.record.time}, is not the present leader's: the "
-                "model, the columns or the split differ.",
+                f"That score, of {record.time}, is of a model that no longer stands: its settings, "
+                "the columns or the split have changed.",
                 "warning",
+            )
+        elif record.trained_on and record.model != report.selected:
+            yield Text(
+                f"The leader on validation is {quoted(report.selected)}, which was not tested here."
             )
     own = [test for test in report.tests if test.record.table is None]
     if report.test and report.test.record.table and own and own[-1].warning:
@@ -124,7 +129,8 @@ def sizes(report: Report) -> str:
 
 
 def split_fact(report: Report) -> str:
-    return f"{sizes(report)}, {split_kind(report)}. Ranked on {validation_kind(report)}."
+    ranked = f" Ranked on {validation_kind(report)}." if report.comparison else ""
+    return f"{sizes(report)}, {split_kind(report)}.{ranked}"
 
 
 def seal_fact(report: Report) -> str:

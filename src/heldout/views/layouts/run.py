@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from pathlib import Path
 
 from heldout.core.wording import count, listed, number, on_command_line, quoted
 from heldout.models.builtin import BASELINE, BUILT_IN, ROWS_A_TREE
@@ -18,10 +19,13 @@ from heldout.views.methods import methods
 
 _MOST_MODELS = 8
 _MOST_EVENTS = 40
+_MOST_FEATURES = 60
 
 
 def title(report: Report) -> str:
-    return f"{report.state.source.name}: predicting {report.state.settings.target}"
+    state = report.state
+    name = state.source.name if state.source.file else Path(report.study).stem
+    return f"{name}: predicting {state.settings.target}"
 
 
 def summary(report: Report) -> Iterator[Block]:
@@ -53,14 +57,16 @@ def page(report: Report) -> Iterator[Block]:
     yield from story.warnings(report)
     yield Figures([*_score_figures(report), *_seal_figures(report)])
     yield Facts(_facts(report))
+    yield Text(f"Features: {listed(report.state.features, most=_MOST_FEATURES)}.", "quiet")
     yield Heading("Leakage audit")
     if found := [it for it in report.findings if it.status != "passed"]:
         yield Findings(found)
     if any(finding.price for finding in found):
         yield Text(
-            "Prices come from a quick model, so they differ a little from the scores.", "quiet"
+            "Prices come from a quick model on a sample, and differ from the scores.", "quiet"
         )
-    if passed := dict.fromkeys(it.code for it in report.findings if it.status == "passed"):
+    raised = {it.code for it in found}
+    if passed := dict.fromkeys(it.code for it in report.findings if it.code not in raised):
         yield Text(f"Passed: {', '.join(map(quoted, passed))}.", "quiet")
     yield from (Text(note, "quiet") for note in _notes(report))
     if comparison and diagnosis:
@@ -81,6 +87,8 @@ def page(report: Report) -> Iterator[Block]:
         yield Heading(f"{quoted(report.selected)} on validation")
         yield from score_layout.metric_table(report.validation)
         yield from (Text(remark) for remark in report.validation.remarks)
+        if report.split.time and not report.split.group:
+            yield Text("The groups are blocks of time.", "quiet")
         yield from score_layout.charts(report.validation)
     yield Heading("History")
     if len(report.tests) > 1:

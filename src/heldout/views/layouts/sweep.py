@@ -84,9 +84,7 @@ def _evidence(result: Sweep) -> Iterator[Block]:
         yield Text(f"Predicting a constant gives {number(result.diagnosis.baseline)}.", "quiet")
     yield from (Text(note, "quiet") for note in result.notes)
     if result.beaten_by:
-        yield Text(
-            f"{quoted(result.beaten_by)} still leads the study, ahead of every setting here."
-        )
+        yield Text(f"{quoted(result.beaten_by)} is ahead of that choice by the study's own metric.")
     if result.study and result.is_sealed and result.parameter != ROWS:
         name = result.beaten_by or f"{result.model} {result.parameter}={result.recommended}"
         yield Command(
