@@ -70,7 +70,7 @@ def quietly(threads: int) -> Iterator[int]:
 
     modules = len(sys.modules)
     with (
-        warnings.catch_warnings(),
+        warnings.catch_warnings(record=True),  # scikit-learn's threads can empty the filters
         redirect_stdout(sys.stderr),
         _pools(modules).limit(limits=threads),
     ):
