@@ -1,6 +1,7 @@
 """Time every slider of the playground, from its input event to the painted frame.
 
-Run `python benchmarks/redraw.py`. It needs the `test` extra and Chromium on PATH.
+Run `python benchmarks/redraw.py [WORD...]`, for all pages or those whose address has a word.
+It needs the `test` extra and Chromium on PATH.
 """
 
 import re
@@ -49,6 +50,8 @@ def main() -> None:
             scenes = ["/split", "/measure", "/diagnose", "/diagnose?folds=on"]
             print(f"{'page':32}{'slider':12}median  slowest (ms)")
             for path in [*scenes, *(f"{trap}?guess=a" for trap in traps)]:
+                if sys.argv[1:] and not any(word in path for word in sys.argv[1:]):
+                    continue
                 page.goto(address + path)
                 page.wait_for_selector("#board[aria-busy=false]")
                 for slider in page.get_by_role("slider").all():

@@ -1,5 +1,6 @@
 import signal
 import socket
+import time
 
 import pytest
 
@@ -62,13 +63,15 @@ def test_only_the_latest_uploads_are_kept(server):
     assert "no longer here" in server.draw("/data/table", file=tokens[0]).messages["file"]
 
 
-@pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP])
-def test_stopping_removes_the_uploads(start_server, ending):
+@pytest.mark.parametrize("signals", ["SIGINT", "SIGINT SIGINT", "SIGTERM", "SIGHUP"])
+def test_stopping_removes_the_uploads(start_server, signals):
     with start_server() as own:
         own.upload("private.csv", TABLE)
         assert list(own.temporary.rglob("private.csv"))
-        own.process.send_signal(ending)
-        assert own.process.wait(60) in (0, -signal.SIGTERM)
+        for name in signals.split():
+            own.process.send_signal(getattr(signal, name))
+            time.sleep(0.02)  # or two signals arrive as one
+        assert own.process.wait(60) == 0
     assert not list(own.temporary.iterdir())
 
 

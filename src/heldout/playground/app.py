@@ -1,7 +1,7 @@
 """The playground's routes."""
 
-from collections.abc import AsyncIterator, Callable
-from contextlib import asynccontextmanager
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -10,7 +10,7 @@ import vl_convert
 from starlette.applications import Starlette
 from starlette.requests import ClientDisconnect, Request
 from starlette.responses import HTMLResponse, PlainTextResponse, RedirectResponse, Response
-from starlette.routing import Mount, Route
+from starlette.routing import BaseRoute, Mount, Route
 from starlette.staticfiles import StaticFiles
 from starlette.types import ASGIApp
 
@@ -25,10 +25,18 @@ from heldout.playground.traps import TRAPS
 from heldout.playground.uploads import Uploads
 
 
-def playground() -> ASGIApp:
-    """The web application. Uploads and their studies are removed when it shuts down."""
-    folder = TemporaryDirectory(prefix="heldout-play-", ignore_cleanup_errors=True)
-    uploads, jobs = Uploads(Path(folder.name)), Jobs()
+@contextmanager
+def playground() -> Iterator[ASGIApp]:
+    """The web application. Uploads and their studies are removed when the block ends."""
+    with TemporaryDirectory(prefix="heldout-play-", ignore_cleanup_errors=True) as folder:
+        jobs = Jobs()
+        try:
+            yield guarded(Starlette(routes=_routes(Uploads(Path(folder)), jobs)))
+        finally:
+            jobs.stop()
+
+
+def _routes(uploads: Uploads, jobs: Jobs) -> list[BaseRoute]:
     scenes = [split.SCENE, measure.SCENE, diagnose.SCENE, *TRAPS]
     scenes += [table.scene(uploads, jobs), predictions.scene(uploads)]
 
@@ -58,16 +66,7 @@ def playground() -> ASGIApp:
         saved = {"Content-Disposition": 'attachment; filename="report.html"'}
         return HTMLResponse(document, headers={**saved, "Cache-Control": "no-store"})
 
-    @asynccontextmanager
-    async def lifespan(_: Starlette) -> AsyncIterator[None]:
-        # After a second Ctrl+C, uvicorn cancels this rather than asking it to shut down.
-        with folder:
-            try:
-                yield
-            finally:
-                jobs.stop()
-
-    routes = [
+    return [
         Route("/", lambda request: RedirectResponse(f"/split?{request.url.query}".rstrip("?"))),
         *(Route(scene.path, shown(scene), methods=["GET", "POST"]) for scene in scenes),
         Route("/upload", upload, methods=["POST"]),
@@ -75,7 +74,6 @@ def playground() -> ASGIApp:
         Route("/vega.js", _vega),
         Mount("/static", StaticFiles(packages=[("heldout.playground", "static")])),
     ]
-    return guarded(Starlette(routes=routes, lifespan=lifespan))
 
 
 def _vega(_: Request) -> Response:

@@ -27,7 +27,9 @@ class Tile:
         if found.value is None:
             return cls(label, "undefined", plain_text(found.reason), colour)
         if found.low is not None and found.high is not None:
-            note = f"{note} 95% interval {number(found.low)} to {number(found.high)}".strip()
+            note = (
+                f"{note} 95% interval {number(found.low)}\u00a0to\u00a0{number(found.high)}".strip()
+            )
         return cls(label, number(found.value), note, colour)
 
 

@@ -16,15 +16,18 @@ USUAL_PORT = 8750  # the same on every machine, so that shared links open
 
 def serve(port: int | None, announce: Callable[[str], None]) -> None:
     """Serve until interrupted. `announce` gets the address once it can be opened."""
-    with _listen(port) as listener:
-        from heldout.playground.app import playground
+    listener = _listen(port)
+    from heldout.playground.app import playground
 
+    # Not a lifespan: uvicorn skips the shutdown of one after a second Ctrl+C.
+    with listener, playground() as app:
         config = uvicorn.Config(
-            playground(), ws="none", log_level="warning", timeout_graceful_shutdown=2
+            app, ws="none", lifespan="off", log_level="warning", timeout_graceful_shutdown=2
         )
         server = uvicorn.Server(config)
-        if hasattr(signal, "SIGHUP"):  # a closed terminal must remove the uploads too
-            signal.signal(signal.SIGHUP, lambda *_: setattr(server, "should_exit", True))
+        # Once stopped, uvicorn raises SIGTERM again, which by default would leave the uploads.
+        for name in {"SIGTERM", "SIGHUP"} & vars(signal).keys():
+            signal.signal(getattr(signal, name), lambda *_: setattr(server, "should_exit", True))
         announce(f"http://{_HOST}:{listener.getsockname()[1]}/")
         # A scene's matrices are small, and idle BLAS threads would spin on the browser's core.
         with threadpool_limits(1, "blas"):

@@ -117,7 +117,7 @@ def _curves(scored: Score, now: Score) -> Iterator[Plot | Text]:
 
 def _area(name: str, found: Measured) -> tuple[str, str]:
     tile = Tile.of(name, found)
-    return f"{name} {tile.value}", f"The area under this curve. {tile.note}"
+    return f"{name} {tile.value}", f"The area under the curve. {tile.note}".strip()
 
 
 def _curve(
