@@ -148,7 +148,7 @@ def test_the_input_is_never_overwritten(cli, data):
     assert contents(".") == {"train.csv": text().encode()}
 
 
-@pytest.mark.parametrize("step", [(files, "_sink"), (Path, "replace")])
+@pytest.mark.parametrize("step", [(files, "_open"), (Path, "replace")])
 @pytest.mark.parametrize("out", ["out", "new/out"])
 def test_a_failure_leaves_things_as_they_were(cli, data, monkeypatch, step, out):
     cli("split", data, "--out", "out")

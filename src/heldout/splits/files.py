@@ -6,10 +6,10 @@ import re
 import shutil
 import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from importlib.metadata import version
 from pathlib import Path
-from typing import Any
+from typing import Any, TextIO
 
 import numpy as np
 import polars as pl
@@ -25,6 +25,9 @@ from heldout.tables.source import Source
 
 MANIFEST = "manifest.json"
 
+Paths = dict[int, Path]  # by part
+Columns = dict[str, pl.Series]
+
 
 def write_parts(
     source: Any,
@@ -35,7 +38,7 @@ def write_parts(
     force: bool,
     manifest: dict[str, Any],
     withhold: str | None = None,
-    add: dict[str, pl.Series] | None = None,
+    add: Columns | None = None,
 ) -> dict[str, Path]:
     """Write a file for each part that has rows, and the manifest: all of them or none.
 
@@ -51,10 +54,12 @@ def write_parts(
     files = {name: name + suffix for name, size in part_sizes(parts).items() if size}
     with _all_or_none(out, _earlier_split(out, suffix, table.path, force)) as scratch:
         paths = {PART_NAMES.index(name): scratch / file for name, file in files.items()}
-        if table.format == "jsonl":
-            _write_records(table, parts, paths, add, withheld)
-        else:
-            _write_columns(table, parts, paths, add, withheld)
+        write = _write_typed if table.typed else _write_records if table.records else _write_csv
+        try:
+            write(table, parts, paths, add, withheld)
+        except pl.exceptions.PolarsError as error:
+            cause = str(error).splitlines()[0]
+            raise InputError(f"The parts could not be written: {cause}") from error
         record = {"heldout": version("heldout"), **manifest, "files": files}
         (scratch / MANIFEST).write_text(json.dumps(record, indent=2) + "\n", encoding="utf-8")
     return {name: out / file for name, file in files.items()}
@@ -106,73 +111,62 @@ def _all_or_none(out: Path, earlier: list[Path]) -> Iterator[Path]:
                 folder.rmdir()
 
 
-def _write_columns(
-    table: Source,
-    parts: Array,
-    paths: dict[int, Path],
-    add: dict[str, pl.Series],
-    withheld: str | None,
+def _write_typed(
+    table: Source, parts: Array, paths: Paths, add: Columns, withheld: str | None
 ) -> None:
-    """Write all the parts from one pass over the rows."""
-    rows = load_verbatim(table).with_columns(**add)
-    # A name that was made safe from Polars' patterns goes back to what it was.
-    spelt = {name: name[:-1] for name in table.names if name == usable(name[:-1])}
-    which = "part".ljust(max(map(len, rows.collect_schema())) + 1, "_")
-    rows = rows.with_columns(pl.Series(which, parts)).cache()
-    sinks = []
     for part, path in paths.items():
-        own = rows.filter(pl.col(which) == part).drop(which)
-        own = own.drop(withheld) if withheld and part == TEST else own
-        sinks.append(_sink(own.rename(spelt, strict=False), table, path))
-    try:
-        pl.collect_all(sinks)
-    except pl.exceptions.PolarsError as error:
-        cause = str(error).splitlines()[0]
-        raise InputError(f"The parts could not be written: {cause}") from error
-    if not table.encoding.startswith("utf-8") or table.suffix.endswith(".gz"):
-        for path in paths.values():
-            _write_text(path.read_bytes().decode("utf-8-sig"), table, path)
+        rows = _as_written(table, add, withheld if part == TEST else None)
+        rows = rows.filter(pl.Series(parts == part))
+        (rows.sink_ipc if table.format == "arrow" else rows.sink_parquet)(path)
 
 
-def _sink(rows: pl.LazyFrame, table: Source, path: Path) -> pl.LazyFrame:
-    if table.typed:
-        return (rows.sink_ipc if table.format == "arrow" else rows.sink_parquet)(path, lazy=True)
-    return rows.sink_csv(
-        path,
-        include_bom=table.encoding == "utf-8-sig",
-        include_header=not table.reading.no_header,
-        separator=table.separator or ",",
-        line_terminator=table.line_end,
-        check_extension=False,
-        lazy=True,
-    )
-
-
-def _write_text(text: str, table: Source, path: Path) -> None:
-    raw = text.encode(table.encoding)
-    path.write_bytes(gzip.compress(raw, 6, mtime=0) if table.suffix.endswith(".gz") else raw)
+def _write_csv(
+    table: Source, parts: Array, paths: Paths, add: Columns, withheld: str | None
+) -> None:
+    """One pass for all parts. Polars' own sinks would queue the rows of the slowest in memory."""
+    rows, done = _as_written(table, add, None), 0
+    test_columns = _as_written(table, add, withheld).collect_schema().names()
+    with ExitStack() as stack:
+        files = {part: stack.enter_context(_open(table, path)) for part, path in paths.items()}
+        for batch in rows.collect_batches(maintain_order=True):
+            own = parts[done : done + batch.height]
+            for part, file in files.items():
+                picked = batch[np.flatnonzero(own == part)]
+                text = (picked[test_columns] if withheld and part == TEST else picked).write_csv(
+                    include_header=not (done or table.reading.no_header),
+                    separator=table.separator or ",",
+                    line_terminator=table.line_end,
+                )
+                file.write(text)
+            done += batch.height
 
 
 def _write_records(
-    table: Source,
-    parts: Array,
-    paths: dict[int, Path],
-    add: dict[str, pl.Series],
-    withheld: str | None,
+    table: Source, parts: Array, paths: Paths, add: Columns, withheld: str | None
 ) -> None:
-    """Write each record's own text, on one line."""
+    """Each record's own text, on one line."""
     added = {name: values.to_list() for name, values in add.items()}
     for part, path in paths.items():
         dropped = table.members[withheld] if withheld and part == TEST else None
-        lines = []
-        for at in np.flatnonzero(parts == part).tolist():
-            line = " ".join(piece.strip() for piece in re.split("[\r\n]+", table.records[at]))
-            if added or dropped:
-                kept = [text for key, text in _members(line) if key != dropped]
-                kept += [f"{json.dumps(key)}: {json.dumps(added[key][at])}" for key in added]
-                line = "{" + ", ".join(kept) + "}"
-            lines.append(line + "\n")
-        _write_text("".join(lines), table, path)
+        with _open(table, path) as file:
+            for at in np.flatnonzero(parts == part).tolist():
+                line = " ".join(piece.strip() for piece in re.split("[\r\n]+", table.records[at]))
+                if added or dropped:
+                    kept = [text for key, text in _members(line) if key != dropped]
+                    kept += [f"{json.dumps(key)}: {json.dumps(added[key][at])}" for key in added]
+                    line = "{" + ", ".join(kept) + "}"
+                file.write(line + "\n")
+
+
+def _as_written(table: Source, add: Columns, withheld: str | None) -> pl.LazyFrame:
+    """The rows, with each name that was made safe from Polars' patterns back as it was."""
+    rows = load_verbatim(table).with_columns(**add).drop(withheld or ())
+    return rows.rename({it: it[:-1] for it in rows.collect_schema() if it == usable(it[:-1])})
+
+
+def _open(table: Source, path: Path) -> TextIO:
+    opener = gzip.open if table.suffix.endswith(".gz") else open
+    return opener(path, "wt", encoding=table.encoding, newline="")
 
 
 def _members(line: str) -> Iterator[tuple[str, str]]:

@@ -1,6 +1,7 @@
 """`heldout.split`: one call from a table to its parts."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -103,6 +104,8 @@ def split(
         frame, copies = frame.filter(usable), None if copies is None else copies[usable]
         notes.append(f"Left unused: {count(missing, 'row')} with no {quoted(names['target'])}.")
     goal = None if target is None else read_target(frame[names["target"]], task)
+    if goal and goal.classes:  # a byte a row, where a long file leaves little memory to spare
+        goal = replace(goal, values=goal.values.astype(np.min_scalar_type(-len(goal.classes))))
     keys = {role: names.get(role) for role in ("group", "time", "id")}
     rows = describe_rows(frame, target=goal, copies=copies, strategy=split, **keys)
     given = None if split_column is None else read_parts(frame[names["split_column"]])

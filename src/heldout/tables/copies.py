@@ -108,24 +108,29 @@ def _suspects_and(
 
 
 def _may_repeat(rows: pl.LazyFrame) -> Array:
-    """Whether each row shares a short hash with another: a sieve far quicker than grouping."""
-    cells = (pl.col(name).hash(at) for at, name in enumerate(rows.collect_schema()))
-    short = pl.sum_horizontal(cells).cast(pl.UInt32, wrap_numerical=True)
-    hashes = rows.select(short).collect().to_series().to_numpy()
-    total = len(hashes)
+    """Whether each row shares its hash with another: a sieve far quicker than grouping."""
+    total = rows.select(pl.len()).collect().item()
     if total < 2:
         return np.zeros(total, bool)
+    # Short hashes sort twice as fast, but in a long table too many would agree by chance.
+    hashes, done = np.empty(total, np.uint32 if total < 1 << 24 else np.uint64), 0
+    cells = (pl.col(name).hash(at) for at, name in enumerate(rows.collect_schema()))
+    for batch in rows.select(pl.sum_horizontal(cells)).collect_batches(maintain_order=True):
+        hashes[done : done + batch.height] = batch.to_series().to_numpy()
+        done += batch.height
     ordered = np.partition(hashes, total // 2)
     in_threads(np.ndarray.sort, np.split(ordered, [total // 2]), total)
     shared = ordered[1:][ordered[1:] == ordered[:-1]]
     del ordered
     if len(shared) > 0.45 * total:  # too few could be cleared to repay the search
         return np.ones(total, bool)
-    # The top bits rule out most rows at a glance, and only the rest are searched for.
-    shift = 32 - min(max(_SLOT_BITS, len(shared).bit_length() + 4), 26)
-    slots = np.zeros(1 << (32 - shift), bool)
-    slots[shared >> shift] = True
-    found = np.concatenate(in_chunks(lambda part: slots.take(hashes[part] >> shift), total))
+    # The last bits rule out most rows at a glance, and only the rest are searched for.
+    slots = np.zeros(1 << min(max(_SLOT_BITS, len(shared).bit_length() + 4), 26), bool)
+    slots[shared % len(slots)] = True
+    last = len(slots) - 1
+    found = np.concatenate(
+        in_chunks(lambda part: slots.take((hashes[part] & last).astype(np.intp)), total)
+    )
     found[found] = pl.Series(hashes[found]).is_in(pl.Series(shared).implode()).to_numpy()
     return found
 
