@@ -119,6 +119,14 @@ def test_narrow_types_do_not_wrap():
     assert heldout.score(np.uint8([10, 200]), np.uint8([30, 100]))["mse"].value == 5200
 
 
+@pytest.mark.parametrize(
+    "scores", [np.float32(P), np.int8(np.multiply(P, 10)), 2**60 + np.arange(8)]
+)
+def test_weighted_scores_of_any_type_keep_their_order(scores):
+    result = heldout.score(Y, scores=scores, weight=[1, 1, 1, 3, 2, 1, 1, 1], metrics="roc_auc")
+    assert result["roc_auc"].value == pytest.approx(1 - 3 * 2 / (6 * 5))
+
+
 def test_margins_are_ranked_and_nothing_more():
     result = heldout.score([0, 0, 1, 1], scores=np.float32([40, 41, 42, 43]))
     assert {name: found.value for name, found in result.metrics.items()} == {

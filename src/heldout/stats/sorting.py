@@ -32,14 +32,17 @@ def sorted_with_weights(
         return bits.view(np.float64)
 
     keys = _sorted(marks, mark, np.float64, keyed)
-    ordered, running = np.empty(len(keys), values.dtype), np.zeros(len(keys) + 1)
+    # Each piece of the keys is read once, so values of their size can take their place.
+    ordered = keys.view(values.dtype) if values.itemsize == 8 else np.empty(len(keys), values.dtype)
+    running = np.zeros(len(keys) + 1)
 
     def fetch(piece: slice) -> None:
         rows = keys[piece].view(np.int64) & low
-        nearly = values.take(rows)
+        # Any mode but the default spares a check of each index and a copy of `out`.
+        nearly, their_weights = values.take(rows, mode="wrap"), weights.take(rows, mode="wrap")
         mended = nearly.argsort(kind="stable")
-        ordered[piece] = nearly.take(mended)
-        running[1:][piece] = weights.take(rows.take(mended))
+        nearly.take(mended, out=ordered[piece], mode="wrap")
+        their_weights.take(mended, out=running[1:][piece], mode="wrap")
 
     # No piece ends among near neighbours. Below zero, the least of them has all its last bits set.
     cuts = keys[::CHUNK].view(np.int64)

@@ -99,7 +99,7 @@ def _looked_up(series: pl.Series) -> tuple[pl.Series, Array]:
         return known[pl.Series(guesses)] != part
 
     slots[slots_of(known)] = np.arange(len(known))
-    missed = pl.concat(in_chunks(look_up, len(series), WIDE_CHUNK))
+    missed = pl.concat(in_chunks(look_up, len(series), WIDE_CHUNK // 2))
     if missed.any():
         rest = series.filter(missed)
         known = pl.concat([known, rest.unique()]).unique(maintain_order=True)
