@@ -1,5 +1,6 @@
 """Running the playground on this machine's loopback address."""
 
+import gc
 import signal
 import socket
 from collections.abc import Callable
@@ -28,6 +29,7 @@ def serve(port: int | None, announce: Callable[[str], None]) -> None:
         # Once stopped, uvicorn raises SIGTERM again, which by default would leave the uploads.
         for name in {"SIGTERM", "SIGHUP"} & vars(signal).keys():
             signal.signal(getattr(signal, name), lambda *_: setattr(server, "should_exit", True))
+        gc.freeze()  # or a full collection of all that was imported stalls a redraw now and then
         announce(f"http://{_HOST}:{listener.getsockname()[1]}/")
         # A scene's matrices are small, and idle BLAS threads would spin on the browser's core.
         with threadpool_limits(1, "blas"):
