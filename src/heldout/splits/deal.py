@@ -25,21 +25,23 @@ def deal_rows(strata: Array | None, quotas: Array, draws: Draws) -> Array:
     sides = np.column_stack([sides, 256 - sides.sum(axis=1)])
     dice = np.repeat(np.tile(np.insert(labels, len(labels), -1), len(quotas)), sides.ravel())
     bins = np.empty(counts.sum(), labels.dtype)
+    if not len(bins):
+        return bins
 
-    def look_up(rows: slice) -> None:
-        faces = rolls[rows.start // CHUNK].astype(np.intp)
+    def look_up(rows: slice) -> Array:
+        """Place these rows by their rolls, and give those that stay unplaced."""
+        faces = rolls[rows.start // CHUNK]
         if strata is not None:
-            faces += np.left_shift(strata[rows], 8, dtype=np.intp)
+            faces = strata[rows].astype(np.min_scalar_type(len(dice))) * 256 + faces
         bins[rows] = dice.take(faces)
+        return np.flatnonzero(bins[rows] < 0) + rows.start
 
     while True:
         rolls = [draws.bytes(min(CHUNK, len(bins) - at)) for at in range(0, len(bins), CHUNK)]
-        if rolls:
-            in_chunks(look_up, len(bins))
+        rest = np.concatenate(in_chunks(look_up, len(bins)))
         left = quotas - _dealt(strata, bins, quotas.shape)
         if (left >= 0).all():  # false about once in a billion
             break
-    rest = np.flatnonzero(bins < 0)
     rest = rest[draws.order(len(rest), None if strata is None else strata[rest])]
     bins[rest] = np.repeat(np.tile(labels, len(quotas)), left.ravel())
     return bins

@@ -51,7 +51,7 @@ def find_copies(features: Features, columns: Sequence[str] | None = None) -> Arr
 def find_repeats(ids: pl.Series) -> Array | None:
     """Labels like those of `find_copies`, shared by rows of one id. A missing id joins nothing."""
     rows = ids.to_frame("id").lazy()
-    suspects = rows.with_row_index("row").filter(pl.Series(_may_repeat(rows))).drop_nulls()
+    suspects = rows.with_row_index("row").filter(pl.Series(_may_repeat(_hashes(rows)))).drop_nulls()
     return _labels(len(ids), suspects.with_columns(first=pl.min("row").over("id")))
 
 
@@ -79,14 +79,20 @@ def by_position(features: Features, columns: Sequence[str] | None = None) -> pl.
 
 
 def _suspects(features: Features, head: pl.DataFrame) -> Array:
-    """The rows that may equal another. One detailed column can clear most, and spare the rest."""
-    for column in head[:, :_COMPARED_COLUMNS]:
-        if np.count_nonzero(_too_detailed_to_recur(column.unique())) > head.height / 2:
-            suspects = _may_repeat(by_position(features, [column.name]))
-            if np.count_nonzero(suspects) < _FEW * len(suspects):
-                return suspects
-            break
-    return _may_repeat(by_position(features, head.columns))
+    """The rows that may equal another.
+
+    A measurement's last bits are as good as a hash. Where they clear most rows, none is computed.
+    """
+    floats = head.select(pl.col(pl.Float64))[:, :_COMPARED_COLUMNS]
+    measured = (it for it in floats if _too_detailed_to_recur(it.unique()).sum() > len(it) / 2)
+    if not isinstance(features, pl.LazyFrame) and (column := next(measured, None)) is not None:
+        bits = np.asarray(features[:, int(column.name)], np.float64).view(np.uint64)
+        last = np.empty(len(bits), np.uint32)
+        in_chunks(lambda rows: np.copyto(last[rows], bits[rows]), len(bits))
+        suspects = _may_repeat(last)
+        if np.count_nonzero(suspects) < _FEW * len(suspects):
+            return suspects
+    return _may_repeat(_hashes(by_position(features, head.columns)))
 
 
 def _suspects_and(
@@ -97,7 +103,7 @@ def _suspects_and(
     wanted[drawn] = True
     numbers = np.flatnonzero(wanted).astype(np.uint32)
     if isinstance(features, np.ndarray):
-        rows = by_position(features[numbers], columns)
+        rows = by_position(features.take(numbers, axis=0), columns)
     else:
         rows = by_position(features, columns).filter(pl.Series(wanted))
     rows = rows.with_columns(row=numbers, suspect=suspects[numbers])
@@ -107,31 +113,36 @@ def _suspects_and(
     return rows.with_columns(pl.col(pl.String) + "").collect().lazy()
 
 
-def _may_repeat(rows: pl.LazyFrame) -> Array:
-    """Whether each row shares its hash with another: a sieve far quicker than grouping."""
+def _hashes(rows: pl.LazyFrame) -> Array:
     total = rows.select(pl.len()).collect().item()
-    if total < 2:
-        return np.zeros(total, bool)
     # Short hashes sort twice as fast, but in a long table too many would agree by chance.
     hashes, done = np.empty(total, np.uint32 if total < 1 << 24 else np.uint64), 0
     cells = (pl.col(name).hash(at) for at, name in enumerate(rows.collect_schema()))
     for batch in rows.select(pl.sum_horizontal(cells)).collect_batches(maintain_order=True):
         hashes[done : done + batch.height] = batch.to_series().to_numpy()
         done += batch.height
+    return hashes
+
+
+def _may_repeat(hashes: Array) -> Array:
+    """Whether each row shares its hash with another: a sieve far quicker than grouping."""
+    if (total := len(hashes)) < 2:
+        return np.zeros(total, bool)
     ordered = np.partition(hashes, total // 2)
     in_threads(np.ndarray.sort, np.split(ordered, [total // 2]), total)
-    shared = ordered[1:][ordered[1:] == ordered[:-1]]
-    del ordered
+    later, earlier = ordered[1:], ordered[:-1]
+    shared = np.concatenate(in_chunks(lambda at: later[at][later[at] == earlier[at]], total))
     if len(shared) > 0.45 * total:  # too few could be cleared to repay the search
         return np.ones(total, bool)
     # The last bits rule out most rows at a glance, and only the rest are searched for.
     slots = np.zeros(1 << min(max(_SLOT_BITS, len(shared).bit_length() + 4), 26), bool)
-    slots[shared % len(slots)] = True
     last = len(slots) - 1
-    found = np.concatenate(
-        in_chunks(lambda part: slots.take((hashes[part] & last).astype(np.intp)), total)
+    slots[shared & last] = True
+    near = np.concatenate(
+        in_chunks(lambda at: np.flatnonzero(slots.take(hashes[at] & last)) + at.start, total)
     )
-    found[found] = pl.Series(hashes[found]).is_in(pl.Series(shared).implode()).to_numpy()
+    found = np.zeros(total, bool)
+    found[near] = pl.Series(hashes[near]).is_in(pl.Series(shared).implode()).to_numpy()
     return found
 
 
