@@ -7,7 +7,7 @@ import pytest
 from heldout import InputError
 from heldout.tables.labels import conventional_positive, label_text
 from heldout.tables.load import load
-from heldout.tables.target import guess_task, read_target
+from heldout.tables.target import read_target
 
 
 @pytest.mark.parametrize(
@@ -15,7 +15,6 @@ from heldout.tables.target import guess_task, read_target
     [
         ([0, 1], "binary"),
         ([2, 4, 4, 2], "binary"),
-        ([7, 7, 7], "binary"),
         ([True, False], "binary"),
         (["a", "b", "c"], "multiclass"),
         ([0, 1, 2], "multiclass"),
@@ -23,12 +22,13 @@ from heldout.tables.target import guess_task, read_target
         (list(range(21)) * 9, "regression"),
         ([120.0, 340.0, 560.0] * 9, "regression"),
         ([10, 200], "regression"),
-        ([0.1, 0.1, 0.1], "regression"),
+        ([0.1, 0.1, 0.2], "regression"),
+        ([0] * 5000 + list(range(2000)), "regression"),
         ([0] * 5000 + list(range(50)), "regression"),
     ],
 )
-def test_guess_task(values, task):
-    assert guess_task(pl.Series(values)) == task
+def test_the_task_is_guessed(values, task):
+    assert read_target(pl.Series(values)).task == task
 
 
 @pytest.mark.parametrize(

@@ -14,6 +14,7 @@ from heldout.core.wording import count, listed, option, quoted
 from heldout.metrics.classes import owners_of, scored_class, scores_by_class
 from heldout.metrics.columns import Output, numbers, scores_option
 from heldout.metrics.sample import Sample
+from heldout.stats.sorting import distinct
 from heldout.tables.coding import Labels, too_many
 from heldout.tables.labels import (
     agreed_positive,
@@ -77,16 +78,17 @@ def _are_amounts(truth: pl.Series, predictions: Sequence[pl.Series]) -> bool:
         )
     if fractions:
         return True
-    if guess_task(glance) != "regression":
+    actual = glance.to_numpy()
+    values = distinct(np.sort(actual))
+    if guess_task(values, len(actual)) != "regression":
         return False
     # Many whole numbers are class codes if they fill a range from 0 or 1, are predicted as whole
     # numbers too, and are missed by far as often as by a little.
-    actual, said = glance.to_numpy(), predictions[0].head(len(glance)).to_numpy()
-    values = np.unique(actual).tolist()
-    most = min(1.1 * len(values), len(actual) / 2, MAX_CLASSES)
-    dense = values[0] in (0, 1) and values[-1] <= most
+    said = predictions[0].head(len(actual)).to_numpy()
+    least, most = float(values[0]), float(values[-1])
+    dense = least in (0, 1) and most <= min(1.1 * len(values), len(actual) / 2, MAX_CLASSES)
     misses = np.abs(np.subtract(actual, said, dtype=np.float64))[actual != said]
-    scattered = not len(misses) or np.median(misses) > (values[-1] - values[0]) / 6
+    scattered = not len(misses) or np.median(misses) > (most - least) / 6
     hits = 1 - len(misses) / len(actual)
     return not (dense and scattered and hits > 0.25 and predictions[0].dtype.is_integer())
 

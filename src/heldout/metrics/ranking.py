@@ -9,14 +9,13 @@ import numpy as np
 
 from heldout.core.arrays import Array, Floats, Mask
 from heldout.metrics.sample import Sample, fold_rows, remembered
-from heldout.stats.chunks import dot, in_threads, summed
+from heldout.stats.chunks import CHUNK, dot, in_threads, summed
 from heldout.stats.sorting import distinct, run_edges, sorted_where, sorted_with_weights
 from heldout.stats.spread import effective_count
 
 # Areas are always exact. Their variance is taken on at most about this many distinct scores.
 _MOST_STEPS = 1 << 17
 _LOWEST_KEPT = 1 << 12  # in a good model, the lowest positives carry nearly all of the variance
-_STRETCH = 1 << 15
 
 
 @dataclass(frozen=True)
@@ -131,7 +130,7 @@ class Ranking:
     def stretches(self) -> list[tuple[slice, slice]]:
         """The negatives and positives in short ranges of the scores, from the highest down."""
         sides = self.negative.scores, self.positive.scores
-        cuts = np.unique(np.concatenate([scores[::_STRETCH] for scores in sides]))
+        cuts = np.unique(np.concatenate([scores[::CHUNK] for scores in sides]))
         edges = ([*scores.searchsorted(cuts).tolist(), len(scores)] for scores in sides)
         negatives, positives = ([slice(*ends) for ends in pairwise(own)] for own in edges)
         return [*zip(negatives, positives, strict=True)][::-1]

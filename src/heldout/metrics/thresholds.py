@@ -99,13 +99,14 @@ def threshold_table(ranking: Ranking) -> pl.DataFrame:
     positives, negatives = ranking.positive.total, ranking.negative.total
     rows = len(ranking.positive.scores) + len(ranking.negative.scores)
     pieces = in_threads(lambda stretch: ranking.counts_in(*stretch), ranking.stretches(), rows)
-    thresholds = np.concatenate([piece[0] for piece in pieces])
     edges = np.cumsum([0, *(len(piece[0]) for piece in pieces)])
     whole = np.int64 if ranking.positive.running is None else np.float64
-    counts, rates = np.empty((4, len(thresholds)), whole), np.empty((5, len(thresholds)))
+    thresholds = np.empty(edges[-1], ranking.positive.scores.dtype)
+    counts, rates = np.empty((4, edges[-1]), whole), np.empty((5, edges[-1]))
 
     def fill(at: int) -> None:
-        (_, tp, fp), own = pieces[at], slice(edges[at], edges[at + 1])
+        own = slice(edges[at], edges[at + 1])
+        thresholds[own], tp, fp = pieces[at]
         called, tn = tp + fp, negatives - fp
         for column, values in zip(counts, (tp, fp, positives - tp, tn), strict=True):
             column[own] = values
@@ -120,4 +121,5 @@ def threshold_table(ranking: Ranking) -> pl.DataFrame:
     with np.errstate(invalid="ignore"):
         in_threads(fill, range(len(pieces)), rows)
     columns = zip(["threshold", *_COUNTS, *_RATES], [thresholds, *counts, *rates], strict=True)
-    return pl.DataFrame([pl.Series(name, values, nan_to_null=True) for name, values in columns])
+    # A rate that is undefined anywhere is so at the highest threshold.
+    return pl.DataFrame([pl.Series(n, it, nan_to_null=math.isnan(it[0])) for n, it in columns])

@@ -65,6 +65,10 @@ def tally(
 
     def count(rows: slice) -> Array:
         cells = across[rows].astype(narrow, copy=False)
+        if down is not None and few and shape == (2, 2):  # bits need no comparing
+            bits = down[rows].astype(narrow, copy=False)
+            right, lower, both = map(np.count_nonzero, (cells, bits, cells & bits))
+            return np.array([len(cells) - right - lower + both, right - both, lower - both, both])
         if down is not None:
             cells = down[rows].astype(narrow, copy=False) * narrow.type(shape[1]) + cells
         if few:  # `bincount` stalls when it keeps adding to the same cell
@@ -72,7 +76,8 @@ def tally(
             return np.array([len(cells) - sum(later), *later])
         return np.bincount(cells.astype(np.intp), None if weights is None else weights[rows], size)
 
-    return summed(count, len(across), max(WIDE_CHUNK if few else CHUNK, 4 * size)).reshape(shape)
+    chunk = 2 * WIDE_CHUNK if few else max(CHUNK, 4 * size)
+    return summed(count, len(across), chunk).reshape(shape)
 
 
 def dot(a: Array, b: Array) -> float:

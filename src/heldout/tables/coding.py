@@ -65,10 +65,12 @@ class Labels:
 
 
 def _narrow(series: pl.Series, places: Array, rows: slice) -> int:
-    """Copy these rows into `places`, and give their largest value: unsigned, so −1 is large."""
+    """Copy these rows into `places`, and give their largest value: 128 if any does not fit."""
     part = series.slice(rows.start, WIDE_CHUNK).to_numpy()
+    if not 0 <= int(np.bitwise_or.reduce(part)) < 128:
+        return 128
     places[rows] = part
-    return int(part.view(f"u{part.itemsize}").max())
+    return int(places[rows].max())
 
 
 def _used(places: Array, top: int) -> list[int]:

@@ -7,12 +7,12 @@ from typing import get_args
 import numpy as np
 import polars as pl
 
-from heldout.core.arrays import Array, Floats
+from heldout.core.arrays import Array
 from heldout.core.errors import InputError
 from heldout.core.task import Task
 from heldout.core.wording import count, listed, option, quoted
 from heldout.tables.coding import Labels
-from heldout.tables.labels import agreed_positive, in_order, label_text, rarer_positive
+from heldout.tables.labels import agreed_positive, in_order, rarer_positive
 from heldout.tables.limits import MAX_TARGET_SIZE
 from heldout.tables.options import setting
 
@@ -63,27 +63,14 @@ def check_several(classes: Sequence[str], task: Task | None, positive: object) -
         )
 
 
-def guess_task(series: pl.Series) -> Task:
-    """Classes for text, for two repeated values and for a few small whole numbers."""
-    if not series.dtype.is_numeric():
-        return "binary" if label_text(series.unique()).drop_nulls().n_unique() < 3 else "multiclass"
-    if _varies_widely(series):
-        return "regression"
-    return _task_of(series.unique().drop_nulls().cast(pl.Float64).to_numpy(), series.count())
-
-
-def _varies_widely(series: pl.Series) -> bool:
-    return series.head(_GLANCE).drop_nulls().n_unique() > _MOST_CODES
-
-
-def _task_of(values: Floats, rows: int) -> Task:
-    """From the distinct values of a column of numbers."""
-    if len(values) == 0 or (len(values) == 2 and rows >= 4):
+def guess_task(values: Array, rows: int) -> Task:
+    """From the distinct numbers of a column: classes if two repeated, or few, small and whole."""
+    if len(values) == 2 and rows >= 4:
         return "binary"
     whole = np.isfinite(values).all() and (values == values.round()).all()
     if not whole or len(values) > _MOST_CODES:
         return "regression"
-    span = np.ptp(values)
+    span = float(values.max()) - float(values.min())
     if span > (_WIDEST_CODES if rows > len(values) else len(values)):
         return "regression"
     return "binary" if len(values) < 3 else "multiclass"
@@ -116,7 +103,7 @@ def read_target(series: pl.Series, task: Task | None = None, positive: object = 
             f"from a start; to order the rows by it, use {option('time', series.name)}."
         )
     guessed = task is None and series.dtype.is_numeric()
-    if task == "regression" or (guessed and _varies_widely(series)):
+    if task == "regression" or (guessed and series.head(_GLANCE).n_unique() > _MOST_CODES):
         return _quantity(series, positive)
     try:
         labels = Labels.of(series)
@@ -124,7 +111,7 @@ def read_target(series: pl.Series, task: Task | None = None, positive: object = 
         if guessed:
             return _quantity(series, positive)
         raise
-    if guessed and _task_of(np.array(labels.texts, np.float64), len(series)) == "regression":
+    if guessed and guess_task(np.array(labels.texts, np.float64), len(series)) == "regression":
         return _quantity(series, positive)
     return _classes(series, labels, task, positive)
 
