@@ -24,7 +24,7 @@ def deal_rows(strata: Array | None, quotas: Array, draws: Draws) -> Array:
     sides = safe * 256 // np.maximum(counts, 1)[:, None]
     sides = np.column_stack([sides, 256 - sides.sum(axis=1)])
     dice = np.repeat(np.tile(np.insert(labels, len(labels), -1), len(quotas)), sides.ravel())
-    bins = np.empty(counts.sum(), labels.dtype)
+    bins: Array = np.empty(counts.sum(), labels.dtype)
     if not len(bins):
         return bins
 
