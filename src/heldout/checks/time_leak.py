@@ -15,7 +15,7 @@ from heldout.core.arrays import Integers
 from heldout.core.finding import Finding
 from heldout.core.wording import count, quoted
 from heldout.splits.parts import TEST, VALIDATION
-from heldout.tables.dates import as_times
+from heldout.tables.dates import as_times, packed_dates
 
 _FEWEST_TIMES = 8
 _PRICED = 3
@@ -96,8 +96,8 @@ def _years(series: pl.Series) -> float | None:
     if words & _YEAR_WORDS and len(words) == 1 and low >= 1800 and high <= 2200:
         return high - low
     if series.dtype.is_integer() and low >= 1900_01_01 and high <= 2100_12_31:
-        real = series.unique().drop_nulls().cast(pl.String).str.to_date("%Y%m%d", strict=False)
-        return None if real.has_nulls() else (high - low) / 10_000
+        real = packed_dates(series.unique().cast(pl.String), "%Y%m%d")
+        return None if real is None else (high - low) / 10_000
     for tick in (1, 1e3, 1e6, 1e9) if words & _TIME_WORDS else ():
         if low >= 5e8 * tick and high <= 4e9 * tick:
             return (high - low) / tick / (365.25 * 86_400)
