@@ -104,6 +104,7 @@ def test_what_is_left_out_or_guessed_is_said(save):
     [
         (with_line(4, "9,Smith, John,2023-01-01,1,true,no"), "Line 4 has 7", {"ragged": "skip"}),
         (with_line(4, "9,Smith, John,2023-01-01,1,true,"), "Line 4 has 7", {"ragged": "skip"}),
+        (with_line(2, "9,Smith, John,2023-01-01,1,true,no"), "Line 2 has 7", {"ragged": "skip"}),
         (with_line(3, "9,Bob"), "Line 3 has 2 cells", {"ragged": "skip"}),
         (with_line(5, HEADER), "Line 5 repeats the header", {"extra_rows": "skip"}),
         (with_line(2, ",,day,EUR,,"), "Line 2 .* second header", {"extra_rows": "skip"}),

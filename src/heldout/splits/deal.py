@@ -24,7 +24,7 @@ def deal_rows(strata: Array | None, quotas: Array, draws: Draws) -> Array:
     sides = safe * 256 // np.maximum(counts, 1)[:, None]
     sides = np.column_stack([sides, 256 - sides.sum(axis=1)])
     dice = np.repeat(np.tile(np.insert(labels, len(labels), -1), len(quotas)), sides.ravel())
-    bins: Array = np.empty(counts.sum(), labels.dtype)
+    bins = np.empty(counts.sum(), labels.dtype)
     if not len(bins):
         return bins
 
@@ -34,7 +34,7 @@ def deal_rows(strata: Array | None, quotas: Array, draws: Draws) -> Array:
         if strata is not None:
             faces = strata[rows].astype(np.min_scalar_type(len(dice))) * 256 + faces
         bins[rows] = dice.take(faces)
-        return np.flatnonzero(bins[rows] < 0) + rows.start
+        return np.asarray(np.flatnonzero(bins[rows] < 0) + rows.start)
 
     while True:
         rolls = [draws.bytes(min(CHUNK, len(bins) - at)) for at in range(0, len(bins), CHUNK)]

@@ -31,7 +31,6 @@ def open_grid(
     where = f"The header on {layout.unit} {layout.header.line}" if layout.header else ""
     written = {at: layout.names.get(at, "") for at in range(width) if at not in empty}
     names, notes = name_columns(written, reading, where)
-
     body = cache(lambda: _data_rows(cells(), layout, list(names.values()), reading))
     notes = layout.notes + notes
     return Source(format=kind, names=names, body=lambda _: body(), reading=reading, notes=notes)
@@ -48,7 +47,7 @@ def _data_rows(cells: Body, layout: Layout, keys: list[str], reading: ReadOption
     dashes = len(top) > 1 and not "".join(top).strip("-–—=")
     if layout.header and (dashes or layout.head.is_heading(layout.start)):
         extra[layout.body[0].line] = f"looks like a second header or units ({listed(top, most=4)})"
-    extra |= subtotals(rows, layout)
+    extra |= subtotals(rows, layout, keys)
     extra |= footer(_without(rows, list(extra)), layout)
     if not extra:
         return Body(rows, cells.notes)

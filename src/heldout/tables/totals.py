@@ -18,23 +18,20 @@ _CLOSING_LABEL = re.compile(f"{_TOTAL}|{_SUM}", re.IGNORECASE)
 _SUBTOTAL_LABEL = rf"(?i)^\s*({_TOTAL}|{_SUM}|.* (sub-?)?total:?|zwischensumme.*)\s*$"
 _LAST_ROWS = 3
 _JUDGED_ROWS = 10_000
-_SUMMED_COLUMNS = 30
+_JUDGED_COLUMNS = 30
 
 
-def subtotals(rows: pl.LazyFrame, layout: Layout) -> dict[int, str]:
+def subtotals(rows: pl.LazyFrame, layout: Layout, keys: list[str]) -> dict[int, str]:
     """The rows labelled as totals, if most of the first hold the sum of the rows just above."""
-    valued = sorted(layout.head.valued)[:_SUMMED_COLUMNS]
-    worded = {0, *layout.body[0].filled.keys() - layout.head.valued}
-    labels = [str(at) for at in sorted(worded)[:_SUMMED_COLUMNS]]
-    head = rows.select({*labels, *map(str, valued)}).head(_JUDGED_ROWS).collect()
-    for key, labelled in (
-        head.select(pl.col(labels).str.contains(_SUBTOTAL_LABEL)).to_dict().items()
-    ):
-        ends = labelled.arg_true().to_numpy()
+    valued = [key for key in keys if int(key) in layout.head.valued][:_JUDGED_COLUMNS]
+    labels = [key for key in keys if key == keys[0] or key not in valued][:_JUDGED_COLUMNS]
+    head = rows.select({*labels, *valued}).head(_JUDGED_ROWS).collect()
+    for key in labels:
+        ends = head[key].str.contains(_SUBTOTAL_LABEL).arg_true().to_numpy()
         # One label near the end is the footer's business.
         if not len(ends) or ends[0] >= head.height - _LAST_ROWS:
             continue
-        if any(_are_sums(head[str(at)], ends).mean() >= 0.5 for at in valued):
+        if any(_are_sums(head[other], ends).mean() >= 0.5 for other in valued):
             found = rows.select(LINE, key).filter(pl.col(key).str.contains(_SUBTOTAL_LABEL))
             return {
                 line: f"looks like a subtotal ({quoted(label)})"
