@@ -89,8 +89,8 @@ def test_a_fixed_split_is_judged_without_its_test_targets(visits, random):
     frame = pl.concat([visits, visits[:60]]).with_row_index("n")
     parts = np.repeat([0, 1, 2], [400, 100, 160])
     changed = frame.with_columns(y=np.where(parts == 2, random.normal(size=660), frame["y"]))
-    made, found = design(frame, fixed=True, parts=parts)
-    assert made.findings == design(changed, fixed=True, parts=parts)[0].findings
+    made, found = design(frame, parts=parts)
+    assert made.findings == design(changed, parts=parts)[0].findings
     assert made.group is None
     assert found["group_leak"].status == found["duplicates"].status == "failed"
 
@@ -111,3 +111,19 @@ def test_inspection_sees_a_leak_and_a_shift_in_the_sealed_rows(labelled):
 def test_the_same_seed_gives_the_same_audit(visits):
     first, second = (heldout.audit(visits, target="y", seed=3).to_dict() for _ in range(2))
     assert first == second
+
+
+@pytest.mark.parametrize(("own_level", "group"), [(0.6, "v"), (0, None)])
+def test_an_entity_that_only_a_stronger_model_would_exploit(own_level, group):
+    random = np.random.default_rng(0)
+    who, week = np.repeat(np.arange(25), 12), np.tile(np.arange(12), 25)
+    traits = {name: random.integers(0, 2, 25)[who] for name in "ab"}
+    y = 3 * week + own_level * random.normal(size=25)[who] + random.normal(0, 0.3, 300)
+    frame = pl.DataFrame({"v": random.permutation(900)[who], **traits, "week": week, "y": y})
+    assert design(frame)[0].group == group
+
+
+def test_a_study_does_not_ask_about_its_time_column(drifting, tmp_path):
+    report = heldout.Study(tmp_path / "s", drifting, target="y", time="when").report()
+    assert "when" in report.to_dict()["features"]
+    assert all("when" not in it.columns for it in report.open_questions)

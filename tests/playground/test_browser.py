@@ -112,7 +112,7 @@ def test_values_follow_the_reader_between_scenes(page, visit):
     expect(page.locator("#samples")).to_have_value("200")
     page.context.grant_permissions(["clipboard-read", "clipboard-write"])
     press(page, "Copy link")
-    expect(page.locator("#share")).to_have_text("Copied")
+    expect(page.locator("#copy-link")).to_have_text("Copied")
     assert page.evaluate("navigator.clipboard.readText()").endswith("/diagnose?samples=200")
     press(page, "Reset")
     expect(page.locator("#samples")).to_have_value("90")

@@ -41,7 +41,6 @@ def choose_design(
     ignore: Sequence[str] = (),
     accept: Sequence[str] = (),
     seed: int = 0,
-    fixed: bool = False,
     parts: Integers | None = None,
 ) -> Design:
     """Find the copies, ids, entities and dates that a split must respect.
@@ -56,11 +55,10 @@ def choose_design(
         Columns that models will not see. They may still be split by.
     accept
         Columns to take as ordinary features.
-    fixed, parts
+    parts
         The user's own split. Nothing is chosen then, no test row's target is read, and the
         findings say what crosses the parts.
     """
-    parts = parts if fixed else None
     if parts is not None:
         hidden = np.where(parts >= TEST, -1 if target.classes else np.nan, target.values)
         target = replace(target, values=hidden)

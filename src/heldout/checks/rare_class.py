@@ -33,10 +33,11 @@ def check(table: AuditedTable) -> Iterator[Finding]:
     if not rare.any():
         yield Finding(CODE, "passed", "No class is much too rare to be scored.")
         return
+    outside = "" if table.labelled.all() else " outside the test"
     named = joined(
         (
             f"{quoted(classes[at], 20)} ({count(int(sizes[at]), 'row')}"
-            f"{', none in training' * bool(unseen[at])})"
+            f"{outside}{', none in training' * bool(unseen[at])})"
             for at in sorted(np.flatnonzero(rare), key=lambda at: (not unseen[at], sizes[at]))
         ),
         most=3,

@@ -83,12 +83,12 @@ class Subsample:
         """R², which for classes is the Brier skill: 0 for the mean and 1 for no error."""
         return float(1 - losses.mean() / self.spread.mean())
 
-    def shared_within_units(self) -> float:
-        """The most skill that knowing a row's unit could give: its share of the variance."""
+    def shared_within_units(self, values: Floats) -> float:
+        """The share of these values' variance that knowing a row's unit would remove."""
         sizes = np.bincount(self.units)
-        means = np.column_stack([np.bincount(self.units, y) / sizes for y in self.y.T])
-        within = self.losses(means[self.units]).sum() / max(1, len(self.y) - len(sizes))
-        return float(1 - within / self.spread.mean())
+        means = np.column_stack([np.bincount(self.units, it) / sizes for it in values.T])
+        within = ((values - means[self.units]) ** 2).sum() / max(1, len(values) - len(sizes))
+        return float(1 - within / total) if (total := values.var(axis=0).sum()) else 0.0
 
     def strongest(self, names: Sequence[str]) -> list[str]:
         return sorted(names, key=lambda name: self.alone[name].sum())

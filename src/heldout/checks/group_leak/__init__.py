@@ -17,6 +17,7 @@ _SIGNS_TO_PRICE = (1, 2, 3)
 _COST_TO_ASK = {1: 0.15, 2: 0.05}  # by signs
 _COST_IF_SPARSE = 0.15
 _PLAIN_COST = 0.08
+_SHARED_ERROR = 0.25
 
 
 _GROUP = Role(
@@ -59,7 +60,7 @@ def _priced(table: AuditedTable, made: Candidate) -> Suggestion | None:
     if sample is None:
         return None
     needed = max(_COST_TO_ASK.get(made.signs, 0), _COST_IF_SPARSE * made.sparse)
-    if needed and sample.shared_within_units() < needed:
+    if needed and sample.shared_within_units(sample.y) < needed:
         return None
     recall = name if name in table.features else None
     copies = None if table.near_copies is None else table.near_copies[sample.rows]
@@ -70,8 +71,16 @@ def _priced(table: AuditedTable, made: Candidate) -> Suggestion | None:
     # A number may still say something about unseen values; a name cannot.
     columns = [other for other in table.features if other != name or not sample.is_text(name)]
     cost, told = contrast(sample, columns, fits, quoted(name))
-    if cost <= needed and (made.signs < _CERTAIN or made.sparse or made.ordinary):
+    if cost <= needed and (made.sparse or made.ordinary):
         return None
+    if cost <= needed and made.signs < _CERTAIN:
+        # A stronger model than the quick one would learn each entity's own level from its traits.
+        if made.signs <= _SURE or len(made.fixed) < 2:
+            return None
+        errors = sample.y - fit(sample, columns, sample.folds).prediction
+        if (shared := sample.shared_within_units(errors)) < _SHARED_ERROR:
+            return None
+        told = f"{shared:.0%} of a model's error is common to the rows of each."
     values = count(series.drop_nulls().n_unique(), "value")
     evidence = f"{count(series.count(), 'row')} share {values} of {quoted(name)}"
     if made.fixed:

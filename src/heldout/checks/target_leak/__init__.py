@@ -111,7 +111,7 @@ def _questions(table: AuditedTable, sample: Subsample, found: list[Giveaway]) ->
         yield _question("failed", suspects, evidence, whole, rest)
         whole = rest
     suspects, evidence = _unanswered([made for made in found if not made.blatant], table.accept)
-    clocks = [name for name in columns if _is_clock(table.frame[name])]
+    clocks = [name for name in columns if name == table.time or _is_clock(table.frame[name])]
     leaned_on = dominant(whole, columns, [*table.accept, *suspects, *clocks])
     if leaned_on and not suspects:
         yield _question("warning", leaned_on.columns, [leaned_on.evidence], whole, leaned_on.rest)

@@ -152,7 +152,7 @@ document.getElementById("reset").addEventListener("click", () => {
   edited();
 });
 
-document.getElementById("share")?.addEventListener("click", async ({ target }) => {
+document.getElementById("copy-link")?.addEventListener("click", async ({ target }) => {
   await steps;
   const copying = navigator.clipboard.writeText(location.href);
   target.textContent = await copying.then(() => "Copied", () => "Copy the address");

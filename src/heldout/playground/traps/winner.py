@@ -1,6 +1,5 @@
 """The winner's curse."""
 
-from dataclasses import replace
 from functools import lru_cache
 from itertools import islice
 
@@ -73,8 +72,8 @@ def _models(rows: int, seed: int) -> dict[str, Sample]:
 
 
 def _as_error(accuracy: Measured) -> Estimate:
-    assert isinstance(accuracy, Estimate) and accuracy.low is not None and accuracy.high is not None
-    return replace(accuracy, value=1 - accuracy.value, low=1 - accuracy.high, high=1 - accuracy.low)
+    assert isinstance(accuracy, Estimate)
+    return accuracy.complement()
 
 
 BEST_OF_MANY = lesson(
