@@ -1,7 +1,7 @@
 """A measured number with its interval, or the reason why there is none."""
 
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from typing import Any, ClassVar
 
 from heldout.core.wording import number
@@ -23,6 +23,11 @@ class Estimate:
 
     def to_dict(self) -> dict[str, Any]:
         return asdict(self)
+
+    def complement(self) -> "Estimate":
+        """One minus a rate: an error rate from an accuracy."""
+        low, high = (None if end is None else 1 - end for end in (self.high, self.low))
+        return replace(self, value=1 - self.value, low=low, high=high)
 
     def __str__(self) -> str:
         if self.low is None or self.high is None:

@@ -36,8 +36,9 @@ class Polynomial(RegressorMixin, BaseEstimator):  # type: ignore[misc]
 
     def fit(self, X: Any, y: Any) -> Self:
         x, y = validate_data(self, _columns(X), y, dtype=np.float64, y_numeric=True)
-        (fitted,) = fit_degrees(x, y, [self.degree])
-        self.domain_, self.weights_ = fitted.domain_, fitted.weights_
+        self.domain_ = _domain(x)
+        factor = _factor(x, y, self.domain_, _highest([self.degree]))
+        (self.weights_,) = _solved(factor, [self.degree], x.shape[1])
         return self
 
     def predict(self, X: Any) -> Floats:
@@ -53,17 +54,6 @@ class Polynomial(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         series = Chebyshev(self.weights_, domain=(low, high) if high > low else None)
         powers = np.asarray(series.convert(kind=PowerSeries).coef, float)
         return np.pad(powers, (0, self.degree + 1 - len(powers)))
-
-
-def fit_degrees(X: Array, y: Array, degrees: Sequence[int]) -> list[Polynomial]:
-    """One fitted polynomial for each degree."""
-    x = _columns(X)
-    domain = _domain(x)
-    factor = _factor(x, y, domain, _highest(degrees))
-    models = [Polynomial(degree) for degree in degrees]
-    for model, weights in zip(models, _solved(factor, degrees, x.shape[1]), strict=True):
-        model.domain_, model.weights_ = domain, weights[: 1 + model.degree * x.shape[1]]
-    return models
 
 
 def predict_degrees(

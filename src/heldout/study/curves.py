@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from heldout.core.errors import InputError
-from heldout.core.estimate import Measured
+from heldout.core.estimate import Estimate, Measured
 from heldout.core.task import Task
 from heldout.core.wording import quoted
 from heldout.metrics.measure import measure
@@ -85,9 +85,7 @@ def _estimate(sample: Sample, loss: str, level: float) -> Measured:
     if loss != "error rate":
         return measure(sample, "mse" if loss == "MSE" else "brier", level)
     right = measure(sample, "accuracy", level)
-    if right.value is None or right.low is None or right.high is None:
-        return right if right.value is None else replace(right, value=1 - right.value)
-    return replace(right, value=1 - right.value, low=1 - right.high, high=1 - right.low)
+    return right.complement() if isinstance(right, Estimate) else right
 
 
 def _growing(bench: Bench) -> Iterator[tuple[int, list[Fold] | None]]:

@@ -185,7 +185,6 @@ def _design(
         ignore=[name for name in settings.drop if name in frame.columns],
         accept=settings.accept,
         seed=settings.seed,
-        fixed=given is not None,
         parts=given,
     )
     if old is None or given is not None:

@@ -5,7 +5,7 @@ from collections.abc import Collection
 import numpy as np
 import polars as pl
 
-from heldout.checks.similar import find_near_copies
+from heldout.checks.near_duplicates import find_near_copies
 from heldout.core.arrays import Array
 from heldout.splits.parts import TEST, TRAIN, UNUSED
 from heldout.study.snapshot import Snapshot
