@@ -6,9 +6,10 @@ import numpy as np
 import pytest
 
 from heldout import InputError
-from heldout.splits.assign import Rows, assign, extend
-from heldout.splits.folds import fold_indices
+from heldout.splits.assign import assign
 from heldout.splits.parts import TEST, TRAIN, UNUSED, VALIDATION
+from heldout.splits.rounds import fold_indices
+from heldout.splits.rows import Rows
 from heldout.splits.strategies import STRATEGIES
 
 RATIOS = [(70, 15, 15), (80, 10, 10), (60, 30, 10), (80, 0, 20), (75, 25, 0)]
@@ -66,7 +67,7 @@ def test_new_rows_join_without_leaking(strategy, with_copies):
         old = np.random.default_rng(seed).random(rows.count) < 0.7
         known = np.full(rows.count, -1, np.int8)
         known[old] = assign(rows.take(old), strategy, **options).parts
-        parts = extend(rows, known, strategy, **options).parts
+        parts = assign(rows, strategy, known=known, **options).parts
         assert list(parts[old]) == list(known[old])
         assert_no_leak(rows, parts, options["gap"])
         assert np.mean(parts[~old] == UNUSED) < (0.8 if strategy == "group_time" else 0.25)
@@ -75,25 +76,27 @@ def test_new_rows_join_without_leaking(strategy, with_copies):
 def test_rows_added_one_at_a_time_keep_the_shares():
     parts = assign(Rows(20)).parts
     for count in range(21, 101):
-        parts = extend(Rows(count), np.append(parts, [-1]), "random").parts
+        parts = assign(Rows(count), "random", known=np.append(parts, [-1])).parts
     assert np.bincount(parts) == pytest.approx([70, 15, 15], abs=1)
 
 
 def test_a_new_row_that_bridges_two_parts_is_unused():
     rows = Rows(5, groups=np.array([0, 1, 2, 0, 0]), copies=np.array([0, 1, 2, 2, 4]))
-    grown = extend(rows, np.array([0, 1, 2, -1, -1]), "group")
+    grown = assign(rows, "group", known=np.array([0, 1, 2, -1, -1]))
     assert list(grown.parts) == [TRAIN, VALIDATION, TEST, UNUSED, TRAIN]
     assert "1 new row" in grown.notes[0]
 
 
 def test_a_new_group_follows_its_copy():
     rows = Rows(5, groups=np.array([0, 1, 2, 3, 3]), copies=np.array([0, 1, 2, 1, 4]))
-    assert list(extend(rows, np.array([0, 1, 2, -1, -1]), "group").parts[3:]) == [VALIDATION] * 2
+    assert (
+        list(assign(rows, "group", known=np.array([0, 1, 2, -1, -1])).parts[3:]) == [VALIDATION] * 2
+    )
 
 
 def test_new_rows_follow_the_old_time_cuts():
     rows = Rows(8, times=np.array([10, 20, 30, 5, 19, 21, 29, 99]))
-    parts = extend(rows, np.array([0, 1, 2, -1, -1, -1, -1, -1]), "time", gap=2).parts
+    parts = assign(rows, "time", known=np.array([0, 1, 2, -1, -1, -1, -1, -1]), gap=2).parts
     assert list(parts[3:]) == [TRAIN, UNUSED, VALIDATION, UNUSED, TEST]
 
 

@@ -1,6 +1,4 @@
-"""A column as the checks compare it: whole-number codes, and the words of its name."""
-
-import re
+"""A column as the checks compare it: whole-number codes."""
 
 import numpy as np
 import polars as pl
@@ -25,8 +23,3 @@ def group_labels(series: pl.Series) -> Integers:
     """A label a row. Rows with no value are strangers to each other."""
     labels = codes(series)
     return np.where(labels == 0, labels.max() + 1 + np.arange(len(labels)), labels)
-
-
-def words_of(name: str) -> set[str]:
-    """The words in a column's name, however they are joined. Names only ever break ties."""
-    return {word.lower() for word in re.findall("[A-Z]?[a-z]+|[A-Z]+(?![a-z])", name)}

@@ -15,7 +15,7 @@ from heldout.core.arrays import Integers
 from heldout.core.finding import Finding
 from heldout.splits.parts import TEST
 from heldout.tables.copies import find_copies
-from heldout.tables.roles import id_columns
+from heldout.tables.ids import id_columns
 from heldout.tables.target import Target
 
 

@@ -10,7 +10,7 @@ import polars as pl
 from heldout.checks.columns import codes
 from heldout.checks.table import AuditedTable
 from heldout.core.arrays import Floats, Integers, Mask
-from heldout.splits.folds import fold_indices
+from heldout.splits.rounds import fold_indices
 from heldout.splits.rows import Rows
 
 _MOST_ROWS = 3_000

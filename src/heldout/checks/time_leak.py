@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 from scipy.special import fdtrc
 
-from heldout.checks.columns import codes, words_of
+from heldout.checks.columns import codes
 from heldout.checks.group_or_time import Role, split_finding
 from heldout.checks.quick_model import contrast, fit
 from heldout.checks.subsample import Subsample, subsample
@@ -16,6 +16,7 @@ from heldout.core.finding import Finding
 from heldout.core.wording import count, quoted
 from heldout.splits.parts import TEST, VALIDATION
 from heldout.tables.dates import as_times, packed_dates
+from heldout.tables.text import words_of
 
 _FEWEST_TIMES = 8
 _PRICED = 3
@@ -69,7 +70,7 @@ def find_dates(table: AuditedTable, columns: list[str]) -> Suggestion | None:
         for name in columns
         if table.frame[name].gather(rows).count() >= max(1, 0.8 * len(rows))
         and table.frame[name].n_unique() > 3
-        and not words_of(name) & _BIRTH_WORDS
+        and not set(words_of(name)) & _BIRTH_WORDS
     ]
     order = {name: _orderliness(table, name) for name in varied}
     likeliest = sorted(varied, key=lambda name: (order[name] < 0.95, _is_year(table.frame[name])))
@@ -86,7 +87,7 @@ def _years(series: pl.Series) -> float | None:
     if series.dtype in (pl.Date, pl.Datetime):
         days = series.dt.epoch("d").drop_nulls().to_numpy()
         return float(np.ptp(days) / 365.25) if len(days) else None
-    words = words_of(series.name)
+    words = set(words_of(series.name))
     if not series.dtype.is_numeric() or not series.count():
         return None
     if not (words & (_YEAR_WORDS | _TIME_WORDS) or series.dtype.is_integer()):

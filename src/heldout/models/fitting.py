@@ -15,8 +15,7 @@ from heldout.models.encoding import Encoder, is_plain
 from heldout.models.handover import Feed
 from heldout.models.model import Outputs, Problem, columns_of, finite, fit_model
 from heldout.models.workers import Workers
-
-Fold = tuple[Array, Array]
+from heldout.splits.rounds import Fold
 
 _TRAINING_ROWS = 20_000  # over all folds: enough to measure the training error
 _LARGE = 50_000  # rows: from here a lone fit is better at sharing out the cores itself

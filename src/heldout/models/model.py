@@ -18,7 +18,6 @@ from heldout.models.encoding import Encoder
 from heldout.models.handover import Feed, Handover
 from heldout.tables.labels import label_text
 from heldout.tables.load import Table, load
-from heldout.tables.options import ReadOptions
 
 Outputs = dict[str, Array]  # `prediction` and, where the model gives them, `scores`
 
@@ -68,10 +67,10 @@ class Model:
             raise InputError("This model gives no probabilities. Use `predict`.")
         return self.table(self.read(data).frame).drop("prediction").to_numpy()
 
-    def read(self, data: Any, reading: ReadOptions | None = None) -> Table:
+    def read(self, data: Any) -> Table:
         """The columns that the model needs, under its own names and types."""
         names = self.empty.columns
-        table = load(data, reading, columns=names, like=self.empty.schema)
+        table = load(data, columns=names, like=self.empty.schema)
         spellings = dict(zip(table.frame.columns, names, strict=False))
         return replace(table, frame=table.frame.rename(spellings))
 

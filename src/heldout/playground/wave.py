@@ -10,8 +10,9 @@ from heldout.core.arrays import Array, Floats
 from heldout.models.polynomial import Polynomial
 from heldout.playground import plots
 from heldout.playground.form import Form, Place
-from heldout.splits.assign import Rows, assign
+from heldout.splits.assign import assign
 from heldout.splits.parts import PART_NAMES
+from heldout.splits.rows import Rows
 from heldout.views.theme import BLUE, GREEN, GREY, ORANGE
 
 COLOURS = (BLUE, ORANGE, GREEN)  # of train, validation and test

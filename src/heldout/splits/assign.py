@@ -1,7 +1,6 @@
 """Giving every row its part."""
 
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
 
@@ -20,8 +19,7 @@ from heldout.splits.ratios import (
     default_ratios,
     parse_ratios,
 )
-from heldout.splits.rows import Rows as Rows
-from heldout.splits.rows import describe_rows as describe_rows
+from heldout.splits.rows import Rows
 from heldout.splits.strategies import STRATEGIES, Request
 from heldout.splits.timeline import Span, Timeline, parse_span
 
@@ -71,10 +69,6 @@ def assign(
         raise InputError(notes.why_empty(joined(empty), name))
     said = notes.about(rows, parts, name, shares, span, known)
     return Assignment(parts, name, shares, (*rows.notes, *said))
-
-
-def extend(rows: Rows, known: Array, strategy: str | None, **options: Any) -> Assignment:
-    return assign(rows, strategy, known=known, **options)
 
 
 def _strategy_name(rows: Rows, asked: str | None) -> str:

@@ -15,10 +15,10 @@ from heldout.core.errors import InputError
 from heldout.core.wording import option, quoted
 from heldout.tables.columns import find_column
 from heldout.tables.copies import Features, by_position, find_copies
+from heldout.tables.ids import JUDGED_ROWS, id_columns
 from heldout.tables.limits import MAX_COLUMNS
 from heldout.tables.load import load, load_verbatim, open_table
 from heldout.tables.options import ReadOptions
-from heldout.tables.roles import JUDGED_ROWS, id_columns
 from heldout.tables.series import as_series, plain
 from heldout.tables.source import Source
 

@@ -92,7 +92,7 @@ def _all_or_none(out: Path, earlier: list[Path]) -> Iterator[Path]:
     """Yield a scratch folder whose files take the place of `earlier` if the block succeeds."""
     made = [folder for folder in (out, *out.parents) if not folder.exists()]
     out.mkdir(parents=True, exist_ok=True)
-    scratch = Path(tempfile.mkdtemp(prefix=".part-", dir=out))
+    scratch = Path(tempfile.mkdtemp(prefix=".part-", dir=out.absolute()))
     done: list[tuple[Path, Path]] = []
     try:
         yield scratch

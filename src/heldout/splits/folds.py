@@ -14,7 +14,6 @@ from heldout.splits.dataset import Dataset
 from heldout.splits.draws import checked_seed
 from heldout.splits.links import linked
 from heldout.splits.rounds import Fold, checked_folds, each_fold, fold_numbers, forward_folds
-from heldout.splits.rounds import fold_indices as fold_indices
 from heldout.splits.rows import Rows, describe_rows
 from heldout.splits.timeline import Span, parse_span
 from heldout.tables.options import ReadOptions

@@ -10,12 +10,12 @@ from heldout.core.arrays import Array
 from heldout.metrics.losses import row_losses
 from heldout.metrics.sample import Sample
 from heldout.models.candidates import Candidate
-from heldout.models.fitting import Fold, Outcome, cross_fit
+from heldout.models.fitting import Outcome, cross_fit
 from heldout.models.model import Outputs, Problem, columns_of
 from heldout.models.workers import Workers
 from heldout.selection.verdicts import Errors
-from heldout.splits.folds import fold_indices
 from heldout.splits.parts import TRAIN, VALIDATION
+from heldout.splits.rounds import Fold, fold_indices
 from heldout.splits.rows import Rows, describe_rows
 from heldout.study.records import State
 from heldout.study.snapshot import Snapshot, coded, digest

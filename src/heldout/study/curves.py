@@ -13,10 +13,11 @@ from heldout.core.wording import quoted
 from heldout.metrics.measure import measure
 from heldout.metrics.sample import Sample
 from heldout.models.candidates import CONSTANT, Candidate, candidates_from
-from heldout.models.fitting import Fold, Outcome
+from heldout.models.fitting import Outcome
 from heldout.models.grids import parse_grid
 from heldout.selection.comparison import Comparison
 from heldout.selection.sweep import ROWS, Sweep, read_curve
+from heldout.splits.rounds import Fold
 from heldout.study.bench import Bench
 from heldout.tables.digests import mix
 

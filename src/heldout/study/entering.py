@@ -7,8 +7,9 @@ from pathlib import Path
 from heldout.core.wording import listed, quoted
 from heldout.models.builtin import BASELINE
 from heldout.models.candidates import Candidate
-from heldout.models.fitting import Fold, Outcome
+from heldout.models.fitting import Outcome
 from heldout.models.workers import Workers
+from heldout.splits.rounds import Fold
 from heldout.study import ledger
 from heldout.study.bench import Bench
 from heldout.study.records import Entry, FitRecord

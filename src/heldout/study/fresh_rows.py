@@ -21,7 +21,7 @@ from heldout.tables.columns import folded
 from heldout.tables.dates import as_times
 from heldout.tables.digests import row_digests
 from heldout.tables.labels import label_text
-from heldout.tables.load import column_names, load
+from heldout.tables.load import load, open_table
 from heldout.tables.options import ReadOptions
 
 _RARELY = 0.1
@@ -76,10 +76,11 @@ def _read(bench: Bench, data: Any, reading: ReadOptions) -> tuple[pl.DataFrame, 
     state, known = bench.state, bench.data.frame
     target, split = state.settings.target, state.split
     needed = {target, *state.features, split.group, split.time, state.settings.id}
-    present = {folded(name) for name in column_names(data, reading)}
+    data = open_table(data, reading)
+    present = set(map(folded, data.names))
     names = [name for name in known.columns if name in needed or folded(name) in present]
     like = {name: kind for name, kind in known.schema.items() if name in needed}
-    table = load(data, reading, columns=names, labels=[target, split.group], like=like)
+    table = load(data, columns=names, labels=[target, split.group], like=like)
     frame = table.frame.rename(dict(zip(table.frame.columns, names, strict=True)))
     frame = frame.filter(frame[target].is_not_null())
     lacking = table.frame.height - frame.height

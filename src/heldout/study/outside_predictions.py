@@ -15,10 +15,10 @@ from heldout.study.records import State
 from heldout.study.scoring import Answers, Submission
 from heldout.study.snapshot import ROW_ID, Snapshot, coded, digest, row_ids
 from heldout.tables.columns import find_column, folded
+from heldout.tables.ids import id_columns
 from heldout.tables.labels import conventional_positive, label_text
 from heldout.tables.load import load
 from heldout.tables.options import ReadOptions
-from heldout.tables.roles import id_columns
 
 _PREDICTION_NAMES = ("prediction", "predicted", "pred")
 _SCORE_NAMES = ("score", "probability", "proba", "prob")

@@ -12,9 +12,10 @@ from heldout.core.arrays import Array
 from heldout.core.errors import InputError
 from heldout.core.finding import Finding
 from heldout.core.wording import count, option, quoted
-from heldout.splits.assign import assign, describe_rows, extend
+from heldout.splits.assign import assign
 from heldout.splits.links import linked
 from heldout.splits.parts import TEST, TRAIN, UNUSED, VALIDATION, part_sizes, read_parts
+from heldout.splits.rows import describe_rows
 from heldout.study import ledger
 from heldout.study.recognition import UNKNOWN, crossing_rows, find_again
 from heldout.study.records import Look, SplitFacts, State
@@ -150,11 +151,9 @@ def _place(
         strategy=settings.split,
     )
     ratios = old.split.ratios if old else settings.ratios
-    seed, gap = settings.seed, settings.gap
-    if known is None:
-        found = assign(rows, settings.split, ratios=ratios, seed=seed, gap=gap)
-    else:
-        found = extend(rows, known, settings.split, ratios=ratios, seed=seed, gap=gap)
+    found = assign(
+        rows, settings.split, ratios=ratios, seed=settings.seed, gap=settings.gap, known=known
+    )
     group = design.group if rows.groups is not None else None
     time = design.time if rows.times is not None else None
     split = SplitFacts(found.strategy, group, time, list(found.ratios), found.sizes)

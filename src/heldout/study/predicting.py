@@ -8,7 +8,7 @@ import polars as pl
 from heldout.core.wording import count, listed, quoted
 from heldout.models.model import Model
 from heldout.study.records import Look
-from heldout.tables.load import load
+from heldout.tables.load import load, open_table
 from heldout.tables.options import ReadOptions
 
 _CATEGORY_LEVELS = 50
@@ -17,10 +17,11 @@ _CATEGORY_LEVELS = 50
 def predicted(
     model: Model, trained: pl.DataFrame, data: Any, keep: Sequence[str], reading: ReadOptions
 ) -> tuple[pl.DataFrame, list[str]]:
-    read = model.read(data, reading)
+    data = open_table(data, reading)
+    read = model.read(data)
     table = model.table(read.frame)
     if keep:
-        kept = load(data, reading, columns=keep, labels=keep).frame
+        kept = load(data, columns=keep, labels=keep).frame
         table = kept.drop(table.columns, strict=False).hstack(table)
     return table, [*read.notes, *_strange_levels(read.frame, trained)]
 

@@ -18,6 +18,7 @@ from heldout.study.draft import draft
 from heldout.study.results import Report
 from heldout.study.snapshot import ROW_ID, row_ids
 from heldout.study.study import Study
+from heldout.tables.load import open_table
 from heldout.tables.options import ReadOptions
 
 
@@ -56,6 +57,7 @@ def seal(
             f"{quoted(out)} is already a study, and sealing again would wipe its record of looks. "
             f"Give {option('out')} a new folder."
         )
+    data = open_table(data, reading)
     drafted = draft(out, data, settings, reading)
     state, rows = drafted.state, drafted.snapshot
     id = state.settings.id

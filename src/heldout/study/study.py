@@ -15,11 +15,12 @@ from heldout.metrics.registry import metric_name
 from heldout.metrics.requirements import parse_requirement
 from heldout.models.builtin import BASELINE
 from heldout.models.candidates import CONSTANT, Candidate, candidates_from
-from heldout.models.fitting import Fold, Outcome
+from heldout.models.fitting import Outcome
 from heldout.models.model import Model
 from heldout.models.workers import Progress, Workers
 from heldout.selection.sweep import Sweep
 from heldout.splits.parts import TEST, TRAIN, VALIDATION
+from heldout.splits.rounds import Fold
 from heldout.study import ledger
 from heldout.study.curves import Curve, Vary
 from heldout.study.draft import Draft, carried, draft

@@ -5,9 +5,10 @@ from pathlib import Path
 from typing import Any
 
 from heldout.models.candidates import Candidate
-from heldout.models.fitting import Fold, Outcome
+from heldout.models.fitting import Outcome
 from heldout.models.workers import Progress, Workers
 from heldout.selection.sweep import Sweep
+from heldout.splits.rounds import Fold
 from heldout.study.curves import Curve, Vary
 from heldout.study.draft import draft, first_state
 from heldout.study.folder import located

@@ -11,6 +11,7 @@ from heldout.core.errors import InputError
 from heldout.core.wording import count, option, quoted
 from heldout.tables.options import setting
 from heldout.tables.series import plain
+from heldout.tables.text import words_of
 
 Order = Literal["day-first", "month-first"]
 
@@ -58,7 +59,7 @@ def read_dates(text: pl.Series, order: Order | None) -> tuple[pl.Series, str | N
 
 def is_named_date(name: str) -> bool:
     """Whether a name such as `OrderDate`, but not `year_to_date`, says that it holds dates."""
-    words = " ".join(re.findall("[A-Z]?[a-z]+|[A-Z]+(?![a-z])", name)).lower()
+    words = " ".join(words_of(name))
     return re.search(r"(?<!\bto )\b(date|datetime|datum|fecha)\b", words) is not None
 
 

@@ -1,5 +1,6 @@
-"""What counts as nothing in text: padding, and the spellings of "no value"."""
+"""Text as the reader sees it: padding, the spellings of "no value", and a name's words."""
 
+import re
 from unicodedata import normalize
 
 import polars as pl
@@ -32,3 +33,8 @@ def tidy_name(name: str) -> str:
 
 def is_blank(cell: pl.Expr) -> pl.Expr:
     return cell.is_null() | (cell.str.strip_chars() == "")
+
+
+def words_of(name: str) -> list[str]:
+    """The words in a column's name, however they are joined."""
+    return [word.lower() for word in re.findall("[A-Z]?[a-z]+|[A-Z]+(?![a-z])", name)]

@@ -5,9 +5,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 import polars as pl
 
-from heldout.checks.columns import codes, words_of
+from heldout.checks.columns import codes
 from heldout.checks.table import AuditedTable
 from heldout.core.arrays import Array, Integers
+from heldout.tables.text import words_of
 
 _FEWEST_LEVELS, _MANY_LEVELS = 8, 30
 _PAIRS, _MOST_COLUMNS = 1_000, 100
@@ -53,7 +54,7 @@ def candidate(table: AuditedTable, name: str) -> Candidate | None:
     repeated = used[used > 1].sum() / max(1, len(rows))
     if len(used) < _FEWEST_LEVELS or repeated < 0.2 or used.max() > len(rows) / 4:
         return None
-    words = words_of(name)
+    words = set(words_of(name))
     ordinary = bool(words & _CATEGORY_WORDS)
     named = bool(words & _ENTITY_WORDS) and not ordinary
     adjacent = np.count_nonzero(own[1:] == own[:-1]) >= 0.8 * (len(own) - len(used))

@@ -13,9 +13,9 @@ from heldout.models.polynomial import predict_degrees
 from heldout.playground.wave import GRID, Wave
 from heldout.selection.sweep import Sweep, read_curve
 from heldout.selection.verdicts import Errors
-from heldout.splits.assign import Rows
-from heldout.splits.folds import fold_indices
 from heldout.splits.parts import TRAIN, VALIDATION
+from heldout.splits.rounds import fold_indices
+from heldout.splits.rows import Rows
 
 DEGREES = range(1, 19)
 FOLDS = 5

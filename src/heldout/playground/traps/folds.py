@@ -9,8 +9,8 @@ from heldout.playground.form import Form
 from heldout.playground.plots import Axis, Plot
 from heldout.playground.scene import Drawing, Tile
 from heldout.playground.traps.lesson import error_rate, lesson, truth
-from heldout.splits.assign import Rows
-from heldout.splits.folds import fold_indices
+from heldout.splits.rounds import fold_indices
+from heldout.splits.rows import Rows
 from heldout.views.theme import BLUE, GREEN, INK, ORANGE
 
 _ROWS = 1_000

@@ -11,8 +11,9 @@ from heldout.playground.plots import Axis, Plot
 from heldout.playground.scene import Drawing, Tile
 from heldout.playground.traps.lesson import error_rate, lesson, squared_error, truth
 from heldout.playground.wave import part_points
-from heldout.splits.assign import Rows, assign
+from heldout.splits.assign import assign
 from heldout.splits.parts import TEST, TRAIN
+from heldout.splits.rows import Rows
 from heldout.views.theme import GREEN, INK, ORANGE
 
 _FIRST_YEAR, _LAST_YEAR, _A_YEAR = 2019, 2023, 2_000

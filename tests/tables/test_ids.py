@@ -4,8 +4,8 @@ import numpy as np
 import polars as pl
 import pytest
 
+from heldout.tables.ids import id_columns
 from heldout.tables.load import load
-from heldout.tables.roles import id_columns
 
 RNG = np.random.default_rng(0)
 N = 500
@@ -16,6 +16,7 @@ IDS = {
     "a sample of a counter": RNG.choice(4 * N, N, replace=False),
     "a counter with wide gaps": np.cumsum(RNG.integers(1, 10_000, N)),
     "long codes": RNG.integers(10**11, 10**12, N),
+    "longer codes, bunched": (2e17 + 1e16 * RNG.lognormal(size=N)).astype(int),
     "uuid": [str(uuid.UUID(bytes=RNG.bytes(16))) for _ in range(N)],
     "names": [f"Smith{at}, Mrs. Ann van Dyke" for at in range(N)],
     "a few missing": [None if at % 50 == 0 else f"C-{at}" for at in range(N)],

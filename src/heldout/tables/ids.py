@@ -8,6 +8,7 @@ from heldout.tables.numbers import are_whole
 
 JUDGED_ROWS = 100_000
 _FEWEST_ROWS = 10
+_TOO_MANY_DIGITS = 1e15  # for a measurement
 _DISTINCT = 0.95  # an id may be missing or repeated now and then
 
 
@@ -61,7 +62,7 @@ def _are_serial_numbers(values: pl.Series) -> bool:
     low, high, size = ordered[0], ordered[-1], len(ordered)
     if low < 0:
         return False
-    if high - low < 1.2 * size:
+    if high - low < 1.2 * size or low >= _TOO_MANY_DIGITS:
         return True
     # Measurements this closely packed would often be equal.
     repeats = size - values.n_unique()
