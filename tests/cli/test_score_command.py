@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import polars as pl
 import pytest
 
@@ -49,3 +51,19 @@ def test_compare_takes_all_other_columns(cli, file):
     ran = cli("compare", file, "--truth=y", "--score=*", "--group=site", "--tried=9", "--json")
     assert (ran.json["best"], ran.json["tried"]) == ("p", 9)
     assert [model["verdict"] for model in ran.json["models"]] == ["best", "tied"]
+
+
+def test_a_table_of_thresholds_replaces_a_file_only_when_forced(cli):
+    Path("said.csv").write_text("y,p\n0,0.1\n1,0.9\n1,0.4\n0,0.5\n")
+    Path("precious.csv").write_text("kept")
+    command = ["score", "said.csv", "--truth", "y", "--score", "p", "--thresholds", "precious.csv"]
+    assert (cli(*command).status, Path("precious.csv").read_text()) == (2, "kept")
+    assert cli(*command, "--force").status == 0
+    assert Path("precious.csv").read_text().startswith("threshold,")
+    assert cli(*command[:-1], "said.csv", "--force").status == 2
+
+
+def test_a_brier_interval_of_two_classes_ends_at_one(cli):
+    Path("said.csv").write_text("y,p\n0,0.9\n1,0.9\n0,0.1\n1,0.2\n0,0.1\n")
+    found = cli("score", "said.csv", "--truth", "y", "--score", "p", "--json").json
+    assert found["metrics"]["brier"]["high"] == 1

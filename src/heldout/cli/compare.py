@@ -1,5 +1,6 @@
 """`heldout compare`."""
 
+import heldout
 from heldout.cli import flags
 from heldout.cli.output import show
 from heldout.cli.score import Classes, Truth, Weight
@@ -37,8 +38,6 @@ def compare(
     tried
         How many models were tried on these rows in all, where some are not in the file.
     """
-    import heldout
-
     result = heldout.compare(
         truth,
         prediction or None,

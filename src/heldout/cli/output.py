@@ -2,12 +2,19 @@
 
 import json
 import sys
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from heldout.cli.flags import Output
+from heldout.core.errors import InputError
 from heldout.core.result import Result
+from heldout.core.wording import quoted
 
 if TYPE_CHECKING:
+    from polars import DataFrame
+
     from heldout.study.results import Report
 
 
@@ -25,6 +32,18 @@ def show(result: Result, output: Output | None) -> int:
     if output.html:
         result.to_html(output.html)
     return 0 if result.ok else 1
+
+
+def table_writer(path: Path, force: bool, source: str | None) -> "Callable[[DataFrame], None]":
+    """Check before any work that a table may be written here, and give what writes it."""
+    from heldout.tables.write import check_destination, write_table
+
+    check_destination(path)
+    if source and path.resolve() == Path(source).resolve():
+        raise InputError(f"Writing {quoted(path)} would overwrite the input. Give another name.")
+    if path.exists() and not force:
+        raise InputError(f"{quoted(path)} exists. Choose another name, or add --force.")
+    return partial(write_table, path=path)
 
 
 def warm_up_charts() -> None:

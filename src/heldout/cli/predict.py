@@ -5,7 +5,7 @@ from pathlib import Path
 
 import heldout
 from heldout.cli import flags
-from heldout.cli.output import tell
+from heldout.cli.output import table_writer, tell
 
 
 def predict(
@@ -35,14 +35,13 @@ def predict(
     json
         Print one JSON document instead of CSV.
     """
-    from heldout.core.wording import count, quoted
-    from heldout.tables.write import check_destination, csv_text, write_table
+    from heldout.core.wording import count
+    from heldout.tables.write import csv_text
 
-    if out and check_destination(out) and out.exists() and not force:
-        raise heldout.InputError(f"{quoted(out)} exists. Choose another name, or add --force.")
+    write = table_writer(out, force, data) if out else None
     table = heldout.Study(study).predict(data, keep=keep, trust=trust, reading=reading, tell=tell)
-    if out:
-        write_table(table, out)
+    if write:
+        write(table)
         tell(f"Wrote {count(table.height, 'prediction')} to {out}.")
     if json:
         print(json_module.dumps({"predictions": json_module.loads(table.write_json())}))

@@ -5,8 +5,9 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
+import heldout
 from heldout.cli import flags
-from heldout.cli.output import show
+from heldout.cli.output import show, table_writer
 
 Truth = Annotated[str | None, Parameter(help="The column of true classes or amounts.")]
 Weight = Annotated[str | None, Parameter(help="A column of importance or survey weights.")]
@@ -35,6 +36,7 @@ def score(
     level: flags.Level = 0.95,
     require: flags.Require = (),
     thresholds: Path | None = None,
+    force: bool = False,
     reading: flags.Reading = None,
     output: flags.Output | None = None,
 ) -> int:
@@ -59,15 +61,12 @@ def score(
         Show only this metric; module:function for your own. Repeatable.
     thresholds
         Write the metrics at every threshold to this table.
+    force
+        Replace the file at --thresholds.
     """
-    import heldout
-    from heldout.core.errors import InputError
-    from heldout.tables.write import write_table
-
     if file is None and counts is None:
-        raise InputError("Give a file of predictions, or --counts TP,FP,FN,TN. See --help.")
-    if file and thresholds and thresholds.resolve() == Path(file).resolve():
-        raise InputError("--thresholds would overwrite the predictions. Give another file name.")
+        raise heldout.InputError("Give a file of predictions, or --counts TP,FP,FN,TN. See --help.")
+    write = table_writer(thresholds, force, file) if thresholds else None
     result = heldout.score(
         truth,
         prediction,
@@ -86,6 +85,6 @@ def score(
         require=require,
         reading=reading,
     )
-    if thresholds:
-        write_table(result.thresholds(), thresholds)
+    if write:
+        write(result.thresholds())
     return show(result, output)

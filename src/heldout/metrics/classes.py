@@ -9,7 +9,7 @@ from heldout.core.arrays import Array
 from heldout.core.errors import InputError
 from heldout.core.task import Task
 from heldout.core.wording import listed, option, quoted
-from heldout.metrics.columns import Output, numbers, scores_option
+from heldout.metrics.columns import Output, numbers
 from heldout.tables.columns import folded
 from heldout.tables.labels import spelt
 
@@ -62,7 +62,7 @@ def owners_of(
             f"the classes {listed(found)}. Give one for each class, named after it, or list their "
             f"classes in order with {option('classes')}. For several models, use `compare`."
         )
-    if not (given or output.named) and truth.dtype == pl.String and owners != sorted(owners):
+    if not (given or output.named or truth.dtype.is_numeric()) and owners != sorted(owners):
         raise InputError(
             f"{quoted(truth.name)} holds numbers as text, so the columns of scores could be in the "
             f"order {listed(owners)}, or in scikit-learn's: {listed(sorted(owners))}. "
@@ -87,8 +87,8 @@ def scores_by_class(
         return numbers(output.scores[0])
     if set(owners) != set(classes):
         raise InputError(
-            f"There are {len(classes):,} classes ({listed(classes)}), so {scores_option()} needs a "
-            f"column for each. Predicted amounts or classes go in {option('prediction')}."
+            f"There are {len(classes):,} classes ({listed(classes)}), so {option('scores')} needs "
+            f"a column for each. Predicted amounts or classes go in {option('prediction')}."
         )
     columns = dict(zip(owners, output.scores, strict=True))
     if task == "binary":

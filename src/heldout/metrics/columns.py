@@ -11,7 +11,7 @@ import polars as pl
 
 from heldout.core.arrays import Array, Floats, Integers
 from heldout.core.errors import InputError
-from heldout.core.wording import count, on_command_line, option, quoted
+from heldout.core.wording import count, option, quoted
 from heldout.tables.columns import find_column
 from heldout.tables.load import load
 from heldout.tables.options import ReadOptions
@@ -37,14 +37,24 @@ class Columns:
 
     @classmethod
     def read(
-        cls, data: Any, reading: ReadOptions | None, labels: Iterable[Any], others: Iterable[Any]
+        cls,
+        data: Any,
+        reading: ReadOptions | None,
+        labels: Iterable[Any],
+        others: Iterable[Any],
+        classes: Iterable[Any] = (),
     ) -> "Columns":
-        """Load only the columns that are named among `labels` and `others`."""
+        """Load only the columns that are named among `labels` and `others`.
+
+        `classes` are those of the labels that should have few different values.
+        """
         if data is None:
             return cls()
         keys = [name for name in labels if isinstance(name, str)]
         names = [*keys, *(name for name in others if isinstance(name, str))]
-        table = load(data, reading, columns=dict.fromkeys(names), labels=keys, narrow=True)
+        coded = [name for name in classes if isinstance(name, str)]
+        wanted = dict.fromkeys(names)
+        table = load(data, reading, columns=wanted, labels=keys, narrow=True, coded=coded)
         return cls(table.frame, table.notes)
 
     def column(self, given: Any, role: str) -> pl.Series:
@@ -130,6 +140,8 @@ def codes_of(series: pl.Series) -> Integers:
 
 def numbers(series: pl.Series) -> Array:
     """Finite numbers, in their own width so that a long column is not copied."""
+    if series.dtype == pl.Categorical:
+        series = series.cast(pl.String)
     if not series.dtype.is_numeric():
         read = series.cast(pl.Float64, strict=False).fill_nan(None)
         if series.dtype.is_temporal() or read.has_nulls():
@@ -143,10 +155,6 @@ def numbers(series: pl.Series) -> Array:
     if series.dtype.is_float() and not math.isfinite(series.sum()) and np.isinf(values).any():
         raise _bad_rows(series, np.isinf(values), "infinite")
     return values
-
-
-def scores_option() -> str:
-    return option("score" if on_command_line.get() else "scores")
 
 
 def _bad_rows(series: pl.Series, bad: Array, fault: str) -> InputError:

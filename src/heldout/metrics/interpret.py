@@ -12,7 +12,7 @@ from heldout.core.errors import InputError
 from heldout.core.task import Task
 from heldout.core.wording import count, listed, option, quoted
 from heldout.metrics.classes import owners_of, scored_class, scores_by_class
-from heldout.metrics.columns import Output, numbers, scores_option
+from heldout.metrics.columns import Output, numbers
 from heldout.metrics.sample import Sample
 from heldout.stats.sorting import distinct
 from heldout.tables.coding import Labels, too_many
@@ -74,7 +74,7 @@ def _are_amounts(truth: pl.Series, predictions: Sequence[pl.Series]) -> bool:
     if fractions and fractions[0] is not glance and _are_bits(glance) and _are_bits(truth):
         raise InputError(
             f"{quoted(truth.name)} holds 0 and 1, but {quoted(fractions[0].name)} holds fractions. "
-            f"Give probabilities as {scores_option()}, or give {option('task', 'regression')}."
+            f"Give probabilities as {option('scores')}, or give {option('task', 'regression')}."
         )
     if fractions:
         return True
@@ -155,7 +155,7 @@ def _labels(truth: pl.Series, outputs: Sequence[Output]) -> tuple[Labels, list[L
             raise InputError(
                 f"The truth holds {listed(in_order(actual.classes))}, but {quoted(labels.name)} "
                 f"holds {listed(in_order(labels.classes))}. Give both the same labels; "
-                f"probabilities go in {scores_option()}."
+                f"probabilities go in {option('scores')}."
             )
     return actual, said
 

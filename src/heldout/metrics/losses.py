@@ -120,6 +120,8 @@ class MeanLoss(Metric):
         if self.surprise:
             jump = max(self.surprise(sample) - mean, 0) / sample.rows
             high = max(high, padded_gamma(mean, moments.error, jump, level))
+        if self.loss is brier and sample.task == "binary":
+            high = min(high, 1)  # its declared bound is that of several classes
         if self.root:
             low, high = math.sqrt(max(low, 0)), math.sqrt(high)
         return Interval(low, high, "Hall and log-t", abs(moments.skew) > _HEAVY_SKEW)

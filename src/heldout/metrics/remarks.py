@@ -47,8 +47,9 @@ def _flattery(sample: Sample, accuracy: Estimate) -> Iterator[str]:
         else:
             relation = "not clearly better than" if unproven else "better than"
         worst = sample.name_of(int(np.flatnonzero(present)[recalls.argmin()]))
+        verb = "flatters" if accuracy.value >= share - 1e-12 else "says little"
         yield (
-            f"Accuracy flatters here: {number(accuracy.value)} is {relation} the baseline of "
+            f"Accuracy {verb} here: {number(accuracy.value)} is {relation} the baseline of "
             f"{number(share)} from always answering {quoted(sample.name_of(commonest))}, and it "
             f"finds only {recalls.min():.0%} of {quoted(worst)}. Look at balanced accuracy or MCC."
         )

@@ -10,7 +10,7 @@ import polars as pl
 from heldout.core.errors import InputError
 from heldout.core.task import Task
 from heldout.core.wording import listed, option, quoted
-from heldout.metrics.columns import Columns, codes_of, is_names, scores_option
+from heldout.metrics.columns import Columns, codes_of, is_names
 from heldout.metrics.evaluate import evaluate, measure_all
 from heldout.metrics.interpret import interpret
 from heldout.metrics.registry import find_metric
@@ -99,14 +99,13 @@ def score(
         sample = _from_counts(counts)
     elif truth is None or (prediction is None and scores is None):
         raise InputError(
-            f"Give {option('truth')} with {option('prediction')} or {scores_option()}; "
+            f"Give {option('truth')} with {option('prediction')} or {option('scores')}; "
             f"or give {option('counts')}, as TP,FP,FN,TN."
         )
     else:
         score_names = scores if is_names(scores) else [scores]
-        columns = Columns.read(
-            data, reading, [truth, prediction, group, by], [*score_names, weight]
-        )
+        labels, others = [truth, prediction, group, by], (*score_names, weight)
+        columns = Columns.read(data, reading, labels, others, classes=[truth, prediction])
         (sample,), notes = interpret(
             columns.filled(truth, "truth"),
             [columns.output(prediction, scores)],

@@ -9,14 +9,13 @@ from heldout.core.errors import InputError
 from heldout.core.task import Task
 from heldout.core.wording import count, listed, option, quoted
 from heldout.metrics.classes import named_class
-from heldout.metrics.columns import Columns, Output, is_names, keys_of, scores_option
+from heldout.metrics.columns import Columns, Output, is_names, keys_of
 from heldout.metrics.interpret import interpret
 from heldout.metrics.measure import lacking
 from heldout.metrics.registry import default_metric, find_metric
 from heldout.metrics.sample import Sample
-from heldout.selection.comparison import Comparison as Comparison
-from heldout.selection.rank import difference as difference
-from heldout.selection.rank import rank as rank
+from heldout.selection.comparison import Comparison
+from heldout.selection.rank import rank
 from heldout.tables.coding import Labels
 from heldout.tables.columns import find_column
 from heldout.tables.limits import MAX_CANDIDATES
@@ -86,7 +85,7 @@ def compare(
     if not outputs or max(len(outputs), tried or 0) < 2 or len(outputs) > MAX_CANDIDATES:
         raise InputError(
             f"A comparison takes 2 to {MAX_CANDIDATES:,} models, not {len(outputs):,}. Give "
-            f"{scores_option()} or {option('prediction')} for each, or use `score` for one."
+            f"{option('scores')} or {option('prediction')} for each, or use `score` for one."
         )
     samples, notes = interpret(
         actual,

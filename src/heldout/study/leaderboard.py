@@ -15,7 +15,8 @@ from heldout.metrics.sample import Sample
 from heldout.metrics.thresholds import choose_threshold
 from heldout.models.builtin import BASELINE
 from heldout.models.model import Outputs
-from heldout.selection.compare import Comparison, difference, rank
+from heldout.selection.comparison import Comparison
+from heldout.selection.rank import difference, rank
 from heldout.study import ledger
 from heldout.study.bench import Bench
 from heldout.study.records import Entry, FitRecord, State, fit_key

@@ -13,7 +13,7 @@ from heldout.core.result import Result
 from heldout.core.task import Task
 from heldout.core.wording import quoted
 from heldout.metrics.result import Score
-from heldout.selection.compare import Comparison
+from heldout.selection.comparison import Comparison
 from heldout.selection.diagnosis import Diagnosis
 from heldout.study.records import Look, SplitFacts, State
 

@@ -17,7 +17,7 @@ from heldout.metrics.registry import METRICS
 from heldout.metrics.sample import Sample
 from heldout.models.candidates import CONSTANT
 from heldout.models.model import Outputs, fit_model
-from heldout.selection.compare import difference
+from heldout.selection.rank import difference
 from heldout.study import ledger
 from heldout.study.bench import Bench, describe, units_of
 from heldout.study.leaderboard import ranking_metric

@@ -39,6 +39,7 @@ class Wish:
     as_number: bool  # it holds numbers, and any word in it is a missing value
     needed: bool  # the command rests on it, so a stray word is an error and not only a note
     narrow: bool  # its whole numbers should take as few bytes as they can
+    coded: bool = False  # its text may be held as `Categorical`
 
 
 @dataclass(frozen=True)
@@ -53,7 +54,7 @@ class TextColumn:
 
     @cached_property
     def distinct(self) -> pl.Series:
-        return self.text.unique(maintain_order=True).drop_nulls()
+        return self.text.unique(maintain_order=True).drop_nulls().cast(pl.String)
 
     @property
     def is_open(self) -> bool:
@@ -68,7 +69,7 @@ class TextColumn:
         return self.habits.place(self._among(which).arg_true()[0])
 
     def _among(self, which: pl.Series) -> pl.Series:
-        return self.text.is_in(self.distinct.filter(which).implode())
+        return self.text.is_in(self.distinct.filter(which).cast(self.text.dtype).implode())
 
     def keep_as_text(self, reason: str, kind: str) -> None:
         advice = f" If it holds numbers, use {setting('as_number', self.name)}."

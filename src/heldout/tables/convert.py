@@ -18,6 +18,7 @@ from heldout.tables.text import tidy
 _SAMPLE_CELLS = 100_000
 _SAMPLE_ROWS = 1_000
 _PLAINLY_MISSING = ["", "NA", "NaN", "nan", "?"]
+_TEXT = (pl.String, pl.Categorical)
 _FLOATS: dict[pl.DataType, type] = {pl.Float32(): np.float32, pl.Float64(): np.float64}
 
 
@@ -35,10 +36,12 @@ def convert(
         stored = _collect_text(rows, keys, sample, habits)
     columns, notes = {}, []
     for name, wish in wishes.items():
-        values = plain(stored.pop(source.names[name]))
-        if wish.kind == pl.String and values.dtype != pl.String:
+        values = stored.pop(source.names[name])
+        if not (wish.coded and values.dtype == pl.Categorical):
+            values = plain(values)
+        if wish.kind == pl.String and values.dtype not in _TEXT:
             values = label_text(values)
-        if values.dtype == pl.String:
+        if values.dtype in _TEXT:
             column = TextColumn(name, values, wish, habits)
             values = infer(column)
             notes += column.notes
@@ -123,13 +126,16 @@ def _collect(
     for batch in rows.collect_batches(chunk_size=WIDE_CHUNK, maintain_order=True):
         for key, values in floats.items():
             values[done : done + batch.height] = batch[key].to_numpy()
-        others.append(batch.drop(*floats).with_columns(_shrunk(batch[key]) for key in codes))
+        shrunk = (_shrunk(batch[key], wishes[key].coded) for key in codes)
+        others.append(batch.drop(*floats).with_columns(shrunk))
         done += batch.height
     columns = pl.concat(others, how="vertical_relaxed").to_dict()
     return columns | {key: pl.Series(key, values) for key, values in floats.items()}
 
 
-def _shrunk(column: pl.Series) -> pl.Series:
+def _shrunk(column: pl.Series, coded: bool) -> pl.Series:
+    if coded and column.dtype in (*_TEXT, pl.Enum):
+        return column.cast(pl.Categorical)
     column = numbers.narrowed(column)
     return column.shrink_dtype() if column.dtype.is_signed_integer() else column
 

@@ -31,9 +31,11 @@ def infer(column: TextColumn) -> pl.Series:
         values = _words(column, cells)
     if column.wish.label:
         _note_lost_labels(column, cells, values)
+    kind = column.text.dtype if values.dtype == pl.String else values.dtype
     if values.is_empty() or (values.dtype == pl.String and values.equals(column.distinct)):
-        return column.text.cast(values.dtype)
-    return column.text.replace_strict(column.distinct, values, return_dtype=values.dtype)
+        return column.text.cast(kind)
+    old = column.distinct.cast(column.text.dtype)
+    return column.text.replace_strict(old, values.cast(kind), return_dtype=kind)
 
 
 def _check_length(column: TextColumn) -> None:

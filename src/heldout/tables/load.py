@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -51,6 +51,7 @@ def load(
     labels: Iterable[str | None] = (),
     like: Mapping[str, pl.DataType] | None = None,
     narrow: bool = False,
+    coded: Iterable[str] = (),
 ) -> Table:
     """Read a table and give each column its type.
 
@@ -70,9 +71,13 @@ def load(
         that fractions in a column that was whole stay floats.
     narrow
         Let a long file's `labels` hold their whole numbers in as few bytes as they need.
+    coded
+        Those of the narrow labels whose text may come back as `Categorical`, a quarter of the size.
     """
     with _opened(source, reading) as opened:
         wishes = _wishes(opened, columns, labels, like or {}, narrow and opened.path is not None)
+        for name in (find_column(wishes, it) for it in coded):
+            wishes[name] = replace(wishes[name], coded=True)
         body = opened.body(opened.names[name] for name in wishes)
         frame, notes = convert(opened, body.rows, wishes)
         if frame.is_empty():

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from heldout.core.wording import count, listed, number, on_command_line, quoted
 from heldout.models.builtin import BASELINE, BUILT_IN, ROWS_A_TREE
-from heldout.selection.compare import Comparison
+from heldout.selection.comparison import Comparison
 from heldout.selection.diagnosis import Diagnosis
 from heldout.study.results import Report
 from heldout.views import story

@@ -97,11 +97,9 @@ def _headline(score: Score) -> str | None:
 def _opening(score: Score) -> Iterator[Block]:
     if score.requirements:
         failed = sum(not outcome.holds for outcome in score.requirements)
-        total = count(len(score.requirements), "requirement")
-        yield Verdict(
-            f"Failed: {failed} of {total}." if failed else f"Passed: {total}.",
-            "bad" if failed else "good",
-        )
+        total = len(score.requirements)
+        text = f"{'Failed' if failed else 'Passed'}: {count(failed or total, 'requirement')}."
+        yield Verdict(text, "bad" if failed else "good")
         yield from (Text(o.message, "good" if o.holds else "bad") for o in score.requirements)
     yield _verdict(score)
     yield from (Text(remark, "warning") for remark in score.remarks)
