@@ -74,14 +74,15 @@ def main() -> None:
         with tempfile.TemporaryDirectory() as folder:
             path = Path(folder, f"rows.{kind}")
             write_rows(path, rows)
-            for verb, *flags in (
-                ("score", "--truth", "y", "--score", "p"),
-                ("split", "--target", "y", "--out", f"{folder}/parts"),
+            for words, verb, *flags in (
+                ("", "score", "--truth", "y", "--score", "p"),
+                (", text labels", "score", "--truth", "region", "--prediction", "region"),
+                ("", "split", "--target", "y", "--out", f"{folder}/parts"),
             ):
                 answer, seconds, peak = capped(options.cap, verb, str(path), *flags)
                 assert answer["rows"] == rows
                 file = f"{kind}, {path.stat().st_size / 1e9:.1f} GB"
-                print(f"| `{verb}` | {file} | {seconds:.0f} s | {peak:.1f} GB |", flush=True)
+                print(f"| `{verb}`{words} | {file} | {seconds:.0f} s | {peak:.1f} GB |", flush=True)
 
 
 if __name__ == "__main__":
