@@ -111,7 +111,7 @@ def test_a_row_that_the_reader_leaves_out_shifts_nothing(cli):
 
 
 def test_the_test_file_can_lack_its_target(data, tmp_path):
-    write_parts(data, None, np.arange(40) % 3, tmp_path, force=False, manifest={}, withhold="y")
+    write_parts(data, None, np.arange(40) % 3, tmp_path, force=False, manifest={}, withhold=["y"])
     assert pl.read_csv(tmp_path / "test.csv").columns == HEADER[:-1]
     assert pl.read_csv(tmp_path / "validation.csv").columns == HEADER
 

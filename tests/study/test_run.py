@@ -272,3 +272,19 @@ def test_a_folder_whose_name_looks_like_an_address(table, tmp_path, monkeypatch)
     monkeypatch.chdir(tmp_path)
     heldout.Study("file:s", table, target="churned")
     assert heldout.Study("file:s").report().rows == table.height
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_the_verdict_the_ranks_and_the_fits_agree_about_the_baseline(make_table, tmp_path, seed):
+    rows = make_table(60, seed).drop("noise")
+    study = heldout.Study(tmp_path / "s", rows, target="churned", accept=["usage", "tenure"])
+    report = study.select(("linear", {"C": [0.3, 0.5, 1, 2, 3, 5, 8]}))
+    if report.comparison["baseline"].verdict != "worse":
+        assert repr(report).startswith("Nothing beats the baseline")
+        assert "good" not in [it.verdict for it in report.diagnosis.models]
+    else:
+        assert " leads: " in repr(report)
+
+
+def test_a_metric_that_the_baseline_lacks_leaves_the_fit_verdict_alone(study):
+    assert study.select("linear", metric="precision").diagnosis["linear"].verdict == "good"

@@ -379,3 +379,11 @@ def test_a_saved_index_beside_the_only_column_of_predictions(study):
     rows = study.test_features
     called = rows.select("row_id", mine=pl.lit("yes")).with_row_index("column_1")
     assert study.test(predictions=called)["recall"].value == 1
+
+
+def test_a_dropped_copy_of_the_target_stays_out_of_the_test_rows(cli, table):
+    table.with_columns(again="churned").write_ndjson("churn.jsonl")
+    cli("split", "churn.jsonl", "--target", "churned", "--drop", "again", "--out", "s", "--seal")
+    assert "again" in pl.read_ndjson("s/train.jsonl")
+    for rows in (pl.read_ndjson("s/test.jsonl"), heldout.Study("s").test_features):
+        assert set(rows.columns) == {"usage", "tenure", "noise", "plan", "row_id"}

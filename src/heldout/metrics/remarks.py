@@ -48,8 +48,10 @@ def _flattery(sample: Sample, accuracy: Estimate) -> Iterator[str]:
             relation = "not clearly better than" if unproven else "better than"
         worst = sample.name_of(int(np.flatnonzero(present)[recalls.argmin()]))
         verb = "flatters" if accuracy.value >= share - 1e-12 else "says little"
+        better = "balanced accuracy or MCC" if present.all() else "MCC"
+        found = f"only {recalls.min():.0%}" if recalls.min() else "none"
         yield (
             f"Accuracy {verb} here: {number(accuracy.value)} is {relation} the baseline of "
             f"{number(share)} from always answering {quoted(sample.name_of(commonest))}, and it "
-            f"finds only {recalls.min():.0%} of {quoted(worst)}. Look at balanced accuracy or MCC."
+            f"finds {found} of {quoted(worst)}. Look at {better}."
         )

@@ -77,6 +77,14 @@ def is_plain(frame: pl.DataFrame) -> bool:
     )
 
 
+def is_prose(column: pl.Series) -> bool:
+    """Whether a column holds sentences, most of them different."""
+    if column.dtype != pl.String or (head := column.head(2_000).drop_nulls()).is_empty():
+        return False
+    words = head.str.count_matches(r"\w\w+").sum()
+    return words >= _PROSE_WORDS * len(head) and head.n_unique() >= len(head) / 2
+
+
 def _numbers(frame: pl.DataFrame) -> Floats:
     columns = []
     for column in frame:
@@ -107,9 +115,7 @@ def _levels(column: pl.Series, y: Array, most: int) -> list[str]:
 
 def _topics(column: pl.Series) -> Any:
     """Word frequencies reduced to a few directions, for a column of sentences."""
-    head = column.head(2_000).drop_nulls()
-    words = head.str.count_matches(r"\w\w+").sum()
-    if not len(head) or words < _PROSE_WORDS * len(head) or head.n_unique() < len(head) / 2:
+    if not is_prose(column):
         return None
 
     from sklearn.decomposition import TruncatedSVD

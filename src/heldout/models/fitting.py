@@ -18,7 +18,6 @@ from heldout.models.workers import Workers
 from heldout.splits.rounds import Fold
 
 _TRAINING_ROWS = 20_000  # over all folds: enough to measure the training error
-_LARGE = 50_000  # rows: from here a lone fit is better at sharing out the cores itself
 
 
 @dataclass(frozen=True)
@@ -86,7 +85,8 @@ def _outcomes(
         (it[0], np.concatenate([it[1], some])) for it, some in zip(folds, watched, strict=True)
     ]
     tasks = _tasks(candidates, rounds, problem.features, feed)
-    at_once = workers.cores if len(folds) > 1 or len(problem.y) < _LARGE else 1
+    # Several folds keep the cores busy; one large fit is better at sharing them out itself.
+    at_once = workers.cores // (1 if len(folds) > 1 else workers.threads_for(len(problem.y)))
     needed = Counter(task.candidates for task in tasks)
     finished: dict[tuple[Candidate, ...], dict[int, list[list[Outputs]] | str]] = defaultdict(dict)
     own = {name for it in candidates for name in it.fingerprint.own_modules}

@@ -1,6 +1,5 @@
 """A fitted model, with all that turns a table's rows into its predictions."""
 
-import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
@@ -16,6 +15,7 @@ from heldout.models.builtin import BUILT_IN
 from heldout.models.candidates import CONSTANT, Candidate
 from heldout.models.encoding import Encoder
 from heldout.models.handover import Feed, Handover
+from heldout.models.workers import Workers, quietly
 from heldout.tables.labels import label_text
 from heldout.tables.load import Table, load
 
@@ -76,7 +76,7 @@ class Model:
 
     def table(self, frame: pl.DataFrame) -> pl.DataFrame:
         """`prediction`, then `probability_<class>` for each class where the model gives them."""
-        with warnings.catch_warnings(action="ignore"):
+        with quietly(Workers().threads_for(frame.height)):
             found = self.outputs(frame)
         prediction, scores = found["prediction"], found.get("scores")
         if self.task == "regression":

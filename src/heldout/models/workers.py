@@ -14,6 +14,8 @@ from heldout.core.wording import option, quoted
 
 Progress = Callable[[int, int, str], None]  # fits done, fits in all, the model just fitted
 
+_LARGE = 50_000  # rows
+
 
 @dataclass(frozen=True)
 class Workers:
@@ -32,6 +34,10 @@ class Workers:
         from joblib import cpu_count
 
         return int(cpu_count() if self.jobs in (None, -1) else min(self.jobs, cpu_count()))
+
+    def threads_for(self, rows: int) -> int:
+        """For a lone fit or prediction. On few rows threads only wait, and spin on a busy core."""
+        return self.cores if rows >= _LARGE else 1
 
     def each(
         self,

@@ -7,7 +7,7 @@ from typing import Any, ClassVar
 import polars as pl
 
 from heldout.core.result import Result
-from heldout.selection.verdicts import Errors, Lean, Verdict, judge
+from heldout.selection.verdicts import Errors, Lean, Verdict, judge, lean_of
 
 _ADVICE: dict[str, str] = {
     "underfit": "Try a more flexible model, better features or less regularisation; "
@@ -80,21 +80,23 @@ class Diagnosis(Result):
             start = fit.name
         return start
 
-    def granting_skill(self, leads: Callable[[str], bool], metric: str) -> "Diagnosis":
-        """A model that clearly `leads` the baseline on another metric is not without skill."""
-        fits = [
-            replace(
+    def reconciled(self, leads: Callable[[str], bool], metric: str) -> "Diagnosis":
+        """Leave a verdict open where a model `leads` the baseline on only one of two metrics."""
+
+        def checked(fit: Fit) -> Fit:
+            is_good = fit.verdict == "good"
+            if not (is_good or fit.verdict == "no_skill") or leads(fit.name) == is_good:
+                return fit
+            one, other = (self.loss, metric) if is_good else (metric, self.loss)
+            return replace(
                 fit,
                 verdict="inconclusive",
-                lean="overfit" if fit.gap > 0.1 * (self.baseline or 0) else "underfit",
-                reason=f"It beats the baseline on {metric}, but not on {self.loss}.",
+                lean=lean_of(fit.validation, fit.gap, self.baseline),
+                reason=f"It clearly beats the baseline on {one}, but not on {other}.",
                 advice="The signal is weak: more informative columns or more rows would settle it.",
             )
-            if fit.verdict == "no_skill" and leads(fit.name)
-            else fit
-            for fit in self.models
-        ]
-        return replace(self, models=tuple(fits))
+
+        return replace(self, models=tuple(map(checked, self.models)))
 
     def __getitem__(self, name: str) -> Fit:
         return {fit.name: fit for fit in self.models}[name]

@@ -161,10 +161,13 @@ def _lean_against(model: Errors, better: Errors, baseline: Errors | None) -> Lea
 
 
 def _unsettled(model: Errors, scale: float | None, why: str) -> Judgement:
+    return Judgement("inconclusive", f"{why}.", lean_of(model.validation, model.gap, scale))
+
+
+def lean_of(validation: float, gap: float, scale: float | None) -> Lean:
+    """Which way one model's errors point. `scale` is the baseline's error, if that is known."""
     if scale is None:
-        wide = model.gap > 0.3 * model.validation
-        high = 0.5 * _COIN_TOSS < model.validation <= 1
+        wide, high = gap > 0.3 * validation, 0.5 * _COIN_TOSS < validation <= 1
     else:
-        wide, high = model.gap > 0.1 * scale, model.validation > 0.5 * scale
-    lean: Lean = "overfit" if wide else "underfit" if high else "good"
-    return Judgement("inconclusive", f"{why}.", lean)
+        wide, high = gap > 0.1 * scale, validation > 0.5 * scale
+    return "overfit" if wide else "underfit" if high else "good"

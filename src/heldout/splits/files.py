@@ -5,7 +5,7 @@ import json
 import re
 import shutil
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from importlib.metadata import version
 from pathlib import Path
@@ -37,19 +37,19 @@ def write_parts(
     *,
     force: bool,
     manifest: dict[str, Any],
-    withhold: str | None = None,
+    withhold: Sequence[str] = (),
     add: Columns | None = None,
 ) -> dict[str, Path]:
     """Write a file for each part that has rows, and the manifest: all of them or none.
 
-    `withhold` is a column to leave out of the test file, and `add` holds further columns with a
+    `withhold` names columns to leave out of the test file, and `add` holds further columns with a
     value for every row of the source. Returns the files by part.
     """
     table = open_table(source, reading)
     out, add = Path(out), add or {}
     if taken := [name for name in add if name in table.names]:
         raise InputError(f"The table already has a column {listed(taken)}. Rename it.")
-    withheld = withhold and find_column(table.names, withhold, "target")
+    withheld = [find_column(table.names, name) for name in withhold]
     suffix = table.suffix or f".{table.format}"
     files = {name: name + suffix for name, size in part_sizes(parts).items() if size}
     with _all_or_none(out, _earlier_split(out, suffix, table.path, force)) as scratch:
@@ -112,19 +112,19 @@ def _all_or_none(out: Path, earlier: list[Path]) -> Iterator[Path]:
 
 
 def _write_typed(
-    table: Source, parts: Array, paths: Paths, add: Columns, withheld: str | None
+    table: Source, parts: Array, paths: Paths, add: Columns, withheld: Sequence[str]
 ) -> None:
     for part, path in paths.items():
-        rows = _as_written(table, add, withheld if part == TEST else None)
+        rows = _as_written(table, add, withheld if part == TEST else ())
         rows = rows.filter(pl.Series(parts == part))
         (rows.sink_ipc if table.format == "arrow" else rows.sink_parquet)(path)
 
 
 def _write_csv(
-    table: Source, parts: Array, paths: Paths, add: Columns, withheld: str | None
+    table: Source, parts: Array, paths: Paths, add: Columns, withheld: Sequence[str]
 ) -> None:
     """One pass for all parts. Polars' own sinks would queue the rows of the slowest in memory."""
-    rows, done = _as_written(table, add, None), 0
+    rows, done = _as_written(table, add, ()), 0
     test_columns = _as_written(table, add, withheld).collect_schema().names()
     with ExitStack() as stack:
         files = {part: stack.enter_context(_open(table, path)) for part, path in paths.items()}
@@ -142,25 +142,25 @@ def _write_csv(
 
 
 def _write_records(
-    table: Source, parts: Array, paths: Paths, add: Columns, withheld: str | None
+    table: Source, parts: Array, paths: Paths, add: Columns, withheld: Sequence[str]
 ) -> None:
     """Each record's own text, on one line."""
     added = {name: values.to_list() for name, values in add.items()}
     for part, path in paths.items():
-        dropped = table.members[withheld] if withheld and part == TEST else None
+        dropped = [table.members[name] for name in withheld if part == TEST]
         with _open(table, path) as file:
             for at in np.flatnonzero(parts == part).tolist():
                 line = " ".join(piece.strip() for piece in re.split("[\r\n]+", table.records[at]))
                 if added or dropped:
-                    kept = [text for key, text in _members(line) if key != dropped]
+                    kept = [text for key, text in _members(line) if key not in dropped]
                     kept += [f"{json.dumps(key)}: {json.dumps(added[key][at])}" for key in added]
                     line = "{" + ", ".join(kept) + "}"
                 file.write(line + "\n")
 
 
-def _as_written(table: Source, add: Columns, withheld: str | None) -> pl.LazyFrame:
+def _as_written(table: Source, add: Columns, withheld: Sequence[str]) -> pl.LazyFrame:
     """The rows, with each name that was made safe from Polars' patterns back as it was."""
-    rows = load_verbatim(table).with_columns(**add).drop(withheld or ())
+    rows = load_verbatim(table).with_columns(**add).drop(withheld)
     return rows.rename({it: it[:-1] for it in rows.collect_schema() if it == usable(it[:-1])})
 
 

@@ -59,8 +59,8 @@ class FinalModels:
         key, bench, fit = board.key(name), board.bench, board.fits[name]
         if key not in self.fitted:
             candidate = self.candidate(board, name)
-            with quietly(workers.cores):
-                model = fit_model(candidate, bench.problem(fit.columns), fit.feed, workers.cores)
+            with quietly(threads := workers.threads_for(bench.data.frame.height)):
+                model = fit_model(candidate, bench.problem(fit.columns), fit.feed, threads)
             labels = None
             if bench.state.classes:
                 firsts = np.unique(bench.target.values, return_index=True)[1]
@@ -95,7 +95,8 @@ class FinalModels:
                 )
             try:
                 model = self.model(board, name, workers)
-                outputs = model.outputs(features)
+                with quietly(workers.threads_for(features.height)):
+                    outputs = model.outputs(features)
             except HeldoutError:
                 raise
             except Exception as error:  # a user's model can raise anything

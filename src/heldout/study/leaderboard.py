@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from heldout.core.errors import InputError
-from heldout.core.estimate import Measured
+from heldout.core.estimate import is_clear_lead
 from heldout.core.wording import quoted
 from heldout.metrics.measure import lacking
 from heldout.metrics.registry import default_metric, find_metric
@@ -84,10 +84,13 @@ class Board:
         """What a look at this model is recorded under."""
         return digest(self.fits[name].key, self.threshold(name))[:24]
 
-    def lead(self, name: str) -> Measured:
-        """This model's metric minus the baseline's, allowing for all that were tried."""
+    def beats_baseline(self, name: str) -> bool:
+        """Whether this model does so by more than noise, allowing for all that were tried."""
+        if self.comparison[BASELINE].verdict != "worse":
+            return False
         pair, level = (self.sample(name), self.sample(BASELINE)), self.bench.state.settings.level
-        return difference(*pair, self.metric, level=level, comparisons=self.tried)[0]
+        lead, _ = difference(*pair, self.metric, level=level, comparisons=self.tried)
+        return is_clear_lead(lead, self.comparison.higher_is_better)
 
     def without(self, book: ledger.Ledger, name: str, columns: Sequence[str]) -> Sample | None:
         """This model's validation predictions when fitted without some columns, if it was."""

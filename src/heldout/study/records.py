@@ -78,6 +78,13 @@ class State:
         return [*self.source.notes, *self.split_notes]
 
     @property
+    def withheld(self) -> list[str]:
+        """What test rows are handed out without. A dropped column may hold the answers too."""
+        roles = (self.settings.id, self.split.group, self.split.time)
+        dropped = [it for it in self.settings.drop if it in self.columns and it not in roles]
+        return [self.settings.target, *dropped]
+
+    @property
     def failed(self) -> list[Finding]:
         return [it for it in (*self.findings, *self.design_findings) if it.status == "failed"]
 

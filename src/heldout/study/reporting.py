@@ -6,7 +6,6 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import get_args
 
-from heldout.core.estimate import is_clear_lead
 from heldout.core.finding import Finding, Status
 from heldout.core.wording import option, quoted
 from heldout.metrics.evaluate import evaluate
@@ -14,6 +13,7 @@ from heldout.metrics.measure import measure
 from heldout.metrics.result import Score, Threshold
 from heldout.metrics.thresholds import parse_rule
 from heldout.models.builtin import BASELINE
+from heldout.models.encoding import is_prose
 from heldout.selection.diagnosis import diagnose_errors
 from heldout.study import ledger
 from heldout.study.bench import Bench
@@ -31,17 +31,15 @@ def read_report(folder: Path, bench: Bench, require: Sequence[str] = ()) -> Repo
         tests = tuple(recalled(folder, book, look) for look in book.looks())
         history = tuple(book.history())
         questions = tuple(_question(book, board, *asked) for asked in suspects(state))
-    comparison = diagnosis = validation = lead = None
+    comparison = diagnosis = validation = None
     if board.fits:
         comparison = board.comparison
         errors, loss = bench.errors(board.arrays)
         ranked = [errors[model.name] for model in comparison.models]
-        diagnosis = diagnose_errors(ranked, errors[BASELINE], loss).granting_skill(
-            lambda name: is_clear_lead(board.lead(name), board.comparison.higher_is_better),
-            comparison.title,
-        )
+        diagnosis = diagnose_errors(ranked, errors[BASELINE], loss)
+        if comparison[BASELINE].estimate.value is not None:
+            diagnosis = diagnosis.reconciled(board.beats_baseline, comparison.title)
         validation = _validation(board, require)
-        lead = board.lead(comparison.best)
     recipes = [it.recipe for it in board.entries.values() if it.recipe]
     return Report(
         str(folder),
@@ -51,7 +49,7 @@ def read_report(folder: Path, bench: Bench, require: Sequence[str] = ()) -> Repo
         comparison,
         diagnosis,
         validation,
-        lead,
+        comparison is not None and board.beats_baseline(comparison.best),
         tests,
         tests[-1] if tests else None,
         history,
@@ -63,6 +61,7 @@ def read_report(folder: Path, bench: Bench, require: Sequence[str] = ()) -> Repo
             if it.recipe == {"source": name, "params": {}}
         ),
         encoded=tuple(name for name, fit in board.fits.items() if fit.feed == "encoded"),
+        prose=tuple(it for it in state.features if is_prose(bench.data.frame[it])),
         sources=tuple(dict.fromkeys(it["source"] for it in recipes if it["source"] != BASELINE)),
         keys=frozenset(map(board.key, board.fits)),
         failures={},

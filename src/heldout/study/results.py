@@ -145,13 +145,14 @@ class Report(Result):
     comparison: Comparison | None
     diagnosis: Diagnosis | None
     validation: Score | None
-    lead: Measured | None  # of the leader over the baseline
+    beats_baseline: bool  # the leader, by more than noise
     tests: tuple[FinalTest, ...]
     test: FinalTest | None
     history: tuple[tuple[str, str], ...]
     versions: Mapping[str, str]
     built_in: tuple[str, ...]
     encoded: tuple[str, ...]
+    prose: tuple[str, ...]  # the features that hold sentences
     sources: tuple[str, ...]  # what `--models` would take to fit the candidates again
     keys: frozenset[str]  # what a look at each standing candidate is recorded under
     failures: Mapping[str, str]

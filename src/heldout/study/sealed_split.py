@@ -75,7 +75,7 @@ def seal(
         out,
         force=False,
         manifest={**state.split.to_dict(), "seed": state.settings.seed, "id": id or ROW_ID},
-        withhold=state.settings.target,
+        withhold=state.withheld,
         add=None if id else {ROW_ID: row_ids(np.arange(len(parts)))},
     )
     try:

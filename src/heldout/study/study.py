@@ -271,9 +271,9 @@ class Study:
 
     @property
     def test_features(self) -> pl.DataFrame:
-        """The test rows without their target, and with the id that `predictions` must carry."""
+        """The test rows without target or dropped columns, and with the id for `predictions`."""
         test, settings = self._now.snapshot.of(TEST), self._now.state.settings
-        frame = test.frame.drop(settings.target)
+        frame = test.frame.drop(self._now.state.withheld)
         return frame if settings.id else frame.with_columns(row_ids(test.numbers))
 
     @property

@@ -13,10 +13,10 @@ def methods(report: Report) -> str:
     settings = state.settings
     sizes = joined(f"{size:,} {part}" for part, size in report.split.sizes.items())
     seed = "" if report.split.strategy == "column" else f" (seed {settings.seed})"
+    columns = f"{count(len(state.features), 'column')} of " if comparison else ""
     said = [
-        f"We predicted {quoted(settings.target)} ({state.task}) from "
-        f"{count(len(state.features), 'column')} of {count(report.rows, 'row')}, split "
-        f"{story.split_kind(report)}{seed} into {sizes} rows."
+        f"We predicted {quoted(settings.target)} ({state.task}) from {columns}"
+        f"{count(report.rows, 'row')}, split {story.split_kind(report)}{seed} into {sizes} rows."
     ]
     if any(it.status == "fixed" and "duplicates" in it.code for it in report.findings):
         said.append("Copies of a row were kept from crossing between parts.")

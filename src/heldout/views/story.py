@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 
-from heldout.core.estimate import is_clear_lead
 from heldout.core.wording import count, listed, number, on_command_line, option, quoted
 from heldout.models.builtin import BASELINE, DEFAULT_MODELS
 from heldout.study.results import Report
@@ -41,13 +40,13 @@ def verdict(report: Report) -> Verdict:
     if constant.value is None:
         return Verdict(f"{quoted(best.name)} leads: {score} on validation. A constant has none.")
     against = f"{score} on validation, against {number(constant.value)}"
-    if not is_clear_lead(report.lead, comparison.higher_is_better):
+    if not report.beats_baseline:
         return Verdict(
             f"Nothing beats the baseline by more than noise. {quoted(best.name)} leads with "
             f"{against}.",
             "warning",
         )
-    tied = [it.name for it in comparison.models if it.verdict == "tied" and it.name != BASELINE]
+    tied = [it.name for it in comparison.models if it.verdict == "tied"]
     ties = f" {listed(tied, most=3)} {'is' if len(tied) == 1 else 'are'} tied with it." * bool(tied)
     return Verdict(f"{quoted(best.name)} leads: {against} for the baseline.{ties}", "good")
 

@@ -45,7 +45,8 @@ def dominant(whole: Fit, columns: Sequence[str], settled: Sequence[str]) -> Domi
             verb = "carries" if len(names) == 1 else "carry"
             size = "much" if lead >= min(whole.skill / 3, 1 - whole.skill) else "part"
             evidence = f"{listed(names, most=3)} {verb} {size} of the score"
-            return Dominant(names, f"{evidence}, explaining {alone:.0%} of the target alone", rest)
+            evidence += f", explaining {alone:.0%} of the target alone" * bool(alone >= 0.1)
+            return Dominant(names, evidence, rest)
     return None
 
 

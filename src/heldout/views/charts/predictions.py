@@ -93,7 +93,7 @@ def calibration(bins: Sequence[Bin]) -> Spec:
 
 
 def residuals(bins: Sequence[Bin]) -> Spec:
-    band = {"type": "area" if len(bins) > 1 else "rule", "opacity": 0.2, "color": BLUE}
+    band = {"type": "area", "opacity": 0.2, "color": BLUE}
     return {
         **_SIZE,
         "encoding": {

@@ -81,7 +81,7 @@ def page(report: Report) -> Iterator[Block]:
         yield from diagnose_layout.explanations([it for it in fits if it.name != BASELINE])
     if test:
         yield Heading(f"{quoted(test.model)} on held-out rows")
-        yield from test_layout.details(test)
+        yield from test_layout.details(replace(test, replayed=False))
         yield from score_layout.charts(test.score)
     elif report.validation:
         yield Heading(f"{quoted(report.selected)} on validation")
@@ -171,6 +171,8 @@ def _notes(report: Report) -> list[str]:
     is_capped = report.rows - report.split.sizes["test"] > ROWS_A_TREE
     if is_capped and "forest" in report.built_in:
         notes.append(f"`forest` is {BUILT_IN['forest'].description}.")
+    if report.prose and set(report.built_in) - {BASELINE}:
+        notes.append(f"Built-in models read {listed(report.prose)} as sentences, by their topics.")
     if report.encoded:
         notes.append(
             f"{listed(report.encoded)} could not take the columns as they are, so they were "

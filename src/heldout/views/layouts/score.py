@@ -80,7 +80,7 @@ def charts(score: Score) -> Iterator[Block]:
         whose = "The likeliest class's probability. " if score.task == "multiclass" else ""
         caption = f"{whose}True probabilities lie on the diagonal."
         yield Chart("Calibration", predictions.calibration(score.calibration), caption)
-    if score.residuals:
+    if len(score.residuals) > 2:  # fewer bands show no pattern
         caption = "The mean error and its middle 80%. A bend or a slope is a pattern missed."
         yield Chart("Residuals", predictions.residuals(score.residuals), caption)
     if score.slices and (name := _headline(score)):

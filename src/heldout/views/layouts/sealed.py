@@ -15,8 +15,8 @@ def title(result: SealedSplit) -> str:
 
 def summary(result: SealedSplit) -> Iterator[Block]:
     report = result.report
-    target, tested = quoted(report.state.settings.target), report.split.sizes["test"]
-    yield Verdict(f"Sealed {count(tested, 'test row')}: their file has no {target}.", "good")
+    lacking, tested = listed(report.state.withheld, "or"), report.split.sizes["test"]
+    yield Verdict(f"Sealed {count(tested, 'test row')}: their file has no {lacking}.", "good")
     yield from story.warnings(report)
     files = joined(str(path) for path in result.files.values())
     split = f"{story.sizes(report)}, {story.split_kind(report)}."
@@ -28,7 +28,8 @@ def summary(result: SealedSplit) -> Iterator[Block]:
     unfit = [it for it in state.columns if it not in (*state.features, state.settings.target)]
     if unfit:
         yield Text(
-            f"The files keep every column. Do not give models {listed(unfit, 'or')}.", "warning"
+            f"The other files keep every column. Do not give models {listed(unfit, 'or')}.",
+            "warning",
         )
     scored = state.classes[1:] if state.task == "binary" else state.classes
     scores = f" (or {listed(f'probability_{it}' for it in scored[:3])}{', …' * (len(scored) > 3)})"

@@ -47,7 +47,8 @@ def verdict(result: Sweep) -> Verdict:
     choice = f"{result.parameter} {chosen.name}"
     if all(fit.verdict == "no_skill" or (fit.of_baseline or 0) >= 1 for fit in result.models):
         return Verdict(f"No {result.parameter} beats the baseline; {choice} is as good.", "warning")
-    choice = f"Choose {choice}: validation {loss} {number(chosen.validation)}"
+    choose = "Of these, choose" if result.beaten_by else "Choose"
+    choice = f"{choose} {choice}: validation {loss} {number(chosen.validation)}"
     if result.recommended == result.best:
         return Verdict(f"{choice}, the lowest.", "good")
     return Verdict(
