@@ -287,4 +287,4 @@ def test_the_verdict_the_ranks_and_the_fits_agree_about_the_baseline(make_table,
 
 
 def test_a_metric_that_the_baseline_lacks_leaves_the_fit_verdict_alone(study):
-    assert study.select("linear", metric="precision").diagnosis["linear"].verdict == "good"
+    assert study.select("boosting", metric="precision").diagnosis["linear"].verdict == "good"
