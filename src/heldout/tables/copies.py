@@ -1,7 +1,7 @@
 """Identical rows that chance cannot explain."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 import polars as pl
@@ -170,20 +170,19 @@ def _are_copies(identical: pl.DataFrame, sample: pl.DataFrame, total: int) -> Ar
     return np.asarray((expected < _CHANCE) & (sizes <= max(10, math.isqrt(total), 4 * usual)))
 
 
-def _informative_columns(sample: pl.DataFrame) -> list[str]:
+def _informative_columns(sample: pl.DataFrame) -> Iterator[str]:
     """Columns from the most varied down, less those that another gives away (a city's country)."""
     rows = sample[:: sample.height // 5_000 + 1].unique()
     levels = {column.name: column.n_unique() for column in rows.iter_columns()}
-    kept: list[str] = []
-    categories: list[str] = []
+    kept, categories = 0, list[str]()
     for name in sorted(levels, key=lambda name: -levels[name]):
         pairs = rows.select(pl.struct(other, name).n_unique() for other in categories)
         if any(pairs[other].item() == levels[other] for other in categories):
             continue
-        kept.append(name)
-        if levels[name] <= rows.height / 2 and len(kept) <= _COMPARED_COLUMNS:
+        yield name  # one at a time, since the first few settle most rows
+        kept += 1
+        if levels[name] <= rows.height / 2 and kept <= _COMPARED_COLUMNS:
             categories.append(name)
-    return kept
 
 
 def _too_detailed_to_recur(values: pl.Series) -> Array:
