@@ -99,3 +99,8 @@ def test_bad_input(cli, flags, said):
 def test_a_model_with_several_times_a_rivals_error_is_not_good_however_bad_the_baseline():
     found = heldout.diagnose({"P": (0.09, 0.1), "Q": (1.4, 1.5), "R": (0.1, 0.12)}, baseline=100)
     assert [it.verdict for it in found.models] == ["good", "underfit", "good"]
+
+
+def test_a_beaten_model_with_the_smaller_gap_is_not_told_to_be_simpler():
+    found = heldout.diagnose({"deep": (0.119, 0.143), "shallow": (0.150, 0.158)}, baseline=0.236)
+    assert found["shallow"].verdict == "underfit"

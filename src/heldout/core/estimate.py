@@ -33,7 +33,8 @@ class Estimate:
         if self.low is None or self.high is None:
             return number(self.value)
         # One precision for all three, fine enough to tell the ends apart.
-        like = max(abs(self.value), min(abs(self.low), abs(self.high))) or self.high - self.low
+        end = max if self.low < 0 < self.high else min  # a difference is no finer than its reach
+        like = max(abs(self.value), end(abs(self.low), abs(self.high))) or self.high - self.low
         apart = (n for n in range(3) if number(self.low, like, n) != number(self.high, like, n))
         finer = next(apart, 0)
         value, low, high = (number(it, like, finer) for it in (self.value, self.low, self.high))

@@ -93,7 +93,7 @@ def _judge(
         cause = (
             f"Even its training error is {number(model.train)}"
             if lean == "underfit"
-            else f"Its error rises by {number(model.gap)} from training rows to new ones"
+            else f"Its error rises by {number(model.gap, model.validation)} from training rows to new ones"
         )
         behind = f"{number(model.validation)} on validation, where {quoted(winner.name)} reaches"
         return Judgement(lean, f"{cause}: it ends at {behind} {number(winner.validation)}.")
@@ -156,7 +156,10 @@ def _lean_against(model: Errors, better: Errors, baseline: Errors | None) -> Lea
     # Where even a constant does worse on validation, those rows are harder: that is no overfit.
     harder = baseline.validation / baseline.train if baseline and baseline.train > 0 else 1
     train = model.train * max(harder, 1)
-    is_underfit = model is baseline or train - better.validation > model.validation - train
+    is_stiffer = model.train > better.train and model.gap <= better.gap
+    is_underfit = (
+        model is baseline or is_stiffer or train - better.validation > model.validation - train
+    )
     return "underfit" if is_underfit else "overfit"
 
 
