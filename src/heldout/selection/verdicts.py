@@ -90,10 +90,11 @@ def _judge(
     rivals = [m for m in contenders[: _RIVALS + 1] if m is not model]
     if winner := _winner_over(model, rivals, baseline, skilled, len(contenders)):
         lean = _lean_against(model, winner, baseline)
+        gap = number(model.gap, model.validation)
         cause = (
             f"Even its training error is {number(model.train)}"
             if lean == "underfit"
-            else f"Its error rises by {number(model.gap, model.validation)} from training rows to new ones"
+            else f"Its error rises by {gap} from training rows to new ones"
         )
         behind = f"{number(model.validation)} on validation, where {quoted(winner.name)} reaches"
         return Judgement(lean, f"{cause}: it ends at {behind} {number(winner.validation)}.")
