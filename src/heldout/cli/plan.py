@@ -1,5 +1,6 @@
-"""`heldout plan`"""
+"""`heldout plan`."""
 
+import heldout
 from heldout.cli import flags
 from heldout.cli.output import show
 
@@ -37,8 +38,6 @@ def plan(
     disagreement
         The share of rows that exactly one of those two models gets right.
     """
-    import heldout
-
     result = heldout.plan(
         rows,
         ratios=ratios,
