@@ -1,3 +1,6 @@
+import os
+import subprocess
+import sys
 from pathlib import Path
 
 import polars as pl
@@ -67,3 +70,12 @@ def test_a_brier_interval_of_two_classes_ends_at_one(cli):
     Path("said.csv").write_text("y,p\n0,0.9\n1,0.9\n0,0.1\n1,0.2\n0,0.1\n")
     found = cli("score", "said.csv", "--truth", "y", "--score", "p", "--json").json
     assert found["metrics"]["brier"]["high"] == 1
+
+
+@pytest.mark.parametrize("encoding", ["ascii", "cp1252"])
+def test_output_is_utf8_whatever_the_system_prefers(tmp_path, encoding):
+    (tmp_path / "said.csv").write_text("y,said\n猫,猫\n犬,猫\n犬,犬\n", encoding="utf-8")
+    command = ["score", tmp_path / "said.csv", "--truth", "y", "--prediction", "said"]
+    environment = {**os.environ, "PYTHONIOENCODING": encoding}
+    out = subprocess.check_output([sys.executable, "-m", "heldout", *command], env=environment)
+    assert "predicted 猫" in out.decode()

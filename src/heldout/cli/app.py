@@ -1,6 +1,7 @@
 """The `heldout` command: its verbs, and how errors reach the user."""
 
 import gc
+import io
 import json
 import sys
 from collections.abc import Sequence
@@ -73,6 +74,8 @@ def _fail(message: str, status: int) -> int:
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a pipe on Windows would refuse `─`, or a label
+        sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
     # The libraries' modules are millions of objects that never die. Searching them for cycles,
     # while they load and again at exit, would take a fifth of a short command.
     gc.set_threshold(200_000)
