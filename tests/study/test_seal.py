@@ -387,3 +387,14 @@ def test_a_dropped_copy_of_the_target_stays_out_of_the_test_rows(cli, table):
     assert "again" in pl.read_ndjson("s/train.jsonl")
     for rows in (pl.read_ndjson("s/test.jsonl"), heldout.Study("s").test_features):
         assert set(rows.columns) == {"usage", "tenure", "noise", "plan", "row_id"}
+
+
+def test_next_years_days_are_fresh_though_their_calendar_is_the_same(tmp_path):
+    def year(seed):
+        warmth, noise = np.random.default_rng(seed).normal(size=(2, 336))
+        month, day = np.divmod(np.arange(336), 28)
+        return pl.DataFrame({"m": month, "d": day, "warmth": warmth, "y": warmth + noise > 0})
+
+    study = heldout.Study(tmp_path / "s", year(0), target="y", accept="warmth", split="random")
+    study.select("linear")
+    assert study.test(data=year(1)).score.rows == 336

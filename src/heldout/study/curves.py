@@ -15,10 +15,10 @@ from heldout.metrics.sample import Sample
 from heldout.models.candidates import CONSTANT, Candidate, candidates_from
 from heldout.models.fitting import Outcome
 from heldout.models.grids import parse_grid
-from heldout.selection.comparison import Comparison
 from heldout.selection.sweep import ROWS, Sweep, read_curve
 from heldout.splits.rounds import Fold
 from heldout.study.bench import Bench
+from heldout.study.leaderboard import Board
 from heldout.tables.digests import mix
 
 Vary = str | Mapping[str, Sequence[Any]]
@@ -75,8 +75,11 @@ class Curve:
         alarms = [f"{it.message} {it.fix or ''}" for it in bench.state.failed]
         return replace(found, notes=(*alarms, f"Validated {how}; no test row was read.", *failed))
 
-    def beaten_by(self, setting: str, study: Comparison) -> str | None:
+    def beaten_by(self, setting: str, board: Board) -> str | None:
         """The study's leader, if it is another model or clearly beats this setting."""
+        if not self.candidates:
+            return None
+        study = board.comparison
         is_ours = study.best in (CONSTANT.name, *(it.name for it in self.candidates))
         is_worse = study[f"{self.model.name} {self.parameter}={setting}"].verdict == "worse"
         return study.best if is_worse or not is_ours else None

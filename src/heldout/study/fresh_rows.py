@@ -13,7 +13,7 @@ from heldout.splits.parts import TEST
 from heldout.study import ledger
 from heldout.study.bench import Bench
 from heldout.study.looks import rows_digest
-from heldout.study.recognition import UNKNOWN, copies_in, find_again
+from heldout.study.recognition import FEWEST_PAIRS, UNKNOWN, agree, copies_in, find_again
 from heldout.study.records import State
 from heldout.study.scoring import HeldRows
 from heldout.study.snapshot import Snapshot, coded, read_frame
@@ -115,10 +115,8 @@ def _seen(new: pl.DataFrame, old: pl.DataFrame, state: State) -> tuple[Mask, Mas
         distinct = np.unique(copies[: old.height], return_index=True)[1]
     # Old rows may come back with some columns in other units: the rest still give them away.
     steady = [it for it in content if _shared_values(both[it], old.height) > _RARELY]
-    if 0 < len(steady) < len(content):
-        equal, chance = _equal(both[steady], old.height, distinct)
-        if chance < _RARELY and equal.mean() > 2 * _RARELY:
-            copied = copied | equal
+    if 0 < len(steady) < len(content) and _equal(both[steady], old.height, distinct)[1] < _RARELY:
+        copied = copied | _same_by(steady, new, old, target)
     equal, chance = _equal(both, old.height, distinct)
     if chance < _RARELY:
         return matched | copied | equal, nobody
@@ -128,13 +126,20 @@ def _seen(new: pl.DataFrame, old: pl.DataFrame, state: State) -> tuple[Mask, Mas
     return copied, nobody if is_chance else equal & ~copied
 
 
+def _same_by(columns: list[str], new: pl.DataFrame, old: pl.DataFrame, target: str) -> Mask:
+    """The rows that match on these columns, if their targets do too: next year's days would not."""
+    origin = find_again(new[columns], old[columns], target, None, ())
+    paired = origin != UNKNOWN
+    is_many = paired.sum() >= max(FEWEST_PAIRS, 2 * _RARELY * new.height)
+    return np.asarray(paired & (is_many and agree(new[[target]], old[[target]], origin)))
+
+
 def _shared_values(both: pl.Series, old_rows: int) -> float:
     """The share of a column's new, filled cells that hold an old value."""
     digests = row_digests(both.to_frame())
     is_old = np.isin(digests[old_rows:], digests[:old_rows])
-    return float(
-        is_old.sum(where=both[old_rows:].is_not_null().to_numpy()) / max(both[old_rows:].count(), 1)
-    )
+    filled = both[old_rows:].is_not_null().to_numpy()
+    return float(is_old[filled].mean()) if filled.any() else 0.0
 
 
 def _equal(both: pl.DataFrame, old_rows: int, distinct: Array) -> tuple[Mask, float]:

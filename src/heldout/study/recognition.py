@@ -13,7 +13,7 @@ from heldout.tables.copies import find_copies
 from heldout.tables.digests import mix, row_digests
 
 UNKNOWN = -1
-_FEWEST_PAIRS = 10
+FEWEST_PAIRS = 10
 _JUDGED = 5_000
 _TOLERATED = 0.05  # of the held-out rows: a few chance matches do not justify a new split
 
@@ -31,7 +31,7 @@ def find_again(
     if id is not None and id in shared:
         shared.remove(id)
         origin = _paired(new, old, [[id]])
-        if _agree(new[shared], old[shared], origin):
+        if agree(new[shared], old[shared], origin):
             return origin
     features = [name for name in shared if name != target]
     content = [name for name in features if name not in ids]
@@ -55,10 +55,10 @@ def crossing_rows(data: Snapshot, copies: Array | None) -> int:
     return crossing if crossing > max(2, _TOLERATED * np.count_nonzero(held)) else 0
 
 
-def _agree(new: pl.DataFrame, old: pl.DataFrame, origin: Array) -> bool:
-    """Whether rows paired by an id agree, in some column, far more often than chance would."""
+def agree(new: pl.DataFrame, old: pl.DataFrame, origin: Array) -> bool:
+    """Whether paired rows agree, in some column, far more often than chance would."""
     here = np.flatnonzero(origin != UNKNOWN)[:_JUDGED]
-    if len(here) < _FEWEST_PAIRS:
+    if len(here) < FEWEST_PAIRS:
         return True
     for name in new.columns:
         ours, theirs = row_digests(new[[name]][here]), row_digests(old[[name]][origin[here]])

@@ -175,10 +175,8 @@ class Study:
         `vary` is `{"degree": range(1, 19)}` or `"degree=1..18"`. Each setting joins the
         leaderboard as, say, `polynomial degree=5`.
         """
-        workers, curve = (
-            Workers(jobs, scheduler, progress),
-            Curve.of(model, vary, self._now.state.task),
-        )
+        workers = Workers(jobs, scheduler, progress)
+        curve = Curve.of(model, vary, self._now.state.task)
         self._admit(curve.candidates)
         self._update()
         folder, bench = self.folder, self._now.bench
@@ -198,9 +196,7 @@ class Study:
             notes=(*news, *filter(None, reopened[-1:]), *found.notes),
             study=str(folder),
             is_sealed=bool(bench.state.split.sizes["test"]) and all(it.table for it in looks),
-            beaten_by=curve.beaten_by(found.recommended, board.comparison)
-            if curve.candidates
-            else None,
+            beaten_by=curve.beaten_by(found.recommended, board),
         )
 
     def test(
