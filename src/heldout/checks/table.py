@@ -8,7 +8,8 @@ import polars as pl
 
 from heldout.core.arrays import Integers, Mask
 from heldout.core.wording import listed
-from heldout.splits.parts import TEST, TRAIN, VALIDATION
+from heldout.splits.links import count_crossings
+from heldout.splits.parts import TEST, VALIDATION
 from heldout.tables.target import Target
 
 
@@ -98,10 +99,5 @@ class AuditedTable:
     def crossing(self, labels: Integers) -> tuple[int, int]:
         """How many held-out rows share a label with an earlier part, and of how many."""
         assert self.parts is not None
-        seen = np.zeros(int(labels.max()) + 1, bool)
-        crossed = held = 0
-        for earlier, later in ((TRAIN, VALIDATION), (VALIDATION, TEST)):
-            seen[labels[self.parts == earlier]] = True
-            found = seen[labels[self.parts == later]]
-            crossed, held = crossed + int(found.sum()), held + len(found)
-        return crossed, held
+        held = np.count_nonzero(np.isin(self.parts, (VALIDATION, TEST)))
+        return count_crossings(self.parts.astype(np.int8, copy=False), labels), int(held)

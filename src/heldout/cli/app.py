@@ -76,8 +76,8 @@ def _fail(message: str, status: int) -> int:
 def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):  # a pipe on Windows would refuse `─`, or a label
         sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
-    # The libraries' modules are millions of objects that never die. Searching them for cycles,
-    # while they load and again at exit, would take a fifth of a short command.
+    # The libraries' modules never die, so searching them for cycles while they load, and again
+    # at exit, is wasted.
     gc.set_threshold(200_000)
     status = execute(sys.argv[1:])
     gc.freeze()

@@ -31,6 +31,7 @@ def sweep(
         rows, or a parameter and its values: degree=1..18, alpha=0.01..100.0, max_depth=2,5,None.
     """
     from heldout.cli.progress import fitting_progress
+    from heldout.study.results import REPORT_FILE
 
     with fitting_progress() as progress:
         result = heldout.sweep(
@@ -44,6 +45,6 @@ def sweep(
             progress=progress,
             **(asdict(settings) if settings else {}),
         )
-    if result.study and (Path(result.study) / "report.html").exists():
+    if result.study and (Path(result.study) / REPORT_FILE).exists():
         write_report(heldout.Study(result.study).report())  # it would show an old leaderboard
     return show(result, output)

@@ -49,6 +49,10 @@ def brier(sample: Sample, rows: slice) -> Floats:
     return np.asarray(np.einsum("ij,ij->i", errors, errors))
 
 
+def worst_brier(sample: Sample) -> float:
+    return 1.0 if sample.task == "binary" else 2.0
+
+
 def log_loss(sample: Sample, rows: slice) -> Floats:
     scores, truth = sample.given_scores[rows], sample.truth[rows]
     if scores.ndim == 1:
@@ -95,12 +99,14 @@ class MeanLoss(Metric):
     """The mean of `loss`, or that mean's square `root`.
 
     `surprise` is the loss of a confident mistake, which a good model's sample may happen to lack.
+    `worst` is the most that a row can lose, where that depends on the task.
     """
 
     _: KW_ONLY
     loss: Loss
     root: bool = False
     surprise: Callable[[Sample], float] | None = None
+    worst: Callable[[Sample], float] | None = None
 
     heavy_tailed: ClassVar[bool] = True
 
@@ -120,8 +126,8 @@ class MeanLoss(Metric):
         if self.surprise:
             jump = max(self.surprise(sample) - mean, 0) / sample.rows
             high = max(high, padded_gamma(mean, moments.error, jump, level))
-        if self.loss is brier and sample.task == "binary":
-            high = min(high, 1)  # its declared bound is that of several classes
+        if self.worst:
+            high = min(high, self.worst(sample))
         if self.root:
             low, high = math.sqrt(max(low, 0)), math.sqrt(high)
         return Interval(low, high, "Hall and log-t", abs(moments.skew) > _HEAVY_SKEW)

@@ -8,6 +8,7 @@ import numpy as np
 import polars as pl
 
 from heldout.core.errors import InputError
+from heldout.core.names import as_list
 from heldout.core.task import Task
 from heldout.core.wording import listed, option, quoted
 from heldout.metrics.columns import Columns, codes_of, is_names
@@ -131,7 +132,7 @@ def score(
         sample,
         metrics=[metrics] if isinstance(metrics, str) or callable(metrics) else metrics,
         level=level,
-        require=[require] if isinstance(require, str) else require,
+        require=as_list(require),
     )
     if slicer is not None:
         result = replace(result, by=slicer.name, slices=_slices(sample, slicer, result))

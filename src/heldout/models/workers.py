@@ -139,9 +139,8 @@ def _cluster(address: str | None, shared: object, own_modules: Collection[str]) 
         if client is None:
             yield False
             return
-        for name in {
-            *own_modules
-        } & sys.modules.keys() - cloudpickle.list_registry_pickle_by_value():
+        loaded = sys.modules.keys() & own_modules
+        for name in loaded - cloudpickle.list_registry_pickle_by_value():
             cloudpickle.register_pickle_by_value(sys.modules[name])
             stack.callback(cloudpickle.unregister_pickle_by_value, sys.modules[name])
         try:

@@ -93,3 +93,8 @@ def without_crossings(parts: Array, labels: Array | None, known: Array | None = 
         settled = settled_parts(units, known)
         home = np.where(known != NEW, known, np.where(settled == NEW, home, settled))
     return np.where(parts == home, parts, np.int8(UNUSED))
+
+
+def count_crossings(parts: Array, labels: Array | None) -> int:
+    """The held-out rows whose label is also in an earlier part."""
+    return int(np.count_nonzero(without_crossings(parts, labels) != parts))

@@ -7,7 +7,7 @@ import numpy as np
 
 from heldout.core.arrays import Array
 from heldout.core.wording import count, joined, listed, option
-from heldout.splits.links import NEW, compact, counts_of, whole_units, without_crossings
+from heldout.splits.links import NEW, compact, count_crossings, counts_of, whole_units
 from heldout.splits.parts import PART_NAMES, UNUSED
 from heldout.splits.ratios import Ratios
 from heldout.splits.rows import Rows
@@ -34,7 +34,7 @@ def about_given(rows: Rows, parts: Array) -> Iterator[str]:
     """What leaks across a split that the user made."""
     masks = {PART_NAMES[part]: parts == part for part in range(UNUSED) if part in parts}
     for labels, shared in ((rows.groups, "group"), (rows.copies, "cells")):
-        if crossing := int(np.count_nonzero(without_crossings(parts, labels) != parts)):
+        if crossing := count_crossings(parts, labels):
             yield (
                 f"This split leaks: an earlier part has the same {shared} as "
                 f"{count(crossing, 'held-out row')}."

@@ -12,7 +12,7 @@ from heldout.models.workers import Workers
 from heldout.splits.rounds import Fold
 from heldout.study import ledger
 from heldout.study.bench import Bench
-from heldout.study.records import Entry, FitRecord
+from heldout.study.records import Entry, FitRecord, fit_key
 
 
 def enter(
@@ -52,9 +52,7 @@ def fit_once(
     done: dict[str, Outcome] = {}
     with ledger.opened(folder) as book:
         for it in candidates:
-            stored = book.fit(
-                _record(bench, Outcome(it, bench.state.source.feed), columns, folds).key
-            )
+            stored = book.fit(fit_key(it.identity, bench.digest(it.columns_used(columns), folds)))
             if stored and stored.versions == it.versions:
                 done[it.identity] = Outcome(it, stored.feed, book.predictions(stored))
     new = {it.identity: it for it in candidates if it.identity not in done}

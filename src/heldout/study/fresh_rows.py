@@ -109,15 +109,16 @@ def _seen(new: pl.DataFrame, old: pl.DataFrame, state: State) -> tuple[Mask, Mas
         return matched, nobody
     both = pl.concat([old[content], new[content]], how="vertical_relaxed")
     copies = copies_in(both)
-    copied = nobody if copies is None else np.isin(copies[old.height :], copies[: old.height])
+    copied = nobody if copies is None else _is_old(copies, old.height)
     distinct = np.arange(old.height)
     if copies is not None:
         distinct = np.unique(copies[: old.height], return_index=True)[1]
     # Old rows may come back with some columns in other units: the rest still give them away.
     steady = [it for it in content if _shared_values(both[it], old.height) > _RARELY]
-    if 0 < len(steady) < len(content) and _equal(both[steady], old.height, distinct)[1] < _RARELY:
+    if 0 < len(steady) < len(content) and _chance(row_digests(both[steady][distinct])) < _RARELY:
         copied = copied | _same_by(steady, new, old, target)
-    equal, chance = _equal(both, old.height, distinct)
+    digests = row_digests(both)
+    equal, chance = _is_old(digests, old.height), _chance(digests[distinct])
     if chance < _RARELY:
         return matched | copied | equal, nobody
     if id is not None:
@@ -136,14 +137,16 @@ def _same_by(columns: list[str], new: pl.DataFrame, old: pl.DataFrame, target: s
 
 def _shared_values(both: pl.Series, old_rows: int) -> float:
     """The share of a column's new, filled cells that hold an old value."""
-    digests = row_digests(both.to_frame())
-    is_old = np.isin(digests[old_rows:], digests[:old_rows])
+    is_old = _is_old(row_digests(both.to_frame()), old_rows)
     filled = both[old_rows:].is_not_null().to_numpy()
     return float(is_old[filled].mean()) if filled.any() else 0.0
 
 
-def _equal(both: pl.DataFrame, old_rows: int, distinct: Array) -> tuple[Mask, float]:
-    """Which new rows equal an old one, and how often the distinct old rows do so by chance."""
-    digests = pl.Series(row_digests(both))
-    equal = digests[old_rows:].is_in(digests[:old_rows].implode()).to_numpy()
-    return equal, float(digests[distinct].is_duplicated().to_numpy().mean())
+def _is_old(labels: Array, old_rows: int) -> Mask:
+    """Which of the new rows, which come last, share a label with an old one."""
+    return np.isin(labels[old_rows:], labels[:old_rows])
+
+
+def _chance(digests: Array) -> float:
+    """How often a row equals another, among rows that are known not to be copies."""
+    return float(pl.Series(digests).is_duplicated().to_numpy().mean())

@@ -7,7 +7,8 @@ import polars as pl
 
 from heldout.checks.near_duplicates import find_near_copies
 from heldout.core.arrays import Array
-from heldout.splits.parts import TEST, TRAIN, UNUSED
+from heldout.splits.links import count_crossings
+from heldout.splits.parts import TEST, TRAIN
 from heldout.study.snapshot import Snapshot
 from heldout.tables.copies import find_copies
 from heldout.tables.digests import mix, row_digests
@@ -46,13 +47,9 @@ def copies_in(features: pl.DataFrame) -> Array | None:
 
 def crossing_rows(data: Snapshot, copies: Array | None) -> int:
     """The held-out rows that have a copy in an earlier part, if they are enough to matter."""
-    if copies is None:
-        return 0
-    earliest = np.full(copies.max() + 1, UNUSED, data.parts.dtype)
-    np.minimum.at(earliest, copies, data.parts)
-    held = (data.parts > TRAIN) & (data.parts <= TEST)
-    crossing = int(np.count_nonzero(held & (earliest[copies] < data.parts)))
-    return crossing if crossing > max(2, _TOLERATED * np.count_nonzero(held)) else 0
+    crossing = count_crossings(data.parts, copies)
+    held = np.count_nonzero((data.parts > TRAIN) & (data.parts <= TEST))
+    return crossing if crossing > max(2, _TOLERATED * held) else 0
 
 
 def agree(new: pl.DataFrame, old: pl.DataFrame, origin: Array) -> bool:

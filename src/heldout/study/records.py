@@ -22,6 +22,11 @@ class SplitFacts:
     sizes: Mapping[str, int]
     folds: int | None = None
 
+    @property
+    def interval_notes(self) -> list[str]:
+        """What an interval's "groups" are, where the user named none."""
+        return ["The groups are blocks of time."] if self.time and not self.group else []
+
     def to_dict(self) -> dict[str, Any]:
         return asdict(self) | {
             "ratios": self.ratios and dict(zip(PART_NAMES, self.ratios, strict=False))

@@ -17,6 +17,8 @@ from heldout.selection.comparison import Comparison
 from heldout.selection.diagnosis import Diagnosis
 from heldout.study.records import Look, SplitFacts, State
 
+REPORT_FILE = "report.html"
+
 
 @dataclass(frozen=True, repr=False)
 class FinalTest(Result):
@@ -162,7 +164,7 @@ class Report(Result):
     @property
     def path(self) -> Path:
         """Where the commands write the page."""
-        return Path(self.study) / "report.html"
+        return Path(self.study) / REPORT_FILE
 
     @property
     def task(self) -> Task:
@@ -192,7 +194,7 @@ class Report(Result):
 
     @property
     def ok(self) -> bool:
-        failed = any(finding.status == "failed" for finding in self.findings)
+        failed = bool(self.state.failed)
         scores = [self.validation, self.test]
         nothing_fitted = bool(self.failures) and not self.has_candidates
         return not (failed or self.refused or nothing_fitted) and all(it.ok for it in scores if it)

@@ -76,8 +76,7 @@ def scored_look(
     arrays |= {f"baseline_{name}": it for name, it in _widened(constant, len(unseen)).items()}
     if (units := units_of(describe(held.data, state))) is not None:
         arrays["groups"] = units
-        if state.split.time and not state.split.group:
-            notes.append("The groups are blocks of time.")
+        notes += state.split.interval_notes
     task: Task = "multiclass" if unseen else state.task
     sample, baseline = samples_of(arrays, task, classes)
     main = _main_metric(sample, state)

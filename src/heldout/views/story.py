@@ -71,8 +71,8 @@ def warnings(report: Report) -> Iterator[Text]:
     own = [test for test in report.tests if test.record.table is None]
     if report.test and report.test.record.table and own and own[-1].warning:
         yield Text(f"On the study's own test rows: {own[-1].warning}", "bad")
-    for finding in report.findings:
-        if finding.status == "failed" and finding.code != "target_leak":
+    for finding in report.state.failed:
+        if finding.code != "target_leak":
             yield Text(f"The scores may be too good: the {finding.code} check failed.", "bad")
     for outcome in report.validation.requirements if report.validation else ():
         yield Text(f"On validation, {outcome.message}", "good" if outcome.holds else "bad")

@@ -87,8 +87,7 @@ def page(report: Report) -> Iterator[Block]:
         yield Heading(f"{quoted(report.selected)} on validation")
         yield from score_layout.metric_table(report.validation)
         yield from (Text(remark) for remark in report.validation.remarks)
-        if report.split.time and not report.split.group:
-            yield Text("The groups are blocks of time.", "quiet")
+        yield from (Text(note, "quiet") for note in report.split.interval_notes)
         yield from score_layout.charts(report.validation)
     yield Heading("History")
     if len(report.tests) > 1:
