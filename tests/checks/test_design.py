@@ -58,6 +58,20 @@ def test_an_ordinary_category_is_not_split_by(honest, random, name):
     assert design(frame)[0].group is None
 
 
+@pytest.mark.parametrize("name", ["job_ad_id", "class", "model_serial"])
+@pytest.mark.parametrize(("traits", "is_split_by"), [("p", False), ("pqrs", True)])
+def test_strong_signs_outweigh_a_name_like_a_category(honest, random, name, traits, is_split_by):
+    unit = random.permutation(np.arange(600) // 4)
+    frame = honest.with_columns(
+        pl.Series(name, random.permutation(150)[unit]),
+        *(pl.Series(trait, random.normal(size=150)[unit]) for trait in traits),
+        y=pl.col("y") + random.normal(0, 5, 150)[unit],
+    )
+    made, found = design(frame)
+    expected = (name, "fixed") if is_split_by else (None, "warning")
+    assert (made.group, found["group_leak"].status) == expected
+
+
 def test_an_amount_is_no_entity(honest, random):
     years = np.sort(random.integers(20, 60, 600))
     made, found = design(honest.with_columns(v=years, y=pl.col("y") + years / 3))

@@ -85,4 +85,6 @@ def _priced(table: AuditedTable, made: Candidate) -> Suggestion | None:
     evidence = f"{count(series.count(), 'row')} share {values} of {quoted(name)}"
     if made.fixed:
         evidence += f", each with one {listed(made.fixed[:2])}"
-    return Suggestion(name, made.signs >= _SURE and not made.ordinary, evidence, told, cost)
+    # One word of a name, as in `job_ad_id`, must not outweigh all that the data shows.
+    is_sure = made.signs >= (_CERTAIN if made.ordinary else _SURE)
+    return Suggestion(name, is_sure, evidence, told, cost)
