@@ -3,6 +3,7 @@
 import gc
 import os
 import socket
+import time
 from pathlib import Path
 
 import numpy as np
@@ -39,9 +40,14 @@ def test_a_cluster_gives_the_same_results_as_one_machine(cli, penguins, cluster)
 def test_an_active_client_is_used_and_each_worker_gets_the_table_once(penguins, cluster, tmp_path):
     from distributed import Client
 
+    deadline = time.time() + 60
+
     class Witness(DummyClassifier):
         def fit(self, X, y):
             (tmp_path / f"fitted-in-{os.getpid()}").touch()
+            # Instant fits could all go to one worker, so stay busy until the other has taken one.
+            while len(list(tmp_path.glob("fitted-in-*"))) < 2 and time.time() < deadline:
+                time.sleep(0.01)
             return super().fit(X, y)
 
     def tables_held(dask_worker):
