@@ -144,7 +144,8 @@ def _shared_values(both: pl.Series, old_rows: int) -> float:
 
 def _is_old(labels: Array, old_rows: int) -> Mask:
     """Which of the new rows, which come last, share a label with an old one."""
-    return np.isin(labels[old_rows:], labels[:old_rows])
+    both = pl.Series(labels)  # `np.isin` is far slower on many different digests
+    return both[old_rows:].is_in(both[:old_rows].implode()).to_numpy()
 
 
 def _chance(digests: Array) -> float:
