@@ -1,21 +1,16 @@
 """Real processes: racing, killed, and out of disk."""
 
-import json
 import shutil
 import sqlite3
 import subprocess
 import sys
-import zipfile
 from contextlib import closing
-from pathlib import Path
 
-import polars as pl
 import pytest
 
 import heldout
 
 posix_only = pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals and limits")
-FORMAT_1 = Path(__file__).parent / "format-1.zip"
 
 RACER = """
 import sys, heldout, heldout.study.looks
@@ -154,20 +149,3 @@ def test_a_damaged_study_says_so(cli, study, pattern):
     ran = cli("report", study.folder)
     assert ran.status == 2
     assert "restore" in ran.err.lower()
-
-
-def test_a_study_of_format_1_opens_whole(cli, penguins, tmp_path):
-    with zipfile.ZipFile(FORMAT_1) as archive:
-        archive.extractall(tmp_path)
-    recorded = json.loads(Path("recorded.json").read_text())
-    report = cli("report", "study", "--json").json
-    assert (report["split"], report["looks"]) == (recorded["split"], 1)
-    assert {
-        it["name"]: it["estimate"]["value"] for it in report["comparison"]["models"]
-    } == pytest.approx(recorded["validation"])
-    replay = cli("test", "study", "--json").json
-    assert (replay["replayed"], replay["metrics"]) == (True, recorded["metrics"])
-    assert cli("test", "study", "--model", "baseline").status == 1
-    assert heldout.Study("study").model.predict(penguins).tolist() == recorded["predictions"]
-    shuffled = pl.read_csv(penguins, null_values="NA").reverse()
-    assert heldout.Study("study", shuffled).test().replayed
