@@ -6,7 +6,7 @@ import random
 import polars as pl
 import pytest
 
-from heldout.tables.write import write_table
+from heldout.files.write import write_table
 
 ODD_NAMES = [
     *("*", "^a$", "line", "index", "len", "count", "literal", "0", "-x", "a b", "a.b", "it's"),

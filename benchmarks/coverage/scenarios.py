@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import expit, softmax
 
-from heldout.metrics.sample import Sample
+from heldout.metrics.predictions import Sample
 
 GROUP_SIZE = 10
 

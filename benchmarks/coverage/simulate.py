@@ -12,8 +12,8 @@ from bootstrap import percentile_intervals
 from scenarios import SCENARIOS
 
 from heldout.metrics.measure import measure
+from heldout.metrics.rank import difference, rank
 from heldout.metrics.registry import find_metric
-from heldout.selection.rank import difference, rank
 
 # Every method of interval. The metrics that are left out share their code with one of these.
 METRICS = {

@@ -11,7 +11,7 @@ from tables import Real, tables
 from threadpoolctl import threadpool_limits
 
 import heldout
-from heldout.tables.target import read_target
+from heldout.data.target import read_target
 
 HOSTS, HOST_ROWS, HOST_COLUMNS = 16, 1_200, 15
 SPLITS = ("group", "time")

@@ -8,7 +8,7 @@ import polars as pl
 from race import Race
 
 import heldout
-from heldout.tables.copies import find_copies
+from heldout.data.copies import find_copies
 
 
 def examples(rows: int, groups: int | None = None) -> SimpleNamespace:

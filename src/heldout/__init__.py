@@ -4,6 +4,8 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from heldout.analysis.compare import compare as compare
+    from heldout.analysis.diagnose import diagnose as diagnose
     from heldout.checks.audit import audit as audit
     from heldout.core.errors import HeldoutError as HeldoutError
     from heldout.core.errors import InputError as InputError
@@ -11,17 +13,15 @@ if TYPE_CHECKING:
     from heldout.core.errors import StudyError as StudyError
     from heldout.core.estimate import Estimate as Estimate
     from heldout.core.estimate import Undefined as Undefined
+    from heldout.files.options import ReadOptions as ReadOptions
     from heldout.metrics.custom import metric as metric
     from heldout.metrics.score import score as score
     from heldout.models.polynomial import Polynomial as Polynomial
-    from heldout.selection.compare import compare as compare
-    from heldout.selection.diagnose import diagnose as diagnose
     from heldout.splits.folds import Folds as Folds
     from heldout.splits.plan import plan as plan
     from heldout.splits.split import split as split
     from heldout.study.study import Study as Study
     from heldout.study.sweep import sweep as sweep
-    from heldout.tables.options import ReadOptions as ReadOptions
 
 # Loaded on first use, so that `import heldout` does not wait for Polars or scikit-learn.
 _HOMES = {
@@ -30,14 +30,14 @@ _HOMES = {
     "HeldoutError": "core.errors",
     "InputError": "core.errors",
     "Polynomial": "models.polynomial",
-    "ReadOptions": "tables.options",
+    "ReadOptions": "files.options",
     "SealError": "core.errors",
     "Study": "study.study",
     "StudyError": "core.errors",
     "Undefined": "core.estimate",
     "audit": "checks.audit",
-    "compare": "selection.compare",
-    "diagnose": "selection.diagnose",
+    "compare": "analysis.compare",
+    "diagnose": "analysis.diagnose",
     "metric": "metrics.custom",
     "plan": "splits.plan",
     "score": "metrics.score",

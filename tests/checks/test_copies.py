@@ -4,7 +4,7 @@ import pytest
 
 import heldout
 from heldout.checks.design import choose_design
-from heldout.tables.target import read_target
+from heldout.data.target import read_target
 
 CHANGES = {
     "none": ("duplicates", pl.col("a")),

@@ -9,8 +9,8 @@ import pytest
 import heldout
 from heldout.checks.design import choose_design
 from heldout.checks.inspect import inspect
-from heldout.tables.load import load
-from heldout.tables.target import read_target
+from heldout.data.target import read_target
+from heldout.files.load import load
 
 
 def design(frame, **options):

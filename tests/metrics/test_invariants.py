@@ -7,9 +7,9 @@ import numpy as np
 import pytest
 
 from heldout.metrics.measure import measure
+from heldout.metrics.predictions import Sample
+from heldout.metrics.rank import difference, rank
 from heldout.metrics.registry import BUILT_IN, METRICS
-from heldout.metrics.sample import Sample
-from heldout.selection.rank import difference, rank
 
 EVERY = [(name, task) for name in sorted(BUILT_IN) for task in METRICS[name].tasks]
 every_metric = pytest.mark.parametrize(("name", "task"), EVERY)

@@ -6,7 +6,7 @@ from sklearn import metrics as sk
 
 import heldout
 from heldout.metrics.measure import measure
-from heldout.metrics.sample import Sample
+from heldout.metrics.predictions import Sample
 
 
 def exactly(value):

@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 
 from heldout import InputError
+from heldout.data.parts import TEST, TRAIN, UNUSED, VALIDATION
 from heldout.splits.assign import assign
-from heldout.splits.parts import TEST, TRAIN, UNUSED, VALIDATION
 from heldout.splits.rounds import fold_indices
 from heldout.splits.rows import Rows
 from heldout.splits.strategies import STRATEGIES

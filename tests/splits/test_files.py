@@ -10,9 +10,9 @@ import polars as pl
 import pytest
 
 import heldout
+from heldout.files import content
 from heldout.splits import dataset, files
 from heldout.splits.files import write_parts
-from heldout.tables import content
 
 PARTS = ("train", "validation", "test")
 HEADER = ["zip", "id", "price", "*", "y"]

@@ -15,14 +15,14 @@ from heldout.core.errors import InputError
 from heldout.core.finding import Finding, Status
 from heldout.core.names import as_list
 from heldout.core.result import Result
-from heldout.core.task import Task
 from heldout.core.wording import listed, option, quoted
+from heldout.data.parts import part_sizes
+from heldout.data.task import Task
+from heldout.files.columns import find_column
+from heldout.files.dates import as_times
+from heldout.files.options import ReadOptions
 from heldout.splits.draws import checked_seed
-from heldout.splits.parts import part_sizes
 from heldout.splits.strategies import STRATEGIES
-from heldout.tables.columns import find_column
-from heldout.tables.dates import as_times
-from heldout.tables.options import ReadOptions
 
 
 @dataclass(frozen=True, repr=False)

@@ -13,10 +13,10 @@ from heldout.checks.table import AuditedTable, Suggestion
 from heldout.checks.time_leak import date_columns, find_dates
 from heldout.core.arrays import Integers
 from heldout.core.finding import Finding
-from heldout.splits.parts import TEST
-from heldout.tables.copies import find_copies
-from heldout.tables.ids import id_columns
-from heldout.tables.target import Target
+from heldout.data.copies import find_copies
+from heldout.data.ids import id_columns
+from heldout.data.parts import TEST
+from heldout.data.target import Target
 
 
 @dataclass(frozen=True)

@@ -9,13 +9,13 @@ import polars as pl
 
 from heldout.core.arrays import Integers
 from heldout.core.errors import InputError
-from heldout.core.task import Task
 from heldout.core.wording import count, listed, option, quoted
-from heldout.splits.parts import PART_NAMES, TEST, TRAIN, VALIDATION, read_parts
-from heldout.tables.columns import find_column, folded
-from heldout.tables.load import Table, load
-from heldout.tables.options import ReadOptions
-from heldout.tables.target import Target, read_target
+from heldout.data.parts import PART_NAMES, TEST, TRAIN, VALIDATION, read_parts
+from heldout.data.target import Target, read_target
+from heldout.data.task import Task
+from heldout.files.columns import find_column, folded
+from heldout.files.load import Table, load
+from heldout.files.options import ReadOptions
 
 _PARTS = {1: (TRAIN,), 2: (TRAIN, TEST), 3: (TRAIN, VALIDATION, TEST)}
 

@@ -10,8 +10,8 @@ from heldout.checks.registry import run_checks
 from heldout.checks.table import AuditedTable
 from heldout.core.arrays import Integers
 from heldout.core.finding import Finding
-from heldout.splits.parts import TEST
-from heldout.tables.target import Target
+from heldout.data.parts import TEST
+from heldout.data.target import Target
 
 
 def inspect(

@@ -9,8 +9,8 @@ from heldout.checks.subsample import Folds, Subsample
 from heldout.core.arrays import Array, Floats, Integers
 from heldout.core.wording import listed, number
 from heldout.metrics.measure import measure
+from heldout.metrics.predictions import Sample
 from heldout.metrics.registry import find_metric
-from heldout.metrics.sample import Sample
 from heldout.stats.means import mean_error
 
 _TREES = 8

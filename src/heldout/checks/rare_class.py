@@ -8,7 +8,7 @@ from heldout.checks.small_sample import judging_share
 from heldout.checks.table import AuditedTable
 from heldout.core.finding import Finding
 from heldout.core.wording import count, joined, quoted
-from heldout.splits.parts import TRAIN
+from heldout.data.parts import TRAIN
 
 CODE = "rare_class"
 _FEWEST_ROWS = 5

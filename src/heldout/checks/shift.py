@@ -13,8 +13,8 @@ from heldout.checks.table import AuditedTable
 from heldout.core.arrays import Integers
 from heldout.core.finding import Finding
 from heldout.core.wording import listed, number, quoted
-from heldout.splits.parts import PART_NAMES, TEST, TRAIN, VALIDATION
-from heldout.tables.target import Target
+from heldout.data.parts import PART_NAMES, TEST, TRAIN, VALIDATION
+from heldout.data.target import Target
 
 CODE = "shift"
 _ROWS_A_PART = 2_000  # enough that chance alone stays well under the smallest shift

@@ -7,7 +7,7 @@ import numpy as np
 from heldout.checks.table import AuditedTable
 from heldout.core.finding import Finding
 from heldout.core.wording import count, quoted
-from heldout.splits.parts import PART_NAMES
+from heldout.data.parts import PART_NAMES
 from heldout.stats.sizes import rate_margin
 
 CODE = "small_sample"

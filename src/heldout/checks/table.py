@@ -8,9 +8,9 @@ import polars as pl
 
 from heldout.core.arrays import Integers, Mask
 from heldout.core.wording import listed
+from heldout.data.parts import TEST, VALIDATION
+from heldout.data.target import Target
 from heldout.splits.links import count_crossings
-from heldout.splits.parts import TEST, VALIDATION
-from heldout.tables.target import Target
 
 
 @dataclass(frozen=True)

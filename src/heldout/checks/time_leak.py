@@ -14,9 +14,9 @@ from heldout.checks.table import AuditedTable, Suggestion
 from heldout.core.arrays import Integers
 from heldout.core.finding import Finding
 from heldout.core.wording import count, quoted
-from heldout.splits.parts import TEST, VALIDATION
-from heldout.tables.dates import as_times, packed_dates
-from heldout.tables.text import words_of
+from heldout.data.parts import TEST, VALIDATION
+from heldout.files.dates import as_times, packed_dates
+from heldout.files.text import words_of
 
 _FEWEST_TIMES = 8
 _PRICED = 3

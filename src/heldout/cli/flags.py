@@ -8,8 +8,8 @@ from cyclopts import Group as HelpGroup
 from cyclopts import Parameter
 
 from heldout.core.errors import InputError
-from heldout.core.task import Task as TaskName
-from heldout.tables.options import ReadOptions
+from heldout.data.task import Task as TaskName
+from heldout.files.options import ReadOptions
 
 Data = Annotated[str, Parameter(help="The table to read.", allow_leading_hyphen=True)]
 DataOrStudy = Annotated[

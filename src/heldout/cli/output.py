@@ -36,7 +36,7 @@ def show(result: Result, output: Output | None) -> int:
 
 def table_writer(path: Path, force: bool, source: str | None) -> "Callable[[DataFrame], None]":
     """Check before any work that a table may be written here, and give what writes it."""
-    from heldout.tables.write import check_destination, write_table
+    from heldout.files.write import check_destination, write_table
 
     check_destination(path)
     if source and path.resolve() == Path(source).resolve():

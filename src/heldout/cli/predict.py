@@ -36,7 +36,7 @@ def predict(
         Print one JSON document instead of CSV.
     """
     from heldout.core.wording import count
-    from heldout.tables.write import csv_text
+    from heldout.files.write import csv_text
 
     write = table_writer(out, force, data) if out else None
     table = heldout.Study(study).predict(data, keep=keep, trust=trust, reading=reading, tell=tell)

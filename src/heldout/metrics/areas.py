@@ -9,8 +9,8 @@ import numpy as np
 from heldout.core.arrays import Array, Floats
 from heldout.core.wording import quoted
 from heldout.metrics.definition import Interval, Metric, NoValue, Over
+from heldout.metrics.predictions import Sample
 from heldout.metrics.ranking import Ranking, rankings
-from heldout.metrics.sample import Sample
 from heldout.stats.chunks import dot
 from heldout.stats.proportions import padded_beta
 from heldout.stats.spread import Spread, design_effect, spread_of

@@ -7,11 +7,11 @@ import polars as pl
 
 from heldout.core.arrays import Array
 from heldout.core.errors import InputError
-from heldout.core.task import Task
 from heldout.core.wording import listed, option, quoted
+from heldout.data.task import Task
+from heldout.files.columns import folded
+from heldout.files.labels import spelt
 from heldout.metrics.columns import Output, numbers
-from heldout.tables.columns import folded
-from heldout.tables.labels import spelt
 
 
 def named_class(column: str, classes: Sequence[str]) -> str | None:

@@ -12,10 +12,10 @@ import polars as pl
 from heldout.core.arrays import Array, Floats, Integers
 from heldout.core.errors import InputError
 from heldout.core.wording import count, option, quoted
-from heldout.tables.columns import find_column
-from heldout.tables.load import load
-from heldout.tables.options import ReadOptions
-from heldout.tables.series import as_series
+from heldout.files.columns import find_column
+from heldout.files.load import load
+from heldout.files.options import ReadOptions
+from heldout.files.series import as_series
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from heldout.core.arrays import Array, Floats
-from heldout.metrics.sample import Sample, remembered
+from heldout.metrics.predictions import Sample, remembered
 from heldout.stats.chunks import tally
 from heldout.stats.resampling import generator
 

@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from heldout.core.arrays import Array, Floats
+from heldout.metrics.predictions import Sample, rows_by_code
 from heldout.metrics.ranking import Ranking, Side
-from heldout.metrics.sample import Sample, rows_by_code
 from heldout.stats.chunks import summed
 from heldout.stats.proportions import clopper_pearson
 from heldout.stats.resampling import generator

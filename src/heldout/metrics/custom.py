@@ -11,11 +11,11 @@ import numpy as np
 
 from heldout.core.arrays import Floats
 from heldout.core.errors import InputError
-from heldout.core.task import Task
 from heldout.core.wording import listed, quoted
+from heldout.data.task import Task
 from heldout.metrics.definition import UNBOUNDED, Interval, Metric, NoValue
+from heldout.metrics.predictions import Needs, Sample, fold_rows, remembered
 from heldout.metrics.registry import BUILT_IN, METRICS
-from heldout.metrics.sample import Needs, Sample, fold_rows, remembered
 from heldout.stats.resampling import resamples, tail_ends
 from heldout.stats.spread import Spread, critical
 

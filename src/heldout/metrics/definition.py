@@ -6,9 +6,9 @@ from dataclasses import KW_ONLY, dataclass
 from typing import ClassVar, Literal, NamedTuple
 
 from heldout.core.errors import InputError
-from heldout.core.task import Task
 from heldout.core.wording import quoted
-from heldout.metrics.sample import Needs, Sample
+from heldout.data.task import Task
+from heldout.metrics.predictions import Needs, Sample
 from heldout.stats.spread import Spread
 
 # One class by its code, or the mean over classes: plain, or weighted by their rows.

@@ -14,13 +14,13 @@ from heldout.metrics.confusion import confusion
 from heldout.metrics.definition import Metric
 from heldout.metrics.losses import MeanLoss, mean_losses
 from heldout.metrics.measure import check_level, measure
+from heldout.metrics.predictions import Sample
 from heldout.metrics.ranking import pooled_ranking
 from heldout.metrics.rates import CountMetric, Rate
 from heldout.metrics.registry import BUILT_IN, METRICS, find_metric
 from heldout.metrics.remarks import remarks
 from heldout.metrics.requirements import Outcome, parse_requirement
 from heldout.metrics.result import Part, Score
-from heldout.metrics.sample import Sample
 from heldout.stats.chunks import tally
 
 _PER_CLASS = ("precision", "recall", "f1", "roc_auc")

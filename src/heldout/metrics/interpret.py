@@ -9,14 +9,12 @@ import polars as pl
 
 from heldout.core.arrays import Floats, Integers
 from heldout.core.errors import InputError
-from heldout.core.task import Task
+from heldout.core.limits import MAX_CLASSES
 from heldout.core.wording import count, listed, option, quoted
-from heldout.metrics.classes import owners_of, scored_class, scores_by_class
-from heldout.metrics.columns import Output, numbers
-from heldout.metrics.sample import Sample
-from heldout.stats.sorting import distinct
-from heldout.tables.coding import Labels, too_many
-from heldout.tables.labels import (
+from heldout.data.coding import Labels, too_many
+from heldout.data.target import check_several, check_task, guess_task
+from heldout.data.task import Task
+from heldout.files.labels import (
     agreed_positive,
     in_order,
     label_key,
@@ -25,8 +23,10 @@ from heldout.tables.labels import (
     rarer_positive,
     spelt,
 )
-from heldout.tables.limits import MAX_CLASSES
-from heldout.tables.target import check_several, check_task, guess_task
+from heldout.metrics.classes import owners_of, scored_class, scores_by_class
+from heldout.metrics.columns import Output, numbers
+from heldout.metrics.predictions import Sample
+from heldout.stats.sorting import distinct
 
 _GLANCE = 100_000
 

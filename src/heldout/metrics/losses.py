@@ -10,7 +10,7 @@ import numpy as np
 from heldout.core.arrays import Array, Floats
 from heldout.core.wording import count
 from heldout.metrics.definition import Interval, Metric, NoValue
-from heldout.metrics.sample import Sample, remembered
+from heldout.metrics.predictions import Sample, remembered
 from heldout.stats.chunks import CHUNK, summed
 from heldout.stats.means import loss_interval, outer_reach, padded_gamma
 from heldout.stats.spread import Moments, Spread, critical, effective_count, power_sums, spread_of

@@ -8,8 +8,8 @@ from heldout.core.errors import InputError
 from heldout.core.estimate import Estimate, Measured, Undefined
 from heldout.core.wording import count, option
 from heldout.metrics.definition import Metric, NoValue
+from heldout.metrics.predictions import Sample
 from heldout.metrics.registry import find_metric
-from heldout.metrics.sample import Sample
 
 _WANTED = {
     "prediction": "predicted classes",

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from heldout.core.arrays import Array, Floats, Mask
-from heldout.metrics.sample import Sample, fold_rows, remembered
+from heldout.metrics.predictions import Sample, fold_rows, remembered
 from heldout.stats.chunks import CHUNK, dot, in_threads, summed
 from heldout.stats.sorting import distinct, run_edges, sorted_where, sorted_with_weights
 from heldout.stats.spread import effective_count

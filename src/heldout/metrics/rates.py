@@ -11,7 +11,7 @@ from heldout.core.arrays import Array, Floats
 from heldout.core.wording import listed
 from heldout.metrics.confusion import Margins, cell_influence, confusion, margins, redrawn
 from heldout.metrics.definition import Interval, Metric, NoValue, Over
-from heldout.metrics.sample import Sample
+from heldout.metrics.predictions import Sample
 from heldout.stats.proportions import clopper_pearson
 from heldout.stats.resampling import tail_ends
 from heldout.stats.spread import Spread, design_effect, spread_of

@@ -7,8 +7,8 @@ from typing import Any, TypeVar
 
 from heldout.core.errors import InputError
 from heldout.core.objects import load_object
-from heldout.core.task import Task
 from heldout.core.wording import listed, quoted
+from heldout.data.task import Task
 from heldout.metrics import losses, rates
 from heldout.metrics.areas import Area
 from heldout.metrics.definition import Metric, Over

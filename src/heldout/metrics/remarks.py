@@ -7,7 +7,7 @@ import numpy as np
 from heldout.core.estimate import Estimate, Measured
 from heldout.core.wording import listed, number, option, quoted
 from heldout.metrics.confusion import margins
-from heldout.metrics.sample import Sample
+from heldout.metrics.predictions import Sample
 
 _IMBALANCED = 0.75  # the commonest class's share from which accuracy says little
 _FLATTERY = 0.1  # accuracy's lead over balanced accuracy that is worth a remark

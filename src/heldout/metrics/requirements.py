@@ -7,8 +7,8 @@ from typing import Any
 
 from heldout.core.errors import InputError
 from heldout.core.estimate import Measured
-from heldout.core.task import Task
 from heldout.core.wording import number, option, quoted
+from heldout.data.task import Task
 from heldout.metrics.registry import find_metric
 
 _FORM = re.compile(

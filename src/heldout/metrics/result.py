@@ -9,8 +9,8 @@ import polars as pl
 from heldout.core.errors import InputError
 from heldout.core.estimate import Measured
 from heldout.core.result import Result
-from heldout.core.task import Task
 from heldout.core.wording import listed, quoted
+from heldout.data.task import Task
 from heldout.metrics.curves import Bin, Curve
 from heldout.metrics.ranking import Ranking
 from heldout.metrics.registry import metric_name

@@ -9,18 +9,18 @@ import polars as pl
 
 from heldout.core.errors import InputError
 from heldout.core.names import as_list
-from heldout.core.task import Task
 from heldout.core.wording import listed, option, quoted
+from heldout.data.task import Task
+from heldout.files.labels import label_text
+from heldout.files.options import ReadOptions
 from heldout.metrics.columns import Columns, codes_of, is_names
 from heldout.metrics.evaluate import evaluate, measure_all
 from heldout.metrics.interpret import interpret
+from heldout.metrics.predictions import Sample, rows_by_code
 from heldout.metrics.registry import find_metric
 from heldout.metrics.remarks import reversal
 from heldout.metrics.result import Part, Score, Threshold
-from heldout.metrics.sample import Sample, rows_by_code
 from heldout.metrics.thresholds import choose_threshold, parse_rule
-from heldout.tables.labels import label_text
-from heldout.tables.options import ReadOptions
 
 _MOST_SLICES = 1_000
 _MOST_COUNTED = 10**14

@@ -10,8 +10,8 @@ import polars as pl
 from heldout.core.arrays import Array, Floats
 from heldout.core.errors import InputError
 from heldout.core.wording import number, option
+from heldout.metrics.predictions import Sample
 from heldout.metrics.ranking import Ranking, pooled_ranking
-from heldout.metrics.sample import Sample
 from heldout.stats.chunks import in_threads
 from heldout.stats.sorting import distinct
 

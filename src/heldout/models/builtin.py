@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-from heldout.core.task import Task
+from heldout.data.task import Task
 from heldout.models.baseline import Mean, Shares
 
 BASELINE, POLYNOMIAL = "baseline", "polynomial"

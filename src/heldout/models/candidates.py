@@ -12,12 +12,12 @@ from typing import Any
 import numpy as np
 
 from heldout.core.errors import InputError
+from heldout.core.limits import MAX_CANDIDATES
 from heldout.core.objects import load_object
-from heldout.core.task import Task
 from heldout.core.wording import joined, listed, option, quoted
+from heldout.data.task import Task
 from heldout.models.builtin import BASELINE, BUILT_IN, DEFAULT_MODELS
 from heldout.models.fingerprint import Fingerprint, fingerprint
-from heldout.tables.limits import MAX_CANDIDATES
 
 Grid = Mapping[str, Iterable[Any]]
 

@@ -9,15 +9,15 @@ import polars as pl
 
 from heldout.core.arrays import Array
 from heldout.core.errors import InputError
-from heldout.core.task import Task
 from heldout.core.wording import listed
+from heldout.data.task import Task
+from heldout.files.labels import label_text
+from heldout.files.load import Table, load
 from heldout.models.builtin import BUILT_IN
 from heldout.models.candidates import CONSTANT, Candidate
 from heldout.models.encoding import Encoder
 from heldout.models.handover import Feed, Handover
 from heldout.models.workers import Workers, quietly
-from heldout.tables.labels import label_text
-from heldout.tables.load import Table, load
 
 Outputs = dict[str, Array]  # `prediction` and, where the model gives them, `scores`
 

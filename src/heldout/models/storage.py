@@ -7,8 +7,8 @@ from pathlib import Path
 
 import polars as pl
 
+from heldout.core.atomic import replacing
 from heldout.core.errors import InputError, StudyError
-from heldout.core.files import replacing
 from heldout.core.objects import load_object
 from heldout.core.wording import listed, option, quoted
 from heldout.models.fitting import failure

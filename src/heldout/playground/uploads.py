@@ -11,8 +11,8 @@ from pathlib import Path
 import polars as pl
 
 from heldout.core.errors import InputError
+from heldout.files.load import load
 from heldout.playground.form import Control, Form, plain_text
-from heldout.tables.load import load
 
 MOST_BYTES = 100_000_000
 _MOST_FILES = 20

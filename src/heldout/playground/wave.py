@@ -7,11 +7,11 @@ from functools import cached_property
 import numpy as np
 
 from heldout.core.arrays import Array, Floats
+from heldout.data.parts import PART_NAMES
 from heldout.models.polynomial import Polynomial
 from heldout.playground import plots
 from heldout.playground.form import Form, Place
 from heldout.splits.assign import assign
-from heldout.splits.parts import PART_NAMES
 from heldout.splits.rows import Rows
 from heldout.views.theme import BLUE, GREEN, GREY, ORANGE
 

@@ -7,10 +7,10 @@ import numpy as np
 from heldout.core.arrays import Array
 from heldout.core.errors import InputError
 from heldout.core.wording import joined, option
+from heldout.data.parts import PART_NAMES, part_sizes
 from heldout.splits import notes
 from heldout.splits.draws import checked_seed
 from heldout.splits.links import NEW
-from heldout.splits.parts import PART_NAMES, part_sizes
 from heldout.splits.ratios import (
     HELD_OUT_CAP,
     SMALL_TABLE,

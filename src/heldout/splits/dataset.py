@@ -12,15 +12,15 @@ import polars as pl
 
 from heldout.core.arrays import Array
 from heldout.core.errors import InputError
+from heldout.core.limits import MAX_COLUMNS
 from heldout.core.wording import option, quoted
-from heldout.tables.columns import find_column
-from heldout.tables.copies import Features, by_position, find_copies
-from heldout.tables.ids import JUDGED_ROWS, id_columns
-from heldout.tables.limits import MAX_COLUMNS
-from heldout.tables.load import load, load_verbatim, open_table
-from heldout.tables.options import ReadOptions
-from heldout.tables.series import as_series, plain
-from heldout.tables.source import Source
+from heldout.data.copies import Features, by_position, find_copies
+from heldout.data.ids import JUDGED_ROWS, id_columns
+from heldout.files.columns import find_column
+from heldout.files.load import load, load_verbatim, open_table
+from heldout.files.options import ReadOptions
+from heldout.files.series import as_series, plain
+from heldout.files.source import Source
 
 _HELD_CELLS = 20_000_000  # a larger file is streamed
 

@@ -3,10 +3,10 @@
 import numpy as np
 
 from heldout.core.arrays import Array
+from heldout.data.parts import VALIDATION
 from heldout.splits.balance import balance
 from heldout.splits.draws import Draws
 from heldout.splits.links import counts_of
-from heldout.splits.parts import VALIDATION
 from heldout.splits.quotas import scaled
 from heldout.stats.chunks import CHUNK, in_chunks, tally
 

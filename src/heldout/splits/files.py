@@ -17,11 +17,11 @@ import polars as pl
 from heldout.core.arrays import Array
 from heldout.core.errors import InputError
 from heldout.core.wording import listed, option, quoted
-from heldout.splits.parts import PART_NAMES, TEST, part_sizes
-from heldout.tables.columns import find_column, usable
-from heldout.tables.load import load_verbatim, open_table
-from heldout.tables.options import ReadOptions
-from heldout.tables.source import Source
+from heldout.data.parts import PART_NAMES, TEST, part_sizes
+from heldout.files.columns import find_column, usable
+from heldout.files.load import load_verbatim, open_table
+from heldout.files.options import ReadOptions
+from heldout.files.source import Source
 
 MANIFEST = "manifest.json"
 

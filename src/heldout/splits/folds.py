@@ -10,15 +10,15 @@ import numpy as np
 from heldout.core.arrays import Array
 from heldout.core.errors import InputError
 from heldout.core.wording import option
+from heldout.data.target import Target, read_target
+from heldout.files.options import ReadOptions
+from heldout.files.series import as_series
 from heldout.splits.dataset import Dataset
 from heldout.splits.draws import checked_seed
 from heldout.splits.links import linked
 from heldout.splits.rounds import Fold, checked_folds, each_fold, fold_numbers, forward_folds
 from heldout.splits.rows import Rows, describe_rows
 from heldout.splits.timeline import Span, parse_span
-from heldout.tables.options import ReadOptions
-from heldout.tables.series import as_series
-from heldout.tables.target import Target, read_target
 
 
 @dataclass(frozen=True, eq=False, repr=False)

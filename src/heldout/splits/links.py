@@ -3,7 +3,7 @@
 import numpy as np
 
 from heldout.core.arrays import Array
-from heldout.splits.parts import UNUSED
+from heldout.data.parts import UNUSED
 
 NEW = -1  # the part of a row that has none yet
 _LARGEST_UNIT = 0.05  # of the rows

@@ -7,8 +7,8 @@ import numpy as np
 
 from heldout.core.arrays import Array
 from heldout.core.wording import count, joined, listed, option
+from heldout.data.parts import PART_NAMES, UNUSED
 from heldout.splits.links import NEW, compact, count_crossings, counts_of, whole_units
-from heldout.splits.parts import PART_NAMES, UNUSED
 from heldout.splits.ratios import Ratios
 from heldout.splits.rows import Rows
 

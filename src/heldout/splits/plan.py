@@ -10,7 +10,7 @@ import polars as pl
 from heldout.core.errors import InputError
 from heldout.core.result import Result
 from heldout.core.wording import count, option
-from heldout.splits.parts import PART_NAMES
+from heldout.data.parts import PART_NAMES
 from heldout.splits.ratios import GivenRatios, Ratios, default_ratios, exact_sizes, parse_ratios
 from heldout.splits.rounds import checked_folds, too_many_folds
 from heldout.stats.sizes import rate_error, rate_margin, rows_for_difference, rows_for_margin

@@ -10,14 +10,14 @@ import polars as pl
 
 from heldout.core.arrays import Array
 from heldout.core.result import Result
+from heldout.data.parts import PART_NAMES, UNUSED, part_sizes
+from heldout.data.target import Target
 from heldout.splits.dataset import Dataset
 from heldout.splits.files import write_parts
 from heldout.splits.links import compact, counts_of
-from heldout.splits.parts import PART_NAMES, UNUSED, part_sizes
 from heldout.splits.ratios import Ratios
 from heldout.splits.rows import Rows
 from heldout.stats.chunks import tally
-from heldout.tables.target import Target
 
 
 @dataclass(frozen=True)

@@ -7,16 +7,16 @@ import numpy as np
 
 from heldout.core.arrays import Array
 from heldout.core.errors import InputError
+from heldout.core.limits import MAX_FOLDS
 from heldout.core.wording import count, option
+from heldout.data.parts import TRAIN, UNUSED, VALIDATION
 from heldout.splits.deal import deal
 from heldout.splits.draws import Draws
 from heldout.splits.links import linked, whole_units, without_crossings
-from heldout.splits.parts import TRAIN, UNUSED, VALIDATION
 from heldout.splits.quotas import fold_quotas
 from heldout.splits.rows import Rows
 from heldout.splits.timeline import Span, Timeline, one_period_each, parse_span, periods
 from heldout.stats.chunks import in_threads
-from heldout.tables.limits import MAX_FOLDS
 
 Fold = tuple[Array, Array]
 

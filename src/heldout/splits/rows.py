@@ -7,12 +7,12 @@ import polars as pl
 
 from heldout.core.arrays import Array
 from heldout.core.wording import count, listed, option, quoted
+from heldout.data.digests import row_digests
+from heldout.data.target import Target
+from heldout.files.columns import find_column
+from heldout.files.dates import as_times
+from heldout.files.labels import label_text
 from heldout.stats.chunks import tally
-from heldout.tables.columns import find_column
-from heldout.tables.dates import as_times
-from heldout.tables.digests import row_digests
-from heldout.tables.labels import label_text
-from heldout.tables.target import Target
 
 _QUANTILES = 10
 _ROWS_A_QUANTILE = 10

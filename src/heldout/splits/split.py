@@ -10,22 +10,22 @@ import polars as pl
 from heldout.core.arrays import Array
 from heldout.core.errors import InputError
 from heldout.core.names import as_list
-from heldout.core.task import Task
 from heldout.core.wording import count, option, quoted
+from heldout.data.copies import find_repeats
+from heldout.data.parts import TEST, UNUSED, read_parts
+from heldout.data.target import read_target
+from heldout.data.task import Task
+from heldout.files.columns import find_column
+from heldout.files.options import ReadOptions
 from heldout.splits.assign import Assignment, assign
 from heldout.splits.dataset import Dataset
 from heldout.splits.links import linked
 from heldout.splits.notes import about_given
-from heldout.splits.parts import TEST, UNUSED, read_parts
 from heldout.splits.ratios import GivenRatios
 from heldout.splits.result import Split, profiles
 from heldout.splits.rounds import fold_column
 from heldout.splits.rows import Rows, describe_rows
 from heldout.splits.timeline import Span
-from heldout.tables.columns import find_column
-from heldout.tables.copies import find_repeats
-from heldout.tables.options import ReadOptions
-from heldout.tables.target import read_target
 
 
 def split(

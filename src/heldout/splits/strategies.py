@@ -6,6 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from heldout.core.arrays import Array
+from heldout.data.digests import mix
+from heldout.data.parts import TEST, UNUSED, VALIDATION
 from heldout.splits.deal import deal
 from heldout.splits.draws import Draws
 from heldout.splits.links import (
@@ -16,12 +18,10 @@ from heldout.splits.links import (
     whole_units,
     without_crossings,
 )
-from heldout.splits.parts import TEST, UNUSED, VALIDATION
 from heldout.splits.quotas import part_quotas, scaled
 from heldout.splits.ratios import Ratios, apportion, exact_sizes, too_few
 from heldout.splits.rows import Rows
 from heldout.splits.timeline import Timeline, one_period_each, periods
-from heldout.tables.digests import mix
 
 
 @dataclass(frozen=True)

@@ -6,20 +6,20 @@ from functools import cached_property
 
 import numpy as np
 
+from heldout.analysis.verdicts import Errors
 from heldout.core.arrays import Array
+from heldout.data.parts import TRAIN, VALIDATION
+from heldout.data.target import Target
 from heldout.metrics.losses import row_losses
-from heldout.metrics.sample import Sample
+from heldout.metrics.predictions import Sample
 from heldout.models.candidates import Candidate
 from heldout.models.fitting import Outcome, cross_fit
 from heldout.models.model import Outputs, Problem, columns_of
 from heldout.models.workers import Workers
-from heldout.selection.verdicts import Errors
-from heldout.splits.parts import TRAIN, VALIDATION
 from heldout.splits.rounds import Fold, fold_indices
 from heldout.splits.rows import Rows, describe_rows
 from heldout.study.records import State
 from heldout.study.snapshot import Snapshot, coded, digest
-from heldout.tables.target import Target
 
 _TIME_BLOCKS = 20
 _MANY_COPIES = 0.05  # a smaller share of copied rows hardly narrows an interval

@@ -6,20 +6,20 @@ from typing import Any
 
 import numpy as np
 
+from heldout.analysis.sweep import ROWS, Sweep, read_curve
 from heldout.core.errors import InputError
 from heldout.core.estimate import Estimate, Measured
-from heldout.core.task import Task
 from heldout.core.wording import quoted
+from heldout.data.digests import mix
+from heldout.data.task import Task
 from heldout.metrics.measure import measure
-from heldout.metrics.sample import Sample
+from heldout.metrics.predictions import Sample
 from heldout.models.candidates import CONSTANT, Candidate, candidates_from
 from heldout.models.fitting import Outcome
 from heldout.models.grids import parse_grid
-from heldout.selection.sweep import ROWS, Sweep, read_curve
 from heldout.splits.rounds import Fold
 from heldout.study.bench import Bench
 from heldout.study.leaderboard import Board
-from heldout.tables.digests import mix
 
 Vary = str | Mapping[str, Sequence[Any]]
 # Outcomes in the candidates' order, on these folds or else on the bench's own.

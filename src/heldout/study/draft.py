@@ -12,6 +12,10 @@ import polars as pl
 from heldout.core.arrays import Array
 from heldout.core.errors import InputError, StudyError
 from heldout.core.wording import count, listed, quoted
+from heldout.files.columns import folded
+from heldout.files.formats import path_of
+from heldout.files.load import load
+from heldout.files.options import ReadOptions
 from heldout.metrics.registry import find_metric
 from heldout.models.handover import callers_categories, callers_feed
 from heldout.study import ledger
@@ -23,10 +27,6 @@ from heldout.study.recognition import copies_in, crossing_rows
 from heldout.study.records import Source, State, Version
 from heldout.study.settings import Settings, tidied, updated
 from heldout.study.snapshot import Snapshot, file_name, write_frame
-from heldout.tables.columns import folded
-from heldout.tables.formats import path_of
-from heldout.tables.load import load
-from heldout.tables.options import ReadOptions
 
 FEWEST_ROWS = 12
 

@@ -7,12 +7,12 @@ from typing import Any
 from heldout.core.errors import InputError
 from heldout.core.objects import home_of
 from heldout.core.wording import option, quoted
+from heldout.files.columns import find_column
+from heldout.files.formats import path_of
+from heldout.files.load import column_names, table_name
+from heldout.files.options import ReadOptions
 from heldout.study import ledger
 from heldout.study.settings import no_target
-from heldout.tables.columns import find_column
-from heldout.tables.formats import path_of
-from heldout.tables.load import column_names, table_name
-from heldout.tables.options import ReadOptions
 
 
 def located(

@@ -9,7 +9,13 @@ import polars as pl
 from heldout.core.arrays import Array, Mask
 from heldout.core.errors import InputError, SealError
 from heldout.core.wording import count, listed, option, quoted
-from heldout.splits.parts import TEST
+from heldout.data.digests import row_digests
+from heldout.data.parts import TEST
+from heldout.files.columns import folded
+from heldout.files.dates import as_times
+from heldout.files.labels import label_text
+from heldout.files.load import load, open_table
+from heldout.files.options import ReadOptions
 from heldout.study import ledger
 from heldout.study.bench import Bench
 from heldout.study.looks import rows_digest
@@ -17,12 +23,6 @@ from heldout.study.recognition import FEWEST_PAIRS, UNKNOWN, agree, copies_in, f
 from heldout.study.records import State
 from heldout.study.scoring import HeldRows
 from heldout.study.snapshot import Snapshot, coded, read_frame
-from heldout.tables.columns import folded
-from heldout.tables.dates import as_times
-from heldout.tables.digests import row_digests
-from heldout.tables.labels import label_text
-from heldout.tables.load import load, open_table
-from heldout.tables.options import ReadOptions
 
 _RARELY = 0.1
 

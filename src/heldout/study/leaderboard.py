@@ -9,14 +9,14 @@ import numpy as np
 from heldout.core.errors import InputError
 from heldout.core.estimate import is_clear_lead
 from heldout.core.wording import quoted
+from heldout.metrics.comparison import Comparison
 from heldout.metrics.measure import lacking
+from heldout.metrics.predictions import Sample
+from heldout.metrics.rank import difference, rank
 from heldout.metrics.registry import default_metric, find_metric
-from heldout.metrics.sample import Sample
 from heldout.metrics.thresholds import choose_threshold
 from heldout.models.builtin import BASELINE
 from heldout.models.model import Outputs
-from heldout.selection.comparison import Comparison
-from heldout.selection.rank import difference, rank
 from heldout.study import ledger
 from heldout.study.bench import Bench
 from heldout.study.records import Entry, FitRecord, State, fit_key

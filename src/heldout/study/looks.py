@@ -14,6 +14,7 @@ import polars as pl
 from heldout.core.errors import InputError, SealError
 from heldout.core.estimate import measured_from_dict
 from heldout.core.wording import count, listed, option, quoted
+from heldout.data.digests import row_digests
 from heldout.metrics.evaluate import evaluate
 from heldout.metrics.requirements import parse_requirement
 from heldout.metrics.result import Threshold
@@ -23,7 +24,6 @@ from heldout.study.records import Look, State
 from heldout.study.results import FinalTest
 from heldout.study.scoring import HeldRows, Submission, samples_of, scored_look
 from heldout.study.snapshot import digest, write_frame
-from heldout.tables.digests import row_digests
 
 
 def look(

@@ -9,16 +9,16 @@ import polars as pl
 from heldout.core.arrays import Array
 from heldout.core.errors import InputError
 from heldout.core.wording import count, listed, option, quoted
+from heldout.data.ids import id_columns
+from heldout.files.columns import find_column, folded
+from heldout.files.labels import conventional_positive, label_text
+from heldout.files.load import load
+from heldout.files.options import ReadOptions
 from heldout.metrics.classes import named_class, scored_class
 from heldout.models.model import Outputs
 from heldout.study.records import State
 from heldout.study.scoring import Answers, Submission
 from heldout.study.snapshot import ROW_ID, Snapshot, coded, digest, row_ids
-from heldout.tables.columns import find_column, folded
-from heldout.tables.ids import id_columns
-from heldout.tables.labels import conventional_positive, label_text
-from heldout.tables.load import load
-from heldout.tables.options import ReadOptions
 
 _PREDICTION_NAMES = ("prediction", "predicted", "pred")
 _SCORE_NAMES = ("score", "probability", "proba", "prob")

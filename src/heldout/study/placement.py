@@ -12,17 +12,17 @@ from heldout.core.arrays import Array
 from heldout.core.errors import InputError
 from heldout.core.finding import Finding
 from heldout.core.wording import count, option, quoted
+from heldout.data.copies import find_repeats
+from heldout.data.parts import TEST, TRAIN, UNUSED, VALIDATION, part_sizes, read_parts
+from heldout.data.target import Target, read_target
 from heldout.splits.assign import assign
 from heldout.splits.links import linked
-from heldout.splits.parts import TEST, TRAIN, UNUSED, VALIDATION, part_sizes, read_parts
 from heldout.splits.rows import describe_rows
 from heldout.study import ledger
 from heldout.study.recognition import UNKNOWN, crossing_rows, find_again
 from heldout.study.records import Look, SplitFacts, State
 from heldout.study.settings import Settings, require_column
 from heldout.study.snapshot import Snapshot, coded, read_frame
-from heldout.tables.copies import find_repeats
-from heldout.tables.target import Target, read_target
 
 _SPLIT_CODES = ("group_leak", "time_leak")
 

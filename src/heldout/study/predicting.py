@@ -6,10 +6,10 @@ from typing import Any
 import polars as pl
 
 from heldout.core.wording import count, listed, quoted
+from heldout.files.load import load, open_table
+from heldout.files.options import ReadOptions
 from heldout.models.model import Model
 from heldout.study.records import Look
-from heldout.tables.load import load, open_table
-from heldout.tables.options import ReadOptions
 
 _CATEGORY_LEVELS = 50
 

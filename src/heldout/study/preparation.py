@@ -6,9 +6,9 @@ from dataclasses import replace
 from heldout.checks.inspect import inspect
 from heldout.core.errors import InputError
 from heldout.core.wording import listed, option
+from heldout.data.parts import TEST, TRAIN, VALIDATION
 from heldout.metrics.measure import check_level
 from heldout.metrics.thresholds import parse_rule
-from heldout.splits.parts import TEST, TRAIN, VALIDATION
 from heldout.splits.plan import should_cross_validate
 from heldout.study.bench import Bench
 from heldout.study.records import State

@@ -7,11 +7,11 @@ import polars as pl
 
 from heldout.checks.near_duplicates import find_near_copies
 from heldout.core.arrays import Array
+from heldout.data.copies import find_copies
+from heldout.data.digests import mix, row_digests
+from heldout.data.parts import TEST, TRAIN
 from heldout.splits.links import count_crossings
-from heldout.splits.parts import TEST, TRAIN
 from heldout.study.snapshot import Snapshot
-from heldout.tables.copies import find_copies
-from heldout.tables.digests import mix, row_digests
 
 UNKNOWN = -1
 FEWEST_PAIRS = 10

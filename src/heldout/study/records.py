@@ -5,9 +5,9 @@ from dataclasses import asdict, dataclass, field
 from typing import Any
 
 from heldout.core.finding import Finding
-from heldout.core.task import Task
+from heldout.data.parts import PART_NAMES
+from heldout.data.task import Task
 from heldout.models.handover import Feed
-from heldout.splits.parts import PART_NAMES
 from heldout.study.settings import Settings
 
 

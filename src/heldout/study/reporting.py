@@ -6,6 +6,7 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import get_args
 
+from heldout.analysis.diagnosis import diagnose_errors
 from heldout.core.finding import Finding, Status
 from heldout.core.wording import option, quoted
 from heldout.metrics.evaluate import evaluate
@@ -14,7 +15,6 @@ from heldout.metrics.result import Score, Threshold
 from heldout.metrics.thresholds import parse_rule
 from heldout.models.builtin import BASELINE
 from heldout.models.encoding import is_prose
-from heldout.selection.diagnosis import diagnose_errors
 from heldout.study import ledger
 from heldout.study.bench import Bench
 from heldout.study.leaderboard import Board, lost_metric

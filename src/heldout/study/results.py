@@ -7,14 +7,14 @@ from typing import Any, ClassVar
 
 import polars as pl
 
+from heldout.analysis.diagnosis import Diagnosis
 from heldout.core.estimate import Measured, measured_from_dict
 from heldout.core.finding import Finding
 from heldout.core.result import Result
-from heldout.core.task import Task
 from heldout.core.wording import quoted
+from heldout.data.task import Task
+from heldout.metrics.comparison import Comparison
 from heldout.metrics.result import Score
-from heldout.selection.comparison import Comparison
-from heldout.selection.diagnosis import Diagnosis
 from heldout.study.records import Look, SplitFacts, State
 
 REPORT_FILE = "report.html"

@@ -6,13 +6,13 @@ from pathlib import Path
 from typing import Any
 
 from heldout.core.errors import SealError
+from heldout.files.options import ReadOptions
 from heldout.metrics.requirements import parse_requirement
 from heldout.models.workers import Workers
 from heldout.study.draft import draft
 from heldout.study.folder import located
 from heldout.study.results import Report
 from heldout.study.study import Study
-from heldout.tables.options import ReadOptions
 
 
 def run(

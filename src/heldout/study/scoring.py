@@ -9,21 +9,21 @@ import polars as pl
 from heldout.core.arrays import Array
 from heldout.core.errors import InputError
 from heldout.core.estimate import Undefined
-from heldout.core.task import Task
 from heldout.core.wording import listed, option, quoted
+from heldout.data.task import Task
+from heldout.files.labels import in_order, label_text
 from heldout.metrics.evaluate import evaluate
 from heldout.metrics.measure import lacking, measure
+from heldout.metrics.predictions import Sample
+from heldout.metrics.rank import difference
 from heldout.metrics.registry import METRICS
-from heldout.metrics.sample import Sample
 from heldout.models.candidates import CONSTANT
 from heldout.models.model import Outputs, fit_model
-from heldout.selection.rank import difference
 from heldout.study import ledger
 from heldout.study.bench import Bench, describe, units_of
 from heldout.study.leaderboard import ranking_metric
 from heldout.study.records import Look, State
 from heldout.study.snapshot import Snapshot, coded, file_name
-from heldout.tables.labels import in_order, label_text
 
 
 @dataclass(frozen=True)

@@ -11,15 +11,15 @@ import polars as pl
 from heldout.core.errors import InputError
 from heldout.core.result import Result
 from heldout.core.wording import option, quoted
+from heldout.data.parts import UNUSED
+from heldout.files.load import open_table
+from heldout.files.options import ReadOptions
 from heldout.splits.files import MANIFEST, write_parts
-from heldout.splits.parts import UNUSED
 from heldout.study import ledger
 from heldout.study.draft import draft
 from heldout.study.results import Report
 from heldout.study.snapshot import ROW_ID, row_ids
 from heldout.study.study import Study
-from heldout.tables.load import open_table
-from heldout.tables.options import ReadOptions
 
 
 @dataclass(frozen=True, repr=False)

@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 
 from heldout.core.errors import InputError
-from heldout.core.task import Task
 from heldout.core.wording import listed, option, quoted
+from heldout.data.task import Task
+from heldout.files.columns import find_column
 from heldout.splits.ratios import parse_ratios
-from heldout.tables.columns import find_column
 
 _COLUMNS = ("target", "group", "time", "id", "split_column")
 _SPLIT = ("group", "time", "split", "split_column", "ratios", "gap", "seed")

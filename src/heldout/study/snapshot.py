@@ -9,12 +9,12 @@ import numpy as np
 import polars as pl
 
 from heldout.core.arrays import Array
+from heldout.core.atomic import replacing
 from heldout.core.errors import StudyError
-from heldout.core.files import replacing
 from heldout.core.wording import quoted
+from heldout.data.digests import mix, row_digests
+from heldout.files.labels import label_text
 from heldout.study.records import Version
-from heldout.tables.digests import mix, row_digests
-from heldout.tables.labels import label_text
 
 ROW_ID = "row_id"  # the column that `split --seal` adds where the user names no id
 

@@ -7,10 +7,13 @@ from typing import Any
 
 import polars as pl
 
+from heldout.analysis.sweep import Sweep
 from heldout.core.errors import InputError
 from heldout.core.names import Names, as_list
-from heldout.core.task import Task
 from heldout.core.wording import option
+from heldout.data.parts import TEST, TRAIN, VALIDATION
+from heldout.data.task import Task
+from heldout.files.options import ReadOptions
 from heldout.metrics.registry import metric_name
 from heldout.metrics.requirements import parse_requirement
 from heldout.models.builtin import BASELINE
@@ -18,8 +21,6 @@ from heldout.models.candidates import CONSTANT, Candidate, candidates_from
 from heldout.models.fitting import Outcome
 from heldout.models.model import Model
 from heldout.models.workers import Progress, Workers
-from heldout.selection.sweep import Sweep
-from heldout.splits.parts import TEST, TRAIN, VALIDATION
 from heldout.splits.rounds import Fold
 from heldout.study import ledger
 from heldout.study.curves import Curve, Vary
@@ -38,7 +39,6 @@ from heldout.study.results import FinalTest, Report
 from heldout.study.scoring import HeldRows
 from heldout.study.settings import tidied
 from heldout.study.snapshot import row_ids
-from heldout.tables.options import ReadOptions
 
 
 class Study:

@@ -4,10 +4,12 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+from heldout.analysis.sweep import Sweep
+from heldout.files.formats import path_of
+from heldout.files.options import ReadOptions
 from heldout.models.candidates import Candidate
 from heldout.models.fitting import Outcome
 from heldout.models.workers import Progress, Workers
-from heldout.selection.sweep import Sweep
 from heldout.splits.rounds import Fold
 from heldout.study.curves import Curve, Vary
 from heldout.study.draft import draft, first_state
@@ -15,8 +17,6 @@ from heldout.study.folder import located
 from heldout.study.preparation import prepared
 from heldout.study.settings import tidied
 from heldout.study.study import Study
-from heldout.tables.formats import path_of
-from heldout.tables.options import ReadOptions
 
 
 def sweep(

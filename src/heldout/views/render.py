@@ -8,7 +8,7 @@ from types import ModuleType
 
 from rich.console import Console
 
-from heldout.core.files import replacing
+from heldout.core.atomic import replacing
 from heldout.core.result import Result
 from heldout.views import terminal
 from heldout.views.blocks import Block

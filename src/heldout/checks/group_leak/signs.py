@@ -8,7 +8,7 @@ import polars as pl
 from heldout.checks.columns import codes
 from heldout.checks.table import AuditedTable
 from heldout.core.arrays import Array, Integers
-from heldout.tables.text import words_of
+from heldout.files.text import words_of
 
 _FEWEST_LEVELS, _MANY_LEVELS = 8, 30
 _PAIRS, _MOST_COLUMNS = 1_000, 100

@@ -6,13 +6,13 @@ import numpy as np
 import polars as pl
 
 from heldout.checks.duplicates import copies_finding
-from heldout.checks.near_duplicates.numbers import jittered_pairs
-from heldout.checks.near_duplicates.texts import reworded_pairs
 from heldout.checks.table import AuditedTable
 from heldout.core.arrays import Integers
 from heldout.core.finding import Finding
 from heldout.core.wording import joined, quoted
-from heldout.tables.copies import find_copies
+from heldout.data.copies import find_copies
+from heldout.data.near_numbers import jittered_pairs
+from heldout.data.near_texts import reworded_pairs
 
 CODE = "near_duplicates"
 

@@ -15,7 +15,7 @@ from heldout.checks.target_leak.one_column import Giveaway, giveaway, plain_copy
 from heldout.core.arrays import Integers
 from heldout.core.finding import Finding, Status
 from heldout.core.wording import option
-from heldout.tables.dates import as_times
+from heldout.files.dates import as_times
 
 CODE = "target_leak"
 _TIME_BLOCKS = 12

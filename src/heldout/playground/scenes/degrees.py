@@ -5,15 +5,15 @@ from functools import lru_cache
 
 import numpy as np
 
+from heldout.analysis.sweep import Sweep, read_curve
+from heldout.analysis.verdicts import Errors
 from heldout.core.arrays import Array, Floats
+from heldout.data.parts import TRAIN, VALIDATION
 from heldout.metrics.losses import row_losses
 from heldout.metrics.measure import measure
-from heldout.metrics.sample import Sample
+from heldout.metrics.predictions import Sample
 from heldout.models.polynomial import predict_degrees
 from heldout.playground.wave import GRID, Wave
-from heldout.selection.sweep import Sweep, read_curve
-from heldout.selection.verdicts import Errors
-from heldout.splits.parts import TRAIN, VALIDATION
 from heldout.splits.rounds import fold_indices
 from heldout.splits.rows import Rows
 

@@ -5,9 +5,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from heldout.analysis.sweep import Sweep
 from heldout.core.wording import count, number
+from heldout.data.parts import TEST, TRAIN, VALIDATION
 from heldout.metrics.measure import measure
-from heldout.metrics.sample import Sample
+from heldout.metrics.predictions import Sample
 from heldout.models.polynomial import Polynomial
 from heldout.playground import plots
 from heldout.playground.form import Button, Form
@@ -15,8 +17,6 @@ from heldout.playground.plots import Axis, Plot
 from heldout.playground.scene import Drawing, Scene, Tile
 from heldout.playground.scenes.degrees import DEGREES, FOLDS, Trial, try_degrees
 from heldout.playground.wave import GRID, Wave, X, signal_line, true_error
-from heldout.selection.sweep import Sweep
-from heldout.splits.parts import TEST, TRAIN, VALIDATION
 from heldout.views.blocks import Table, Text, Verdict
 from heldout.views.theme import BLUE, GREEN, GREY, INK, ORANGE, RED
 

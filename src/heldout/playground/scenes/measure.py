@@ -6,15 +6,15 @@ import numpy as np
 from scipy.special import expit, ndtri
 
 from heldout.core.arrays import Floats
+from heldout.data.parts import TRAIN, VALIDATION
 from heldout.metrics.evaluate import evaluate
+from heldout.metrics.predictions import Sample
 from heldout.metrics.result import Score
-from heldout.metrics.sample import Sample
 from heldout.models.polynomial import Polynomial
 from heldout.playground.form import Button, Form
 from heldout.playground.scene import Drawing, Scene
 from heldout.playground.scenes.threshold import AREAS, Counts, explore
 from heldout.playground.wave import Wave
-from heldout.splits.parts import TRAIN, VALIDATION
 
 _CELLS = ("True positives", "False positives", "False negatives", "True negatives")
 _PRESETS = {

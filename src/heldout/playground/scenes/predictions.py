@@ -7,13 +7,13 @@ from pathlib import Path
 import heldout
 from heldout.core.errors import InputError
 from heldout.core.wording import quoted
+from heldout.files.labels import conventional_positive, in_order, label_text
 from heldout.metrics.ranking import Ranking
 from heldout.metrics.result import Score
 from heldout.playground.form import Form
 from heldout.playground.scene import Drawing, Scene
 from heldout.playground.scenes.threshold import AREAS, Counts, explore
 from heldout.playground.uploads import Uploads, read
-from heldout.tables.labels import conventional_positive, in_order, label_text
 from heldout.views.blocks import Table, Text, Verdict
 
 

@@ -2,11 +2,11 @@
 
 import heldout
 from heldout.core.wording import count
+from heldout.data.parts import PART_NAMES
 from heldout.playground.form import Form
 from heldout.playground.plots import Plot
 from heldout.playground.scene import Drawing, Listing, Scene, Tile
 from heldout.playground.wave import COLOURS, Wave, X, signal_line
-from heldout.splits.parts import PART_NAMES
 from heldout.views.blocks import Table, Text
 
 _JOBS = ("the model is fitted to these", "these choose between models", "these judge it, once")

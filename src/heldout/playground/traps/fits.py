@@ -7,13 +7,13 @@ import numpy as np
 import heldout
 from heldout.core.arrays import Mask
 from heldout.core.wording import number
+from heldout.data.parts import TRAIN, VALIDATION
 from heldout.models.polynomial import Polynomial
 from heldout.playground import plots, wave
 from heldout.playground.form import Form
 from heldout.playground.plots import Axis, Plot
 from heldout.playground.scene import Drawing, Tile
 from heldout.playground.traps.lesson import lesson, squared_error, truth
-from heldout.splits.parts import TRAIN, VALIDATION
 from heldout.views.blocks import Text, Verdict
 from heldout.views.theme import BLUE, GREY, INK, ORANGE
 

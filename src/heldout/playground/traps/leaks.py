@@ -5,6 +5,7 @@ from scipy.spatial import KDTree
 
 from heldout.core.arrays import Array, Floats
 from heldout.core.wording import number
+from heldout.data.parts import TEST, TRAIN
 from heldout.playground import plots
 from heldout.playground.form import Form
 from heldout.playground.plots import Axis, Plot
@@ -12,7 +13,6 @@ from heldout.playground.scene import Drawing, Tile
 from heldout.playground.traps.lesson import error_rate, lesson, squared_error, truth
 from heldout.playground.wave import part_points
 from heldout.splits.assign import assign
-from heldout.splits.parts import TEST, TRAIN
 from heldout.splits.rows import Rows
 from heldout.views.theme import GREEN, INK, ORANGE
 

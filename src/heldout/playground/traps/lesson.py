@@ -6,7 +6,7 @@ from heldout.core.arrays import Floats
 from heldout.core.estimate import Estimate
 from heldout.core.wording import number
 from heldout.metrics.measure import measure
-from heldout.metrics.sample import Sample
+from heldout.metrics.predictions import Sample
 from heldout.playground.form import Button, Form
 from heldout.playground.scene import Drawing, Scene, Tile
 from heldout.stats.proportions import clopper_pearson

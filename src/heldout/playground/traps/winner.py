@@ -7,13 +7,13 @@ import numpy as np
 
 from heldout.core.estimate import Estimate, Measured
 from heldout.core.wording import count, number
-from heldout.metrics.sample import Sample
+from heldout.metrics.predictions import Sample
+from heldout.metrics.rank import rank
 from heldout.playground import plots
 from heldout.playground.form import Form
 from heldout.playground.plots import Axis, Plot
 from heldout.playground.scene import Drawing, Tile
 from heldout.playground.traps.lesson import lesson, truth
-from heldout.selection.rank import rank
 from heldout.views.blocks import Verdict
 from heldout.views.theme import BLUE, GREEN, INK, ORANGE
 

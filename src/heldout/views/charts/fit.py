@@ -2,8 +2,8 @@
 
 from collections.abc import Mapping, Sequence
 
+from heldout.analysis.diagnosis import Diagnosis, Fit
 from heldout.core.estimate import Measured
-from heldout.selection.diagnosis import Diagnosis, Fit
 from heldout.views.blocks import Spec
 from heldout.views.theme import BLUE, GREY, INK, ORANGE
 

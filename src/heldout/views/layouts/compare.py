@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from heldout.core.estimate import Estimate, Undefined
 from heldout.core.wording import count, listed, number, quoted
-from heldout.selection.comparison import Comparison
+from heldout.metrics.comparison import Comparison
 from heldout.views.blocks import Block, Cell, Chart, Table, Text, Verdict
 from heldout.views.charts.comparison import MOST_ROWS, intervals
 

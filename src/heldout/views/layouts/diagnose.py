@@ -2,8 +2,8 @@
 
 from collections.abc import Collection, Iterator, Sequence
 
+from heldout.analysis.diagnosis import Diagnosis, Fit
 from heldout.core.wording import number, quoted
-from heldout.selection.diagnosis import Diagnosis, Fit
 from heldout.views.blocks import Block, Cell, Chart, Rounded, Table, Text, Tone, Verdict
 from heldout.views.charts import fit as charts
 

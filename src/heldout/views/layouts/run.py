@@ -4,10 +4,10 @@ from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
+from heldout.analysis.diagnosis import Diagnosis
 from heldout.core.wording import count, listed, number, on_command_line, quoted
+from heldout.metrics.comparison import Comparison
 from heldout.models.builtin import BASELINE, BUILT_IN, ROWS_A_TREE
-from heldout.selection.comparison import Comparison
-from heldout.selection.diagnosis import Diagnosis
 from heldout.study.results import Report
 from heldout.views import story
 from heldout.views.blocks import Block, Cell, Facts, Figures, Findings, Heading, Table, Text

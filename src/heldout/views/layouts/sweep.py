@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
+from heldout.analysis.sweep import ROWS, Sweep
 from heldout.core.wording import number, quoted
-from heldout.selection.sweep import ROWS, Sweep
 from heldout.views.blocks import Block, Cell, Chart, Command, Rounded, Table, Text, Verdict
 from heldout.views.charts import fit as charts
 from heldout.views.commands import study_command

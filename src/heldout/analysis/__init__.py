@@ -1,0 +1,1 @@
+"""Reading predictions and errors: compare, diagnose and sweep."""

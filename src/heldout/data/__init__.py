@@ -1,0 +1,1 @@
+"""What a table holds: its target and task, its roles, ids, copies and parts."""

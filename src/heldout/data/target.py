@@ -1,0 +1,174 @@
+"""The column to predict: its task, its classes and the positive one."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import get_args
+
+import numpy as np
+import polars as pl
+
+from heldout.core.arrays import Array
+from heldout.core.errors import InputError
+from heldout.core.limits import MAX_TARGET_SIZE
+from heldout.core.wording import count, listed, option, quoted
+from heldout.data.coding import Labels
+from heldout.data.task import Task
+from heldout.files.labels import agreed_positive, in_order, rarer_positive
+from heldout.files.options import setting
+
+# Whole numbers are taken for class codes when they are this few and this close together.
+_MOST_CODES = 10
+_WIDEST_CODES = 20
+_GLANCE = 1_000
+_ID_SHARE = 0.9
+
+
+@dataclass(frozen=True)
+class Target:
+    """A target as models and metrics use it.
+
+    Attributes
+    ----------
+    classes
+        Empty for regression. For two classes, (negative, positive).
+    values
+        Each row's place in `classes`, or its float64 value.
+    note
+        The task and the reason for the positive class, to be shown to the user.
+    """
+
+    name: str
+    task: Task
+    classes: tuple[str, ...]
+    values: Array
+    note: str
+
+    @property
+    def positive(self) -> str | None:
+        return self.classes[1] if self.task == "binary" else None
+
+
+def check_task(task: Task | None) -> None:
+    if task is not None and task not in get_args(Task):
+        raise InputError(f"{option('task')} must be {listed(get_args(Task), 'or')}.")
+
+
+def check_several(classes: Sequence[str], task: Task | None, positive: object) -> None:
+    """Refuse what only suits two classes, for a task that has these."""
+    if task == "binary" or positive is not None:
+        given = option("task", task) if task == "binary" else option("positive")
+        raise InputError(
+            f"{given} needs two classes, but there are {len(classes):,}: {listed(classes)}. "
+            "Leave it out, or merge the classes into two."
+        )
+
+
+def guess_task(values: Array, rows: int) -> Task:
+    """From the distinct numbers of a column: classes if two repeated, or few, small and whole."""
+    if len(values) == 2 and rows >= 4:
+        return "binary"
+    whole = np.isfinite(values).all() and (values == values.round()).all()
+    if not whole or len(values) > _MOST_CODES:
+        return "regression"
+    span = float(values.max()) - float(values.min())
+    if span > (_WIDEST_CODES if rows > len(values) else len(values)):
+        return "regression"
+    return "binary" if len(values) < 3 else "multiclass"
+
+
+def read_target(series: pl.Series, task: Task | None = None, positive: object = None) -> Target:
+    """Check a target column and code it.
+
+    Parameters
+    ----------
+    series
+        The column, without missing values.
+    task
+        Guessed unless given.
+    positive
+        The positive one of two classes. By default the conventional one, else the rarer.
+    """
+    name = quoted(series.name)
+    check_task(task)
+    if series.is_empty():
+        raise InputError(f"The target {name} has no values. Choose a column that is filled in.")
+    if series.dtype.is_float() and (infinite := series.is_infinite()).any():
+        raise InputError(
+            f"The target {name} is infinite in {count(int(infinite.sum()), 'row')}. "
+            f"Mend them, or set them aside with {setting('missing', series.filter(infinite)[0])}."
+        )
+    if series.dtype.is_temporal() and task in (None, "regression"):
+        raise InputError(
+            f"The target {name} holds dates. To predict a time, make it a number, such as days "
+            f"from a start; to order the rows by it, use {option('time', series.name)}."
+        )
+    guessed = task is None and series.dtype.is_numeric()
+    if task == "regression" or (guessed and series.head(_GLANCE).n_unique() > _MOST_CODES):
+        return _quantity(series, positive)
+    try:
+        labels = Labels.of(series)
+    except InputError:  # too many different values for classes
+        if guessed:
+            return _quantity(series, positive)
+        raise
+    if guessed and guess_task(np.array(labels.texts, np.float64), len(series)) == "regression":
+        return _quantity(series, positive)
+    return _classes(series, labels, task, positive)
+
+
+def _quantity(series: pl.Series, positive: object) -> Target:
+    name = quoted(series.name)
+    if positive is not None:
+        raise InputError(
+            f"{option('positive')} needs two classes, but {name} is read as a quantity. "
+            "Leave it out."
+        )
+    numbers = series.cast(pl.Float64, strict=False)
+    if not (finite := numbers.is_finite().fill_null(False)).all():
+        raise InputError(
+            f"Regression needs numbers, but the target {name} holds "
+            f"{quoted(series.filter(~finite)[0])}. Mend it, or leave out {option('task')}."
+        )
+    values = numbers.to_numpy()
+    if values.min() == values.max():
+        raise _constant(series)
+    size = max(values.max(), -values.min())
+    if not 1 / MAX_TARGET_SIZE <= size <= MAX_TARGET_SIZE:
+        raise InputError(
+            f"The largest value of the target {name} is {size:.0e} in size, outside the limits of "
+            f"{1 / MAX_TARGET_SIZE:.0e} to {MAX_TARGET_SIZE:.0e}. Rescale it, or "
+            f"use {setting('missing')} if that stands for no value."
+        )
+    note = f"{name} is a quantity, so the task is regression."
+    return Target(series.name, "regression", (), values, note)
+
+
+def _classes(series: pl.Series, labels: Labels, task: Task | None, positive: object) -> Target:
+    name, classes = quoted(series.name), in_order(labels.classes)
+    if task is None and len(classes) > max(_WIDEST_CODES, _ID_SHARE * len(series)):
+        raise InputError(
+            f"The target {name} has {len(classes):,} different values in {len(series):,} rows, "
+            "so it names rows and not classes. Choose another column."
+        )
+    if len(classes) == 1:
+        raise _constant(series)
+    codes = labels.codes(classes).astype(np.int32)
+    if len(classes) > 2:
+        check_several(classes, task, positive)
+        note = f"{name} has {len(classes):,} classes, so the task is multiclass."
+        if task is None and series.dtype.is_numeric():
+            note += f" If they are amounts, use {option('task', 'regression')}."
+        return Target(series.name, "multiclass", classes, codes, note)
+    chosen, why = agreed_positive(classes, positive, series.name) or rarer_positive(classes, codes)
+    if chosen == classes[0]:
+        classes = classes[::-1]
+        codes ^= 1
+    note = f"{name} has two classes; {quoted(chosen)} is positive, {why}."
+    return Target(series.name, "binary", classes, codes, note)
+
+
+def _constant(series: pl.Series) -> InputError:
+    return InputError(
+        f"The target {quoted(series.name)} is {quoted(series[0])} in every row, so there is "
+        "nothing to predict. Choose a column that varies."
+    )

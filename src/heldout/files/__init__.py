@@ -1,0 +1,1 @@
+"""Files and callers' frames as typed tables, and tables as files."""

@@ -1,0 +1,190 @@
+"""From a table's stored cells to typed columns, holding only those that were asked for."""
+
+import numpy as np
+import polars as pl
+
+from heldout.core.errors import InputError
+from heldout.core.wording import quoted
+from heldout.files import dates, numbers
+from heldout.files.cells import ColumnRequest, Conventions, TextColumn
+from heldout.files.infer import infer
+from heldout.files.labels import label_text
+from heldout.files.options import ReadOptions
+from heldout.files.series import plain
+from heldout.files.source import LINE, Source
+from heldout.files.text import tidy
+from heldout.stats.chunks import WIDE_CHUNK
+
+_SAMPLE_CELLS = 100_000
+_SAMPLE_ROWS = 1_000
+_PLAINLY_MISSING = ["", "NA", "NaN", "nan", "?"]
+_TEXT = (pl.String, pl.Categorical)
+_FLOATS: dict[pl.DataType, type] = {pl.Float32(): np.float32, pl.Float64(): np.float64}
+
+
+def convert(
+    source: Source, rows: pl.LazyFrame, requests: dict[str, ColumnRequest]
+) -> tuple[pl.DataFrame, tuple[str, ...]]:
+    """The requested columns, and notes on how they were read."""
+    keys = {source.names[name]: request for name, request in requests.items()}
+    if source.typed:
+        conventions = _conventions(source, rows, pl.DataFrame())
+        stored = _collect(rows.select(keys.keys()), keys, whole_floats=False)
+    else:
+        sample = rows.head(min(_SAMPLE_ROWS, _SAMPLE_CELLS // len(source.names))).collect()
+        conventions = _conventions(source, rows, sample.drop(LINE))
+        stored = _collect_text(rows, keys, sample, conventions)
+    columns, notes = {}, []
+    for name, request in requests.items():
+        values = stored.pop(source.names[name])
+        if not (request.coded and values.dtype == pl.Categorical):
+            values = plain(values)
+        if request.kind == pl.String and values.dtype not in _TEXT:
+            values = label_text(values)
+        if values.dtype in _TEXT:
+            column = TextColumn(name, values, request, conventions)
+            values = infer(column)
+            notes += column.notes
+        columns[name] = _as_kind(_without_sentinels(values, source.reading), request.kind, name)
+    return pl.DataFrame(columns), tuple(notes)
+
+
+def _conventions(source: Source, rows: pl.LazyFrame, sample: pl.DataFrame) -> Conventions:
+    cells = tidy(pl.concat([pl.Series(dtype=pl.String), *sample]).drop_nulls())
+    reading, separator = source.reading, source.separator
+    shown = numbers.table_mark(cells)
+    marks: dict[str, numbers.Mark] = {".": "point"}
+    if mark := reading.decimal or (shown if separator not in (",", None) else None):
+        marks = {".": mark, ",": mark}
+    elif separator == ";":  # the separator of the countries that write 1.234 for a thousand
+        marks = {}
+    elif separator is None and shown == "comma":
+        marks = {",": "comma"}
+    elif mark := shown or ("point" if separator == "," else None):
+        marks[","] = mark
+
+    def place(index: int) -> str:
+        line = index + 1 if source.typed else rows.select(LINE).slice(index, 1).collect().item()
+        return f"{'line' if source.format in ('csv', 'jsonl') else 'row'} {line:,}"
+
+    order = dates.table_order(cells)
+    return Conventions(reading=reading, typed=source.typed, marks=marks, order=order, place=place)
+
+
+def _collect_text(
+    rows: pl.LazyFrame,
+    requests: dict[str, ColumnRequest],
+    sample: pl.DataFrame,
+    conventions: Conventions,
+) -> dict[str, pl.Series]:
+    """Collect the columns: as numbers if all their cells are plain numbers, and else as text.
+
+    Those that begin plainly are converted as they stream, so that their text is never held. One
+    that turns out to hold anything else is read again.
+    """
+    absent = [text for text in _PLAINLY_MISSING if text not in conventions.reading.not_missing]
+    points = conventions.marks.get(".") == "point"
+    doubts = sample.select(_is_doubtful(pl.col(requests.keys()), absent, points).any())
+    streamed = [
+        key
+        for (key, request), doubt in zip(requests.items(), doubts.row(0), strict=True)
+        if not (doubt or request.dated) and (request.kind is None or request.kind.is_numeric())
+    ]
+    labels = {key for key in streamed if requests[key].label}  # whose `NA` is worth a note
+    outputs = rows.select(
+        pl.col(requests.keys() - streamed),
+        _number(pl.col(streamed)),
+        _is_doubtful(pl.col(labels), [""], points).name.suffix("?"),
+        _is_doubtful(pl.col(set(streamed) - labels), absent, points).name.suffix("?"),
+    )
+    found, again = _collect(outputs, requests, whole_floats=True), []
+    for key in streamed:
+        values = plain(found.pop(key))
+        if found.pop(f"{key}?").any() or not values.count():
+            again.append(key)
+        else:
+            found[key] = numbers.narrowed(values)
+    return found | (rows.select(again).collect().to_dict() if again else {})
+
+
+def _collect(
+    rows: pl.LazyFrame, requests: dict[str, ColumnRequest], *, whole_floats: bool
+) -> dict[str, pl.Series]:
+    """The columns. Where some should be narrow, their whole numbers are shrunk as they stream.
+
+    Floats then go straight into one array, with NaN for null: joining batches would hold them
+    twice. `whole_floats` is whether a float may stand for a whole number.
+    """
+    codes = [key for key, request in requests.items() if request.narrow]
+    height = rows.select(pl.len()).collect().item() if codes else 0
+    if height <= WIDE_CHUNK:
+        return rows.collect().to_dict()
+    floats = {
+        key: np.empty(height, _FLOATS[kind])
+        for key, kind in rows.collect_schema().items()
+        if kind in _FLOATS and not (whole_floats and key in codes)
+    }
+    codes = [key for key in codes if key not in floats]
+    others, done = [], 0
+    for batch in rows.collect_batches(chunk_size=WIDE_CHUNK, maintain_order=True):
+        for key, values in floats.items():
+            values[done : done + batch.height] = batch[key].to_numpy()
+        shrunk = (_shrunk(batch[key], requests[key].coded) for key in codes)
+        others.append(batch.drop(*floats).with_columns(shrunk))
+        done += batch.height
+    columns = pl.concat(others, how="vertical_relaxed").to_dict()
+    return columns | {key: pl.Series(key, values) for key, values in floats.items()}
+
+
+def _shrunk(column: pl.Series, coded: bool) -> pl.Series:
+    if coded and column.dtype in (*_TEXT, pl.Enum):
+        return column.cast(pl.Categorical)
+    column = numbers.narrowed(column)
+    return column.shrink_dtype() if column.dtype.is_signed_integer() else column
+
+
+def _number(cell: pl.Expr) -> pl.Expr:
+    return cell.cast(pl.Float64, strict=False)
+
+
+def _is_doubtful(cell: pl.Expr, absent: list[str], points: bool) -> pl.Expr:
+    """Whether a cell needs more thought than a cast. `points`: a point surely marks decimals."""
+    exact = (_number(cell).abs() < numbers.EXACT_BELOW).fill_null(False)
+    odd = cell.str.contains(numbers.LEADING_ZERO + ("" if points else r"|\."))
+    return ~(cell.is_in(absent) | (exact & ~odd))
+
+
+def _without_sentinels(values: pl.Series, reading: ReadOptions) -> pl.Series:
+    """`-200` also stands for `-200.0`, and a date for itself however it is spelt."""
+    if not reading.missing:
+        return values
+    given = pl.Series(reading.missing).str.strip_chars()
+    if values.dtype.is_temporal():
+        given = dates.read_dates(given, reading.date_order)[0].cast(values.dtype)
+    elif values.dtype.is_numeric():
+        spelt = label_text(given.str.replace(",", ".", literal=True))
+        given = spelt.cast(values.dtype, strict=False)
+    else:
+        return values
+    return values.set(values.is_in(given.drop_nulls().implode()), None)
+
+
+def _as_kind(values: pl.Series, kind: pl.DataType | None, name: str) -> pl.Series:
+    if kind is None or values.dtype == kind:
+        return values
+    if values.count() == 0:
+        return pl.Series(dtype=kind).extend_constant(None, len(values))
+    if values.dtype.is_temporal() == kind.is_temporal():
+        cast = values.cast(kind, strict=False)
+        if kind.is_float() or kind.is_temporal() or cast.cast(values.dtype).equals(values):
+            return cast
+        if kind.is_integer():
+            return values
+    raise InputError(
+        f"{quoted(name)} should hold {_kind_name(kind)}, as it did before, but it has "
+        f"{_kind_name(values.dtype)} such as {quoted(values.drop_nulls()[0])}. Mend the column."
+    )
+
+
+def _kind_name(kind: pl.DataType) -> str:
+    return "dates" if kind.is_temporal() else "true or false" if kind == pl.Boolean else "numbers"

@@ -1,0 +1,183 @@
+"""Dates as people type them, and the order of rows in time."""
+
+import re
+from typing import Literal
+
+import numpy as np
+import polars as pl
+
+from heldout.core.arrays import Array
+from heldout.core.errors import InputError
+from heldout.core.wording import count, option, quoted
+from heldout.files.options import setting
+from heldout.files.series import plain
+from heldout.files.text import words_of
+
+Order = Literal["day-first", "month-first"]
+
+_MONTH = r"(?P<month>(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*)"
+_YEAR = r"(?P<year>[12]\d{3}|\d\d)"
+_DAYS = (
+    r"(?P<year>[12]\d{3})[-/.](?P<m>\d\d?)[-/.](?P<d>\d\d?)",
+    r"(?P<year>[12]\d{3})(?P<m>\d\d)(?P<d>\d\d)(?=T)",
+    rf"(?P<first>\d\d?)[-/](?P<second>\d\d?)[-/]{_YEAR}",
+    # With dots the day always comes first. 1.2.10 is a version number.
+    r"(?P<d>\d\d?)\. ?(?P<m>\d\d?)\. ?(?P<year>[12]\d{3})",
+    r"(?P<d>\d\d)\.(?P<m>\d\d)\.(?P<year>\d\d)",
+    rf"(?P<d>\d\d?)\.?[- /]?{_MONTH}[- /,.]*{_YEAR}",
+    rf"{_MONTH}[-. ]+(?P<d>\d\d?)[-, ]+{_YEAR}",
+    rf"{_MONTH}[-, ]+(?P<year>[12]\d{{3}})",
+    r"(?P<year>(?:19|20)\d\d)[-/](?P<m>\d\d)",
+)
+_CLOCK = (
+    r"(?:(?:T|,? )(?P<hour>\d\d?):?(?P<M>\d\d)(?::?(?P<S>\d\d)(?P<fraction>\.\d+)?)?"
+    r"(?: ?(?P<p>[ap]m))?(?: ?(?P<zone>Z|[+-]\d\d(?::?\d\d)?)| UTC| GMT)?)?"
+)
+_SHAPES = [re.compile(day + _CLOCK, re.IGNORECASE | re.ASCII) for day in _DAYS]
+_ORNAMENTS = r"(?i)^(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? |(\d)(?:st|nd|rd|th)\b|\b(sep)t\b"
+_GLANCE = 200
+_SERIAL_DAYS = (29_221, 60_000)  # 1980 to 2064, as a spreadsheet counts days
+_SERIAL_1970 = 25_569
+
+
+def look_like_dates(text: pl.Series) -> bool:
+    """Whether most of the first cells have the shape of a date."""
+    sample = _without_ornaments(text.head(_GLANCE))
+    return 2 * sum(_format(cell, "day-first") is not None for cell in sample) >= len(sample)
+
+
+def read_dates(text: pl.Series, order: Order | None) -> tuple[pl.Series, str | None]:
+    """Datetimes in UTC, null where a cell is none; and a cell that could be read in two ways."""
+    if order or not text.str.contains(r"\b[0-9]{1,2}[-/][0-9]{1,2}[-/][0-9]{2}").any():
+        return _read(text, order or "day-first"), None
+    day_first, month_first = _read(text, "day-first"), _read(text, "month-first")
+    if day_first.null_count() != month_first.null_count():
+        return min(day_first, month_first, key=pl.Series.null_count), None
+    differing = text.filter(day_first.ne_missing(month_first))
+    return day_first, differing[0] if len(differing) else None
+
+
+def is_named_date(name: str) -> bool:
+    """Whether a name such as `OrderDate`, but not `year_to_date`, says that it holds dates."""
+    words = " ".join(words_of(name))
+    return re.search(r"(?<!\bto )\b(date|datetime|datum|fecha)\b", words) is not None
+
+
+def numbered_dates(text: pl.Series, *, expected: bool) -> pl.Series | None:
+    """Datetimes if all cells are like 20240131, 240131 or a spreadsheet's 45322.
+
+    Unless dates are `expected`, None also where the digits could well mean other dates.
+    """
+    digits, days = text.str.strip_suffix(".0"), text.cast(pl.Float64, strict=False)
+    if (read := packed_dates(digits, "%Y%m%d")) is not None:
+        return read
+    read = packed_dates(digits, "%y%m%d")
+    if days.count() == text.count() and days.is_between(*_SERIAL_DAYS).all():
+        seconds = ((days - _SERIAL_1970) * 86_400).round().cast(pl.Int64)
+        return (seconds * 10**6).cast(pl.Datetime("us")) if read is None or expected else None
+    if read is None or expected:
+        return read
+    # Taken for the year, the day of the month would scatter the dates over decades.
+    rivals = (packed_dates(digits, shape) for shape in ("%d%m%y", "%m%d%y"))
+    span = np.ptp(read.drop_nulls().to_numpy())
+    clear = all(it is None or np.ptp(it.drop_nulls().to_numpy()) > 2 * span for it in rivals)
+    return read if clear else None
+
+
+def packed_dates(digits: pl.Series, shape: str) -> pl.Series | None:
+    """Datetimes if every cell is a date of this shape, without separators."""
+    if not digits.str.contains("^(19|20)[0-9]{6}$" if "%Y" in shape else "^[0-9]{5,6}$").all():
+        return None
+    read = digits.str.zfill(6).str.to_datetime(shape, time_unit="us", strict=False)
+    return read if read.count() == digits.count() else None
+
+
+def two_ways(name: str, cell: str, place: str = "") -> InputError:
+    return InputError(
+        f"{quoted(name)} has dates such as {quoted(cell)}{place}, where the day or the month may "
+        f"come first. Say which with {setting('date_order', 'day-first')} or "
+        f"{setting('date_order', 'month-first')}."
+    )
+
+
+def table_order(cells: pl.Series) -> Order | None:
+    """The order that a sample of a table's cells shows beyond doubt, if only one."""
+    day, month, year = "(?:1[3-9]|2[0-9]|3[01])", "(?:0?[1-9]|1[0-2])", r"(?:[12][0-9])?[0-9]{2}\b"
+    day_first = cells.str.contains(f"^{day}[-/]{month}[-/]{year}").any()
+    month_first = cells.str.contains(f"^{month}[-/]{day}[-/]{year}").any()
+    return None if day_first == month_first else "day-first" if day_first else "month-first"
+
+
+def _without_ornaments(text: pl.Series) -> pl.Series:
+    return text.str.replace_all(_ORNAMENTS, "${1}${2}")
+
+
+def _read(text: pl.Series, order: Order) -> pl.Series:
+    """Learn a format from a cell not yet read, let Polars apply it to all, and go on."""
+    text = _without_ornaments(text)
+    read = pl.Series(text.name, dtype=pl.Datetime("us")).extend_constant(None, len(text))
+    tried: set[str | None] = {None}
+    while True:
+        rest = text.filter(read.is_null()).drop_nulls().head(_GLANCE)
+        shapes = (_format(cell, order) for cell in rest)
+        shape = next((shape for shape in shapes if shape not in tried), None)
+        if shape is None:
+            return read
+        tried.add(shape)
+        found = plain(text.str.to_datetime(shape, time_unit="us", strict=False, cache=False))
+        # %Y would take the 23 of 1/2/23 for a year in antiquity.
+        read = read.fill_null(found.set(found.dt.year() < 1000, None))
+
+
+def _format(cell: str, order: Order) -> str | None:
+    """The strptime format of a cell, if it has the shape of a date."""
+    found = next(filter(None, (shape.fullmatch(cell) for shape in _SHAPES)), None)
+    if found is None:
+        return None
+    parts = {name: text for name, text in found.groupdict().items() if text}
+    codes = {
+        "year": "%Y" if len(parts["year"]) == 4 else "%y",
+        "month": "%B" if len(parts.get("month", "")) > 3 else "%b",
+        "first": "%d" if order == "day-first" else "%m",
+        "second": "%m" if order == "day-first" else "%d",
+        "hour": "%I" if "p" in parts else "%H",
+        "fraction": "%.f",
+        "zone": "%#z",
+    }
+    for name in sorted(parts, key=found.start, reverse=True):
+        cell = cell[: found.start(name)] + codes.get(name, f"%{name}") + cell[found.end(name) :]
+    return cell
+
+
+def as_times(series: pl.Series) -> Array:
+    """Sortable numbers from dates (as int64 microseconds), dates typed as text, or numbers."""
+    name, series = quoted(series.name), plain(series)
+    absent = series.is_null()
+    if series.dtype.is_float():
+        absent |= series.is_infinite()
+    if absent.any():
+        raise InputError(
+            f"{name} has no time in {count(int(absent.sum()), 'row')}, first in row "
+            f"{absent.arg_true()[0] + 1:,}. Fill them in or remove them: they cannot be ordered."
+        )
+    if series.dtype == pl.String:
+        series = _times_from_text(series.str.strip_chars())
+    if series.dtype == pl.Boolean:
+        raise InputError(f"{name} holds true and false. Give {option('time')} dates or numbers.")
+    return (series.dt.epoch("us") if series.dtype.is_temporal() else series).to_numpy()
+
+
+def _times_from_text(text: pl.Series) -> pl.Series:
+    for kind in (pl.Int64, pl.Float64):
+        numbers = text.cast(kind, strict=False)
+        if not numbers.has_nulls() and numbers.is_finite().all():
+            return numbers
+    dates, doubtful = read_dates(text, None)
+    if dates.has_nulls():
+        raise InputError(
+            f"{quoted(text.name)} holds {quoted(text.filter(dates.is_null())[0])}, which is "
+            f"neither a date nor a number. Mend it, or give {option('time')} another column."
+        )
+    if doubtful:
+        raise two_ways(text.name, doubtful)
+    return dates

@@ -1,0 +1,74 @@
+"""Spreadsheet workbooks."""
+
+from dataclasses import replace
+
+import fastexcel
+import polars as pl
+
+from heldout.core.errors import InputError
+from heldout.core.wording import listed, quoted
+from heldout.files.columns import folded
+from heldout.files.content import Content
+from heldout.files.grid import open_grid
+from heldout.files.header import HEAD_ROWS, Row, find_header
+from heldout.files.options import ReadOptions, setting
+from heldout.files.source import LINE, Body, Source, check_width, readable
+
+_DAY, _MIDNIGHT = "[0-9]{4}-[0-9]{2}-[0-9]{2}", " 00:00:00"
+
+
+def open_workbook(content: Content, reading: ReadOptions) -> Source:
+    """Open one sheet as text, so that its cells are read as a CSV file's are."""
+    with readable(fastexcel.FastExcelError):
+        book = fastexcel.read_excel(content)
+        sheet, chosen = _choose(book, reading.sheet)
+        cells = _text(book, sheet)
+    grid = cells.with_row_index(LINE, offset=1)
+    first = max((reading.header_line or 1) - 1, 0)
+    filled = grid[first:].filter(pl.any_horizontal(pl.exclude(LINE).is_not_null()))
+    head = [Row(line, rest) for line, *rest in filled.head(HEAD_ROWS).rows()] if cells.width else []
+    layout = find_header(head, reading, "row")
+    rows = Body(grid[layout.body[0].line - 1 :].lazy())
+    opened = open_grid("xlsx", layout, cells.width, lambda: rows, reading)
+    return replace(opened, suffix=".csv", notes=chosen + opened.notes)
+
+
+def _choose(book: fastexcel.ExcelReader, wanted: str | None) -> tuple[str, tuple[str, ...]]:
+    """The sheet asked for, or else the first visible one that is not small beside the others."""
+    sheets = book.sheet_names
+    if wanted is not None:
+        numbered = {str(number): name for number, name in enumerate(sheets, 1)}
+        known = numbered | {folded(name): name for name in sheets}
+        if folded(str(wanted)) not in known:
+            raise InputError(f"There is no sheet {quoted(wanted)}. Choose {listed(sheets, 'or')}.")
+        return known[folded(str(wanted))], ()
+    if len(sheets) == 1:
+        return sheets[0], ()
+    sizes = {}
+    for name in sheets:
+        try:
+            sheet = book.load_sheet(name, header_row=None, dtypes="string")
+        except fastexcel.CalamineError:  # a chart on a sheet of its own
+            continue
+        if sheet.visible == "visible" and sheet.height > 1:
+            sizes[name] = sheet.height * sheet.width
+    tables = [name for name, size in sizes.items() if 4 * size > max(sizes.values())]
+    chosen = next(iter(tables), sheets[0])
+    if len(sizes) < 2:
+        return chosen, ()
+    others = listed((name for name in sizes if name != chosen), "or")
+    return chosen, (f"Read the sheet {quoted(chosen)}. For {others}, use {setting('sheet')}.",)
+
+
+def _text(book: fastexcel.ExcelReader, sheet: str) -> pl.DataFrame:
+    """Every cell as text. The library's own text has nine decimals, so numbers are read twice."""
+    loaded = book.load_sheet(sheet, header_row=None, skip_rows=0, dtypes="string")
+    check_width(loaded.width)
+    numbers = book.load_sheet(sheet, header_row=None, skip_rows=0, dtypes="float").to_polars()
+    columns = {}
+    for at, (text, exact) in enumerate(zip(loaded.to_polars(), numbers, strict=True)):
+        rounded = (text.cast(pl.Float64, strict=False) != exact) & exact.is_finite()
+        if not (text.str.contains(f"^{_DAY} ") & ~text.str.ends_with(_MIDNIGHT)).any():
+            text = text.str.replace(rf"^({_DAY}){_MIDNIGHT}$", "$1")
+        columns[str(at)] = exact.cast(pl.String).zip_with(rounded.fill_null(False), text)
+    return pl.DataFrame(columns)

@@ -1,0 +1,110 @@
+"""What `heldout.compare` returns."""
+
+from dataclasses import dataclass
+from typing import Any, Literal
+
+import polars as pl
+
+from heldout.core.estimate import Measured
+from heldout.core.result import Result
+from heldout.core.wording import listed, quoted
+from heldout.data.task import Task
+
+Verdict = Literal["best", "tied", "worse"]
+
+
+@dataclass(frozen=True)
+class Standing:
+    """One model's place.
+
+    Attributes
+    ----------
+    difference
+        This model's metric minus the leader's; None for the leader.
+    p_value, p_unadjusted
+        The paired test against the leader, with and without allowing for the other comparisons.
+    rows_to_settle
+        For a tie, about how many rows in all would show this difference four times in five.
+    """
+
+    name: str
+    estimate: Measured
+    verdict: Verdict
+    difference: Measured | None = None
+    p_value: float | None = None
+    p_unadjusted: float | None = None
+    rows_to_settle: int | None = None
+
+    def to_dict(self) -> dict[str, Any]:
+        difference = self.difference and self.difference.to_dict()
+        return {**vars(self), "estimate": self.estimate.to_dict(), "difference": difference}
+
+
+@dataclass(frozen=True, repr=False)
+class Comparison(Result):
+    """Models on the same rows, best first. `comparison["forest"]` is one model's standing.
+
+    Attributes
+    ----------
+    corrected
+        The best model's score, allowing for its having been picked as the best of `tried`.
+    flattery
+        How much better its raw score looks than the corrected one.
+    """
+
+    layout = "compare"
+
+    metric: str
+    title: str
+    higher_is_better: bool
+    task: Task
+    rows: int
+    level: float
+    tried: int
+    models: tuple[Standing, ...]
+    corrected: Measured
+    flattery: float | None
+    notes: tuple[str, ...] = ()
+
+    @property
+    def best(self) -> str:
+        return self.models[0].name
+
+    def __getitem__(self, name: str) -> Standing:
+        for model in self.models:
+            if model.name == name:
+                return model
+        raise KeyError(f"{quoted(name)} is not among {listed(m.name for m in self.models)}.")
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            **vars(self),
+            "best": self.best,
+            "corrected": self.corrected.to_dict(),
+            "models": [model.to_dict() for model in self.models],
+            "notes": list(self.notes),
+        }
+
+    def to_frame(self) -> pl.DataFrame:
+        ends = ("value", "low", "high")
+        gaps = ["difference", "difference_low", "difference_high"]
+        rows = [
+            [
+                model.name,
+                model.verdict,
+                *(
+                    getattr(x, end, None)
+                    for x in (model.estimate, model.difference)
+                    for end in ends
+                ),
+                model.p_value,
+                model.rows_to_settle,
+            ]
+            for model in self.models
+        ]
+        schema = {
+            **dict.fromkeys(["model", "verdict"], pl.String),
+            **dict.fromkeys([*ends, *gaps, "p_value"], pl.Float64),
+            "rows_to_settle": pl.Int64,
+        }
+        return pl.DataFrame(rows, schema, orient="row")

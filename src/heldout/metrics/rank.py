@@ -1,0 +1,154 @@
+"""Ranking models on the same rows: paired differences, verdicts and the winner's curse."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import replace
+
+import numpy as np
+
+from heldout.core.errors import InputError
+from heldout.core.estimate import Estimate, Measured, Undefined
+from heldout.core.wording import count, option
+from heldout.metrics.comparison import Comparison, Standing, Verdict
+from heldout.metrics.definition import Metric
+from heldout.metrics.measure import check_level, design_words, is_dependent, measure
+from heldout.metrics.predictions import Sample, remembered
+from heldout.metrics.registry import find_metric
+from heldout.stats.paired import mcnemar, paired_t
+from heldout.stats.sizes import rows_to_settle
+from heldout.stats.spread import Moments, Spread
+from heldout.stats.winner import luck, sidak_level
+
+_FEW = 10  # rows that make up a variance, below which it is poorly known
+_MOST_TRIED = 10**9
+
+
+def rank(
+    samples: Mapping[str, Sample], metric: object, *, level: float = 0.95, tried: int | None = None
+) -> Comparison:
+    """Rank models by one metric. Of equal scores the earlier wins, and undefined ones come last.
+
+    `tried` counts every model that was ever tried on these rows, those given here included.
+    """
+    check_level(level)
+    if tried is not None and not 1 <= tried <= _MOST_TRIED:
+        raise InputError(f"{option('tried', tried)} must be a count from 1 to {_MOST_TRIED:,}.")
+    first = next(iter(samples.values()))
+    chosen = find_metric(metric, first.task)
+    sign = 1 if chosen.higher_is_better else -1
+    estimates = {name: measure(sample, chosen, level) for name, sample in samples.items()}
+    merits = {name: sign * e.value for name, e in estimates.items() if e.value is not None}
+    best, *others = sorted(samples, key=lambda name: -merits.get(name, -math.inf))
+    # The data picked the leader, so any pair of models could have been the one compared.
+    pairs = max(math.comb(len(merits), 2), 1)
+    standings = [Standing(best, estimates[best], "best")] + [
+        _standing(name, estimates[name], samples[name], samples[best], chosen, level, pairs)
+        for name in others
+    ]
+    tried = max(tried or 0, len(samples))
+    corrected, flattery = estimates[best], None
+    if isinstance(corrected, Estimate) and corrected.low is not None:
+        parts = np.array([_with_spread(samples[name], chosen)[1].parts for name in merits])
+        with np.errstate(all="ignore"):
+            covariance = np.nan_to_num(parts @ parts.T, posinf=0, neginf=0)
+        lucky = luck(np.array([*merits.values()]), covariance, tried - len(samples) + len(merits))
+        corrected = _corrected(corrected, samples[best], chosen, lucky, level, tried)
+        flattery = merits[best] - sign * corrected.value
+    return Comparison(
+        chosen.name,
+        chosen.title,
+        sign > 0,
+        first.task,
+        first.rows,
+        level,
+        tried,
+        tuple(standings),
+        corrected,
+        flattery,
+    )
+
+
+def difference(
+    a: Sample, b: Sample, metric: object, *, level: float = 0.95, comparisons: int = 1
+) -> tuple[Measured, float | None]:
+    """The metric of `a` minus that of `b` on the same rows, and the p-value of no difference.
+
+    Both allow for this being one of so many `comparisons`. Where nothing can be tested, p is None.
+    """
+    found, p_value = _paired(a, b, find_metric(metric, a.task), 1 - (1 - level) / comparisons)
+    return found, None if p_value is None else min(p_value * comparisons, 1.0)
+
+
+@remembered
+def _with_spread(sample: Sample, metric: Metric) -> tuple[float, Spread]:
+    with np.errstate(all="ignore"):
+        value = metric.value(sample)
+        return value, metric.spread(sample, value)
+
+
+@remembered
+def _gap_moments(a: Sample, b: Sample, metric: Metric) -> Moments:
+    (one, spread), (other, other_spread) = _with_spread(a, metric), _with_spread(b, metric)
+    with np.errstate(all="ignore"):
+        return metric.paired_spread(spread, other_spread, (one, other)).moments()
+
+
+def _paired(a: Sample, b: Sample, metric: Metric, level: float) -> tuple[Measured, float | None]:
+    one, other = measure(a, metric, None), measure(b, metric, None)
+    if isinstance(one, Undefined):
+        return one, None
+    if isinstance(other, Undefined):
+        return other, None
+    gap = one.value - other.value
+    if a.units < 2:
+        return Estimate(gap, None, None, "no interval from one row or group", a.rows), None
+    approximate = is_dependent(a)
+    if metric.name == "accuracy" and a.weights is None and a.groups is None:
+        right, also = a.predicted == a.truth, b.predicted == b.truth
+        wins, losses = int((right & ~also).sum()), int((also & ~right).sum())
+        method, (low, high, p_value) = "exact McNemar", mcnemar(wins, losses, a.rows, level)
+    else:
+        moments = _gap_moments(a, b, metric)
+        approximate |= moments.carriers < _FEW
+        method = metric.paired_method()
+        low, high, p_value = paired_t(gap, moments, level, skewed=metric.heavy_tailed)
+    if not math.isfinite(high - low):
+        return Estimate(gap, None, None, "no interval: the rows vary too widely", a.rows), None
+    widest = metric.bounds[1] - metric.bounds[0]
+    low, high = max(min(low, gap), -widest), min(max(high, gap), widest)
+    return Estimate(gap, low, high, method + design_words(a), a.rows, approximate), p_value
+
+
+def _standing(
+    name: str,
+    estimate: Measured,
+    sample: Sample,
+    leader: Sample,
+    metric: Metric,
+    level: float,
+    pairs: int,
+) -> Standing:
+    strict = 1 - (1 - level) / pairs
+    gap, unadjusted = _paired(sample, leader, metric, strict)
+    if gap.value is None or unadjusted is None:
+        nothing_leads = measure(leader, metric, None).value is None
+        verdict: Verdict = "worse" if gap.value is None and not nothing_leads else "tied"
+        return Standing(name, estimate, verdict, gap)
+    p_value = min(unadjusted * pairs, 1.0)
+    if p_value < 1 - level:
+        return Standing(name, estimate, "worse", gap, p_value, unadjusted)
+    error = _gap_moments(sample, leader, metric).error
+    rows = rows_to_settle(gap.value, error, sample.rows, strict)
+    return Standing(name, estimate, "tied", gap, p_value, unadjusted, rows)
+
+
+def _corrected(
+    raw: Estimate, sample: Sample, metric: Metric, lucky: float, level: float, tried: int
+) -> Estimate:
+    wide = measure(sample, metric, sidak_level(level, tried))
+    if tried == 1 or wide.low is None or wide.high is None:
+        return raw
+    method = f"best of {count(tried, 'model')}: bias-corrected, Šidák on {raw.method}"
+    if metric.higher_is_better:
+        return replace(raw, value=max(raw.value - lucky, wide.low), low=wide.low, method=method)
+    return replace(raw, value=min(raw.value + lucky, wide.high), high=wide.high, method=method)

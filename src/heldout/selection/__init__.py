@@ -1,1 +1,0 @@
-"""Choosing between models: compare, diagnose and sweep."""

@@ -1,1 +1,0 @@
-"""Files and frames in, and what a table shows by itself."""
