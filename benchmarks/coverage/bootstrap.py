@@ -28,7 +28,7 @@ def _values(sample, metric, weights):
         actual, predicted = hot[sample.truth], hot[sample.predicted.astype(int)]
         return metric.of(Margins(*(weights @ x for x in (actual * predicted, actual, predicted))))
     if isinstance(metric, Area):
-        if sample.task == "binary":
+        if sample.task.name == "binary":
             return _area(sample.truth == 1, sample.scores, weights, metric.is_auc)
         columns = enumerate(sample.scores.T)
         return np.mean([_area(sample.truth == c, s, weights, metric.is_auc) for c, s in columns], 0)

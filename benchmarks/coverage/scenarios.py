@@ -6,7 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import expit, softmax
 
-from heldout.metrics.predictions import Sample
+from heldout.data.task import Binary, Multiclass, Regression
+from heldout.metrics.predictions import Predictions
 
 GROUP_SIZE = 10
 
@@ -20,7 +21,7 @@ def binary(prevalence, gap, *, spread=1.0, ties=False, missed=0.0):
         signal = noise * np.where(truth, spread, 1) + gap * visible
         signal = signal.round() if ties else signal
         odds = gap * (signal - gap / 2) + np.log(prevalence / (1 - prevalence))
-        return {"task": "binary", "truth": truth, "scores": expit(odds), "classes": ("0", "1")}
+        return {"task": Binary(), "truth": truth, "scores": expit(odds)}
 
     return draw
 
@@ -31,8 +32,8 @@ def multiclass(shares, gap):
         own = np.eye(len(shares))[truth]
         signal = np.where(own, noise[:, None] + gap, random.normal(size=own.shape))
         scores = softmax(gap * signal + np.log(shares), axis=1)
-        classes = tuple(map(str, range(len(shares))))
-        return {"task": "multiclass", "truth": truth, "scores": scores, "classes": classes}
+        task = Multiclass(tuple(map(str, range(len(shares)))))
+        return {"task": task, "truth": truth, "scores": scores}
 
     return draw
 
@@ -40,7 +41,7 @@ def multiclass(shares, gap):
 def regression(shape):
     def draw(random, noise, chance):
         prediction = 10 + 10 * chance
-        return {"task": "regression", "truth": prediction + shape(noise), "prediction": prediction}
+        return {"task": Regression(), "truth": prediction + shape(noise), "prediction": prediction}
 
     return draw
 
@@ -97,13 +98,13 @@ class Scenario:
         drawn = [
             self.population(random, n * s, chance) for n, s in zip(noises, noisiness, strict=True)
         ]
-        if drawn[0]["task"] == "regression":  # one truth, and each model's own errors
+        if drawn[0]["task"] == Regression():  # one truth, and each model's own errors
             truth = drawn[0]["truth"] if len(drawn) == 1 else drawn[0]["prediction"]
             drawn = [
                 {**d, "truth": truth, "prediction": truth - d["truth"] + d["prediction"]}
                 for d in drawn
             ]
-        return [Sample(**model, **design) for model in drawn]
+        return [Predictions(**model, **design) for model in drawn]
 
 
 _EVEN, _NORMAL = binary(0.5, 1.5), regression(lambda noise: noise)

@@ -59,7 +59,7 @@ def single(scenario, repeats, sizes=SIZES, population=POPULATION):
     """The bootstrap is run on the first quarter of the samples."""
     random = np.random.default_rng(2)
     everyone = scenario.sample(random, population)
-    metrics = [find_metric(name, everyone.task) for name in METRICS[everyone.task].split()]
+    metrics = [find_metric(name, everyone.task) for name in METRICS[everyone.task.name].split()]
     truths = _truths(everyone, metrics)
     for rows in sizes:
         ours, theirs = [], []
@@ -79,7 +79,7 @@ def paired(scenario, repeats, sizes=SIZES, population=POPULATION):
     """Coverage of the difference between unequal models, and false verdicts between equal ones."""
     random = np.random.default_rng(3)
     better, worse = scenario.models(random, population, [1, 1.2])
-    metrics = PAIRED[better.task].split()
+    metrics = PAIRED[better.task.name].split()
     truths = _truths(better, metrics) - _truths(worse, metrics)
     for rows in sizes:
         gaps, false = [], np.zeros(len(metrics))

@@ -20,8 +20,8 @@ if TYPE_CHECKING:
     from heldout.splits.folds import Folds as Folds
     from heldout.splits.plan import plan as plan
     from heldout.splits.split import split as split
+    from heldout.study.commands import sweep as sweep
     from heldout.study.study import Study as Study
-    from heldout.study.sweep import sweep as sweep
 
 # Loaded on first use, so that `import heldout` does not wait for Polars or scikit-learn.
 _HOMES = {
@@ -42,7 +42,7 @@ _HOMES = {
     "plan": "splits.plan",
     "score": "metrics.score",
     "split": "splits.split",
-    "sweep": "study.sweep",
+    "sweep": "study.commands",
 }
 __all__ = list(_HOMES)
 __version__ = "0.1.0"

@@ -1,17 +1,20 @@
 """Parts split elsewhere, the command, and bad input."""
 
+from typing import get_args
+
 import numpy as np
 import polars as pl
 import pytest
 
 import heldout
-from heldout.checks.registry import CHECKS
+from heldout.checks.evidence import ClassSize, Crossing
+from heldout.checks.finding import Code
 
 
 def test_entities_across_parts_fail_and_whole_ones_pass(visits):
     crossed = heldout.audit(visits[:450], visits[450:], target="y")
     assert crossed["group_leak"].status == "failed"
-    assert crossed["group_leak"].message.startswith("By `code`, 150 of 150 held-out rows")
+    assert crossed["group_leak"].evidence == (Crossing("group", "code", 150, 150),)
     whole = visits.sort("code")
     assert heldout.audit(whole[:450], whole[450:], target="y")["group_leak"].status == "passed"
 
@@ -19,7 +22,7 @@ def test_entities_across_parts_fail_and_whole_ones_pass(visits):
 def test_training_rows_later_than_held_out_ones_fail(drifting):
     backwards = heldout.audit(drifting[150:], drifting[:150], target="y")["time_leak"]
     assert backwards.status == "failed"
-    assert "150 of 150 held-out rows" in backwards.message
+    assert backwards.evidence == (Crossing("time", "when", 150, 150),)
     # The cut falls within a day, which is not the future.
     assert heldout.audit(drifting[:451], drifting[451:], target="y")["time_leak"].status == "passed"
 
@@ -56,9 +59,9 @@ def test_a_random_split_shows_no_shift(honest, seed):
 def test_a_class_that_training_never_saw(labelled):
     test = labelled[580:].with_columns(y=pl.when(pl.row_index() < 8).then(2).otherwise("y"))
     result = heldout.audit(labelled[:580], test, target="y")
-    assert "`2` (8 rows, none in training)" in result["rare_class"].message
+    assert result["rare_class"].evidence[0] == ClassSize("2", 8, 8, False, False)
     assert result["small_sample"].status == "warning"
-    assert "20 rows" in result["small_sample"].message
+    assert result["small_sample"].evidence[0].rows == 20
 
 
 @pytest.mark.parametrize(("rows", "status"), [(32, "passed"), (29, "warning")])
@@ -85,7 +88,7 @@ def test_the_command_fails_then_passes_on_its_own_advice(cli, labelled, tmp_path
 def test_json_has_every_check_and_the_split(cli, visits, tmp_path):
     visits.write_csv(tmp_path / "t.csv")
     document = cli("audit", "t.csv", "--target", "y", "--json").json
-    assert {found["code"] for found in document["findings"]} == {check.code for check in CHECKS}
+    assert {found["code"] for found in document["findings"]} == set(get_args(Code))
     assert "fixed" not in {found["status"] for found in document["findings"]}
     assert document["split"] == {"strategy": "group", "group": "code", "time": None}
 
@@ -107,7 +110,7 @@ def test_the_command_takes_files_whose_types_differ(cli, labelled, tmp_path):
         (1, {"time": "kind"}, "`kind`"),
         (1, {"split": "group"}, "Name one with group="),
         (1, {"split": "group_time", "group": "kind"}, "Name one with time="),
-        (1, {"split": "sideways"}, "split= must be"),
+        (1, {"split": "sideways"}, "is unknown"),
     ],
 )
 def test_bad_options_are_refused(honest, files, options, message):
@@ -117,4 +120,15 @@ def test_bad_options_are_refused(honest, files, options, message):
 
 def test_the_manual_covers_every_check(penguins):
     manual = (penguins.parent.parent / "docs" / "audit.md").read_text()
-    assert [check.code for check in CHECKS if f"`{check.code}`" not in manual] == []
+    assert [code for code in get_args(Code) if f"`{code}`" not in manual] == []
+
+
+def test_json_holds_a_finding_as_data_and_as_words(cli, labelled):
+    labelled.with_columns(z=pl.col("y")).write_csv("t.csv")
+    finding = cli("audit", "t.csv", "--target", "y", "--json").json["findings"][0]
+    assert finding["evidence"] == [
+        {"kind": "recoded", "columns": ["z"], "target": "y", "rows": 600}
+    ]
+    assert finding["effect"]["leaky"] == 1 > finding["effect"]["honest"]
+    assert finding["remedy"] == {"action": "ask_known", "options": {"drop": ["z"], "accept": ["z"]}}
+    assert finding["fix"] == "If not, --drop z; if so, --accept z."

@@ -3,8 +3,8 @@ import polars as pl
 import pytest
 
 import heldout
-from heldout.checks.design import choose_design
-from heldout.data.target import read_target
+from heldout.data.dataset import Dataset
+from heldout.data.roles import Roles
 
 CHANGES = {
     "none": ("duplicates", pl.col("a")),
@@ -14,7 +14,11 @@ CHANGES = {
 
 
 def design(frame):
-    return choose_design(frame, read_target(frame["y"]))
+    return Dataset.of(frame, Roles(target="y"))
+
+
+def repeats(finding):
+    return finding.evidence[0].repeats, finding.evidence[0].rows
 
 
 def assert_joined_exactly(labels, originals):
@@ -24,14 +28,13 @@ def assert_joined_exactly(labels, originals):
 
 
 @pytest.mark.parametrize("change", CHANGES)
-def test_copies_behind_an_id_are_kept_together(honest, change):
+def test_copies_behind_an_id_are_kept_together(honest, change, tmp_path):
     code, changed = CHANGES[change]
     frame = pl.concat([honest, honest[:90].with_columns(changed)]).with_row_index("n")
-    made = design(frame)
-    assert_joined_exactly(made.copies, np.arange(90))
-    found = next(found for found in made.findings if found.code == code)
-    assert found.status == "fixed"
-    assert found.message.startswith("90 of 690 rows")
+    assert_joined_exactly(design(frame).copies, np.arange(90))
+    findings = heldout.Study(tmp_path / "s", frame, target="y").report().findings
+    (found,) = [finding for finding in findings if finding.code == code]
+    assert (found.status, *repeats(found)) == ("fixed", 90, 690)
 
 
 @pytest.mark.parametrize("change", CHANGES)
@@ -40,7 +43,7 @@ def test_copies_across_files_fail(honest, change):
     test = pl.concat([honest[500:], honest[:25].with_columns(changed)]).drop("y")
     found = heldout.audit(honest[:500], test, target="y")[code]
     assert found.status == "failed"
-    assert found.message.startswith("25 of 125 held-out rows")
+    assert repeats(found) == (25, 125)
 
 
 def test_copies_within_one_part_pass(honest):
@@ -51,7 +54,7 @@ def test_copies_within_one_part_pass(honest):
 def test_conflicting_targets_are_counted(honest):
     again = honest[:40].with_columns(y=pl.col("y") + (pl.row_index() < 7))
     found = heldout.audit(pl.concat([honest, again]), target="y")["duplicates"]
-    assert "7 sets with differing targets" in found.message
+    assert found.evidence[0].conflicts == 7
 
 
 @pytest.mark.parametrize(
@@ -64,7 +67,7 @@ def test_a_few_repeats_in_coarse_columns_pass_unless_they_flatter(random, is_noi
     once = frame.with_columns(y=y, a=pl.col("a") > 9)
     found = heldout.audit(pl.concat([once, once[:copies]]), target="y")["duplicates"]
     assert found.status == status
-    assert found.message.startswith(f"{copies} of {600 + copies} rows")
+    assert repeats(found) == (copies, 600 + copies)
 
 
 def test_reworded_texts_are_joined_and_a_shared_footer_joins_nothing(honest, random):
@@ -90,3 +93,33 @@ def test_one_copy_is_found_far_beyond_the_models_sample(random):
     labels = design(pl.concat([frame, frame[31_415]])).copies
     assert labels[-1] == labels[31_415]
     assert len(set(labels)) == 50_000
+
+
+@pytest.mark.parametrize("change", CHANGES)
+def test_the_split_that_the_audit_advises_passes_it(cli, honest, change):
+    code, changed = CHANGES[change]
+    pl.concat([honest, honest[:300].with_columns(changed)]).write_csv("rows.csv")
+    frame = pl.read_csv("rows.csv")
+    assert (
+        heldout.audit(frame[:600], frame[600:], target="y")[code].remedy.action == "remove_copies"
+    )
+    cli("split", "rows.csv", "--target", "y", "--out", "parts")
+    parts = [f"parts/{part}.csv" for part in ("train", "validation", "test")]
+    assert repeats(heldout.audit(*parts, target="y")[code]) == (0, 270)
+
+
+@pytest.mark.parametrize("as_array", [False, True])
+def test_a_long_table_keeps_its_jittered_copies_together(random, as_array):
+    rows = random.normal(size=(120_000, 6))
+    rows = np.vstack([rows, rows[:6_000] + random.normal(0, 1e-3, (6_000, 6))])
+    parts = heldout.split(rows if as_array else pl.DataFrame(rows)).parts
+    assert np.mean(parts[:6_000] == parts[-6_000:]) > 0.995
+
+
+@pytest.mark.parametrize("roles", [{}, {"group": "shop"}, {"id": "shop"}, {"drop": "a"}])
+def test_split_and_a_study_give_the_same_parts(honest, random, tmp_path, roles):
+    again = honest[:90].with_columns(CHANGES["jitter"][1])
+    frame = pl.concat([honest, again]).with_columns(shop=random.integers(0, 400, 690))
+    frame = frame if "shop" in roles.values() else frame.drop("shop")
+    study = heldout.Study(tmp_path / "s", frame, target="y", **roles)
+    assert study.train.equals(heldout.split(frame, target="y", **roles).train)

@@ -1,31 +1,34 @@
 """What a split must respect, and the two calls through which a study learns it."""
 
-from dataclasses import replace
-
 import numpy as np
 import polars as pl
 import pytest
 
 import heldout
-from heldout.checks.design import choose_design
-from heldout.checks.inspect import inspect
-from heldout.data.target import read_target
+from heldout.checks.survey import before_split, under_split
+from heldout.data.dataset import Dataset
+from heldout.data.roles import Roles
 from heldout.files.load import load
+from heldout.splits.resampling import Resampling
+
+
+def surveyed(frame, strategy=None, parts=None, **roles):
+    dataset = Dataset.of(load(frame).frame, Roles(target="y", **roles), parts=parts, sealed=True)
+    return before_split(dataset, Resampling(split=strategy), enforced=True)
 
 
 def design(frame, **options):
-    frame = load(frame).frame
-    made = choose_design(frame, read_target(frame["y"]), **options)
-    return made, {found.code: found for found in made.findings}
+    """The roles that a study would split by, and its findings by their code."""
+    dataset, findings = surveyed(frame, **options)
+    return dataset.roles, {finding.code: finding for finding in findings}
 
 
 def test_an_entity_is_found_without_a_telling_name(visits):
     made, found = design(visits)
     assert (made.group, made.time, found["group_leak"].status) == ("code", None, "fixed")
-    assert (
-        "600 rows share 60 values of `code`, each with one `height`" in found["group_leak"].message
-    )
-    assert "split='random'" in found["group_leak"].fix
+    (entity,) = found["group_leak"].evidence
+    assert (entity.rows, entity.values, entity.fixed) == (600, 60, ("height",))
+    assert found["group_leak"].remedy.options == {"split": ("random",)}
 
 
 def test_dates_typed_as_text_or_as_numbers_are_split_by(drifting):
@@ -39,7 +42,7 @@ def test_dates_typed_as_text_or_as_numbers_are_split_by(drifting):
 def test_an_overruled_split_still_warns_with_its_price(request, table, code):
     made, found = design(request.getfixturevalue(table), strategy="random")
     assert (made.group, made.time, found[code].status) == (None, None, "warning")
-    assert "split at random" in found[code].price
+    assert found[code].effect.leaky > found[code].effect.honest + 0.1
 
 
 def test_a_named_column_comes_first_and_the_found_one_is_asked_about(visits):
@@ -88,36 +91,32 @@ def test_a_birth_date_forces_nothing(honest, random, name):
 def test_dates_with_gaps_are_asked_about(drifting):
     made, found = design(drifting.with_columns(pl.when(pl.row_index() % 50 > 0).then("when")))
     assert (made.time, found["time_leak"].status) == (None, "warning")
-    assert "12 have none" in found["time_leak"].message
+    assert found["time_leak"].evidence[0].missing == 12
 
 
 def test_ids_are_kept_from_models_unless_accepted(honest):
     frame = honest.with_row_index("n")
-    made, found = design(frame)
-    assert (made.ids, found["id_column"].status) == (("n",), "fixed")
-    assert "accept='n'" in found["id_column"].fix
-    assert design(frame, accept=["n"])[0].ids == ()
+    dataset, (*_, finding) = surveyed(frame)
+    assert (dataset.ids, "n" in dataset.features, finding.status) == (("n",), False, "fixed")
+    assert finding.remedy.options == {"accept": ("n",)}
+    assert "n" in surveyed(frame, accept=("n",))[0].features
 
 
 def test_a_fixed_split_is_judged_without_its_test_targets(visits, random):
     frame = pl.concat([visits, visits[:60]]).with_row_index("n")
     parts = np.repeat([0, 1, 2], [400, 100, 160])
     changed = frame.with_columns(y=np.where(parts == 2, random.normal(size=660), frame["y"]))
-    made, found = design(frame, parts=parts)
-    assert made.findings == design(changed, parts=parts)[0].findings
-    assert made.group is None
+    _, found = design(frame, parts=parts)
+    assert found == design(changed, parts=parts)[1]
     assert found["group_leak"].status == found["duplicates"].status == "failed"
 
 
 def test_inspection_sees_a_leak_and_a_shift_in_the_sealed_rows(labelled):
-    frame, target = labelled.with_columns(z=pl.col("y")), read_target(labelled["y"])
-    findings = inspect(
-        frame[:500],
-        replace(target, values=target.values[:500]),
-        features=["a", "b", "c", "d", "z"],
-        parts=np.repeat([0, 1], [400, 100]),
-        sealed=frame[500:].drop("y").with_columns(pl.col("b") + 2),
-    )
+    is_test = pl.row_index() >= 500
+    frame = labelled.with_columns(z=pl.col("y"), b=pl.col("b") + 2 * is_test)
+    parts = np.repeat([0, 1, 2], [400, 100, 100])
+    dataset = Dataset.of(frame, Roles(target="y"), parts=parts, sealed=True)
+    findings = under_split(dataset, 0, enforced=True)
     raised = {(f.code, f.status, f.columns) for f in findings if f.status != "passed"}
     assert raised == {("target_leak", "failed", ("z",)), ("shift", "warning", ("b",))}
 
@@ -141,3 +140,20 @@ def test_a_study_does_not_ask_about_its_time_column(drifting, tmp_path):
     report = heldout.Study(tmp_path / "s", drifting, target="y", time="when").report()
     assert "when" in report.to_dict()["features"]
     assert all("when" not in it.columns for it in report.open_questions)
+
+
+def test_a_birth_date_of_a_narrow_span_is_not_taken_for_the_time_of_events(honest, random):
+    days = np.sort(random.integers(0, 5 * 365, 600))
+    born = pl.Series(np.datetime64("2010-01-01") + days.astype("m8[D]"))
+    children = honest.with_columns(y=pl.col("y") - days / 200)
+    assert design(children.with_columns(born=born))[1]["time_leak"].status == "passed"
+    assert design(children.with_columns(seen=born))[0].time == "seen"
+
+
+def test_a_leak_does_not_hide_what_an_entity_costs(visits):
+    assert design(visits.with_columns(again=pl.col("y") * 2))[0].group == "code"
+
+
+def test_plain_years_under_a_drift_are_asked_about(drifting):
+    made, found = design(drifting.drop("when").with_columns(year=2011 + pl.row_index() // 60))
+    assert (made.time, found["time_leak"].remedy.action) == (None, "ask_split")

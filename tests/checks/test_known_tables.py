@@ -17,8 +17,8 @@ def raised(result, code=None):
 def test_titanic_fails_boat_and_body(shared):
     result = heldout.audit(shared / "titanic3.csv", target="survived")
     assert raised(result, "target_leak") == {("failed", frozenset({"boat", "body"}))}
-    assert "486 rows, 477 of class `1`" in result["target_leak"].message
-    assert "121 rows, all of class `0`" in result["target_leak"].message
+    cells = [(it.cells, it.rows, it.usual, it.usual_rows) for it in result["target_leak"].evidence]
+    assert cells == [("filled", 486, "1", 477), ("filled", 121, "0", 121)]
 
 
 def test_titanic_is_calm_once_they_are_dropped(shared):
@@ -48,8 +48,8 @@ def test_parkinsons_splits_by_subject_even_if_it_is_dropped(shared, drop):
 
 def test_wine_counts_its_copies(shared):
     result = heldout.audit(shared / "winequality-red.csv", target="quality")
-    assert result["duplicates"].message.startswith("240 of 1,599 rows")
-    assert "`3` (10 rows)" in result["rare_class"].message
+    assert (result["duplicates"].evidence[0].repeats, result.rows) == (240, 1_599)
+    assert [(it.label, it.rows) for it in result["rare_class"].evidence] == [("3", 10), ("8", 18)]
 
 
 def test_bank_warns_of_duration_only(shared):

@@ -1,5 +1,3 @@
-import re
-
 import numpy as np
 import polars as pl
 import pytest
@@ -22,40 +20,54 @@ def test_honest_tables_raise_nothing(honest, labelled):
 @pytest.mark.parametrize(
     ("leak", "evidence"),
     [
-        (y.replace_strict({0: "kept", 1: "left"}), "matches `y`"),
-        (y + pl.col("a") ** 2 / 100, "alone explains"),
-        (pl.when(y == 1).then(pl.col("a")), "is filled in"),
-        (pl.when((y == 1) & (pl.row_index() % 3 == 0)).then(pl.col("a")), "all of class `1`"),
-        (pl.when(pl.row_index() % 3 == 0).then(y).otherwise(9), "2 values of `z` settle the class"),
+        (y.replace_strict({0: "kept", 1: "left"}), {"kind": "recoded", "rows": 600}),
+        (y + pl.col("a") ** 2 / 100, {"kind": "explains", "has_gaps": False}),
+        (pl.when(y == 1).then(pl.col("a")), {"cells": "filled", "usual": "1"}),
+        (
+            pl.when((y == 1) & (pl.row_index() % 3 == 0)).then(pl.col("a")),
+            {"cells": "filled", "usual": "1"},
+        ),
+        (
+            pl.when(pl.row_index() % 3 == 0).then(y).otherwise(9),
+            {"kind": "settling_values", "values": 2, "rows": 200},
+        ),
     ],
 )
 def test_a_column_that_gives_the_class_away(labelled, leak, evidence):
     found = finding(labelled.with_columns(z=leak))
     assert (found.status, found.columns) == ("failed", ("z",))
-    assert evidence in found.message
+    assert evidence.items() <= found.to_dict()["evidence"][0].items()
 
 
 @pytest.mark.parametrize(
     ("leak", "columns", "evidence"),
     [
-        (y.log(), {"z"}, "alone explains"),
-        (y > 52, {"z"}, "into 2 ranges"),
-        (pl.when(pl.row_index() % 5 == 0).then(y).otherwise(0), {"z"}, "in 120 of 600 rows"),
-        (pl.when(pl.row_index() % 4 == 0).then(y**2), {"z"}, "where it is filled in, 150 rows"),
-        (y - pl.col("other"), {"z", "other"}, "exact sum"),
-        (y + pl.col("other") + (pl.row_index() < 30), {"z", "other"}, "in 570 of 600 rows"),
-        (y / pl.col("other"), {"z", "other"}, "exact product"),
+        (y.log(), {"z"}, {"kind": "explains", "has_gaps": False}),
+        (y > 52, {"z"}, {"bands": 2}),
+        (
+            pl.when(pl.row_index() % 5 == 0).then(y).otherwise(0),
+            {"z"},
+            {"kind": "equal", "rows": 120},
+        ),
+        (pl.when(pl.row_index() % 4 == 0).then(y**2), {"z"}, {"has_gaps": True, "rows": 150}),
+        (y - pl.col("other"), {"z", "other"}, {"operation": "sum", "rows": 600}),
+        (
+            y + pl.col("other") + (pl.row_index() < 30),
+            {"z", "other"},
+            {"operation": "sum", "rows": 570},
+        ),
+        (y / pl.col("other"), {"z", "other"}, {"operation": "product"}),
     ],
 )
 def test_columns_that_give_a_quantity_away(honest, random, leak, columns, evidence):
     found = finding(honest.with_columns(other=random.uniform(1, 90, 600)).with_columns(z=leak))
     assert (found.status, set(found.columns)) == ("failed", columns)
-    assert evidence in found.message
+    assert evidence.items() <= found.to_dict()["evidence"][0].items()
 
 
 def test_the_price_is_the_score_with_and_without(honest):
-    price = finding(honest.with_columns(z=y * 2)).price
-    using, without = map(float, re.findall(r"\d\.\d+", price))
+    price = finding(honest.with_columns(z=y * 2)).effect
+    using, without = price.leaky, price.honest
     assert using > 0.95
     # The honest columns explain 8 of the 12 units of variance.
     assert without == pytest.approx(8 / 12, abs=0.15)
@@ -72,7 +84,7 @@ def test_a_column_filled_in_only_for_high_quantities_asks(honest):
     high = (y > y.median()) & (pl.row_index() % 4 == 0)
     found = finding(honest.with_columns(z=pl.when(high).then(1.5)))
     assert (found.status, found.columns) == ("warning", ("z",))
-    assert "`z` is filled in for" in found.message
+    assert found.evidence[0].medians[0] > found.evidence[0].medians[1]
     anywhere = honest.with_columns(z=pl.when(pl.row_index() % 8 == 0).then(1.5))
     assert finding(anywhere).status == "passed"
 
@@ -81,7 +93,7 @@ def test_values_that_settle_the_class_in_few_rows_ask(labelled):
     frame = pl.concat([labelled] * 2).with_columns(a=pl.row_index().hash() / 1e19, b=0, c=1, d=2)
     found = finding(frame.with_columns(z=pl.when(pl.row_index() % 14 == 0).then(y).otherwise(9)))
     assert (found.status, found.columns) == ("warning", ("z",))
-    assert "2 values of `z` settle the class in 86 rows" in found.message
+    assert (found.evidence[0].values, found.evidence[0].rows) == (2, 86)
 
 
 def test_a_clock_may_carry_the_score_but_not_the_same_values_out_of_order(honest):
@@ -111,7 +123,7 @@ def test_a_leak_in_a_rare_class_survives_sampling(random):
     frame = pl.DataFrame(random.normal(size=(40_000, 3))).with_columns(y=rare)
     found = finding(frame.with_columns(z=pl.when(y).then(1.5)))
     assert (found.status, found.columns) == ("failed", ("z",))
-    assert "80 rows, all of class" in found.message
+    assert (found.evidence[0].rows, found.evidence[0].usual_rows) == (80, 80)
 
 
 def test_too_few_groups_to_fold_by_do_not_hide_a_leak(labelled):

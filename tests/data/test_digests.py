@@ -3,8 +3,9 @@ from datetime import date
 import numpy as np
 import polars as pl
 
-from heldout.data.digests import mix, row_digests
+from heldout.data.digests import row_digests
 from heldout.files.load import load
+from heldout.stats.codes import mix
 
 FRAME = pl.DataFrame(
     {

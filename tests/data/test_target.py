@@ -28,7 +28,7 @@ from heldout.files.load import load
     ],
 )
 def test_the_task_is_guessed(values, task):
-    assert read_target(pl.Series(values)).task == task
+    assert read_target(pl.Series(values)).task.name == task
 
 
 @pytest.mark.parametrize(
@@ -43,7 +43,7 @@ def test_the_task_is_guessed(values, task):
 )
 def test_reference_targets(shared, file, name, task, positive):
     target = read_target(load(shared / f"{file}.csv", labels=[name]).frame[name].drop_nulls())
-    assert (target.task, target.positive) == (task, positive)
+    assert (target.task.name, target.task.positive) == (task, positive)
 
 
 @pytest.mark.parametrize(
@@ -105,7 +105,7 @@ def test_labels_agree_across_types_and_otherwise_stay_exact():
 
 
 def test_the_positive_class_may_be_spelt_as_a_bit():
-    assert read_target(pl.Series([True, False, True]), positive=0).positive == "false"
+    assert read_target(pl.Series([True, False, True]), positive=0).task.positive == "false"
 
 
 @pytest.mark.parametrize("rare", [["late"], [f"rare {at}" for at in range(300)], [7]])

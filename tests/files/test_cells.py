@@ -8,7 +8,7 @@ import polars as pl
 import pytest
 
 from heldout import InputError, ReadOptions
-from heldout.files.dates import as_times
+from heldout.data.times import as_times
 from heldout.files.load import load
 
 
@@ -24,7 +24,7 @@ def read(tmp_path):
         table = load(
             path, ReadOptions(**options), labels=["x"] * label, like={"x": like} if like else None
         )
-        return table.frame["x"].to_list(), " ".join(table.notes)
+        return table.frame["x"].to_list(), " ".join(map(str, table.notes))
 
     return read
 
@@ -218,7 +218,7 @@ def test_numbers_are_dates_where_the_name_says_so(tmp_path, spell):
     path.write_text("\n".join(["OrderDate,year_to_date,updates,kind", *lines]))
     table = load(path)
     assert table.frame.rows() == [(*row, "a") for row in zip(days, numbers, numbers, strict=True)]
-    assert "is 2009-11-01. If it holds numbers, use ReadOptions(as_number=" in table.notes[0]
+    assert "is 2009-11-01. If it holds numbers, use ReadOptions(as_number=" in str(table.notes[0])
     assert load(path, ReadOptions(as_number="OrderDate")).frame["OrderDate"].to_list() == numbers
     path.write_text(f"OrderDate,kind\n{spell(days[-1])},a\n")
     assert load(path, like=table.frame.schema).frame.rows() == [(days[-1], "a")]

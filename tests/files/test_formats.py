@@ -55,7 +55,7 @@ def test_sheets(tmp_path, caplog):
     path = workbook(tmp_path / "b.xlsx", Notes=[["Read me"], ["Made up"]], Data=data, Empty=[])
     table = load(path)
     assert table.frame.rows() == [(f"00{n}", n / 4) for n in range(5)]
-    assert "Read the sheet `Data`" in table.notes[0]
+    assert "Read the sheet `Data`" in str(table.notes[0])
     assert load_verbatim(path).collect().rows()[:2] == [("000", "0"), ("001", "0.25")]
     assert not caplog.records
     for sheet in ("notes", "1"):

@@ -95,8 +95,8 @@ def test_every_way_of_saving_gives_the_same_table(save, way):
 
 def test_what_is_left_out_or_guessed_is_said(save):
     assert load(save(CLEAN)).notes == ()
-    assert "starts on line 3" in load(save(SAME["title"])).notes[0]
-    assert "Windows-1252" in load(save(SAME["cp1252"])).notes[0]
+    assert "starts on line 3" in str(load(save(SAME["title"])).notes[0])
+    assert "Windows-1252" in str(load(save(SAME["cp1252"])).notes[0])
 
 
 @pytest.mark.parametrize(
@@ -254,7 +254,10 @@ def test_reference_tables_read_as_published(shared):
                 for value, cell in zip(column, cells, strict=True)
                 if (cell.strip() not in ("", "NA", "?") if value is None else value != read(cell))
             ]
-            assert all(cell in " ".join(table.notes) for cell in wrong), (path.name, column.name)
+            assert all(cell in " ".join(map(str, table.notes)) for cell in wrong), (
+                path.name,
+                column.name,
+            )
     assert load(shared / "adult_8000.csv").frame.null_count().sum_horizontal().item() == 1098
     assert load(shared / "titanic3.csv").frame["age"].null_count() == 263
     assert load(shared / "student-mat.csv").frame.dtypes.count(pl.String) == 17
@@ -274,7 +277,7 @@ def test_subtotals_are_not_data(save, label, spell):
         load(path)
     table = load(path, ReadOptions(extra_rows="skip"))
     assert table.frame.rows() == rows
-    assert "lines 5, 7, 12 and 13" in table.notes[0]
+    assert "lines 5, 7, 12 and 13" in str(table.notes[0])
 
 
 def test_a_name_like_total_is_data_where_nothing_adds_up(save):

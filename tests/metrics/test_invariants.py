@@ -6,8 +6,9 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from heldout.data.task import TASKS, Regression
 from heldout.metrics.measure import measure
-from heldout.metrics.predictions import Sample
+from heldout.metrics.predictions import Predictions
 from heldout.metrics.rank import difference, rank
 from heldout.metrics.registry import BUILT_IN, METRICS
 
@@ -19,14 +20,13 @@ def draw(task, rows=120, seed=0):
     random = np.random.default_rng(seed)
     if task == "regression":
         truth = random.normal(5, size=rows)
-        return Sample(task, truth, truth + random.normal(size=rows) / 2)
+        return Predictions(Regression(), truth, truth + random.normal(size=rows) / 2)
     classes = ("a", "b") if task == "binary" else ("a", "b", "c")
     truth = random.integers(len(classes), size=rows)
     odds = np.exp((random.normal(size=(rows, len(classes))) + np.eye(len(classes))[truth]).round())
     scores = odds / odds.sum(axis=1, keepdims=True)
-    return Sample(
-        task, truth, scores.argmax(axis=1), scores[:, 1] if task == "binary" else scores, classes
-    )
+    kind = TASKS[task](classes)
+    return Predictions(kind, truth, scores.argmax(axis=1), kind.scores_from(scores))
 
 
 def numbers(found):

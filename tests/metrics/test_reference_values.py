@@ -5,8 +5,9 @@ import pytest
 from sklearn import metrics as sk
 
 import heldout
+from heldout.data.task import Binary
 from heldout.metrics.measure import measure
-from heldout.metrics.predictions import Sample
+from heldout.metrics.predictions import Predictions
 
 
 def exactly(value):
@@ -127,8 +128,10 @@ def test_amounts_match_scikit_learn():
 def test_scores_are_ranked_inside_each_fold_that_has_both_classes():
     truth, folds = np.array([0, 1, 0, 1, 1, 0, 0]), np.array([0, 0, 1, 1, 1, 2, 2])
     scores = np.array([1.0, 2, 11, 10, 12, 50, 51])
-    assert measure(Sample("binary", truth, scores=scores, folds=folds), "roc_auc").value == 0.75
-    constant = Sample("binary", truth, scores=folds / 10, folds=folds)
+    assert (
+        measure(Predictions(Binary(), truth, scores=scores, folds=folds), "roc_auc").value == 0.75
+    )
+    constant = Predictions(Binary(), truth, scores=folds / 10, folds=folds)
     assert measure(constant, "roc_auc").value == 0.5
 
 

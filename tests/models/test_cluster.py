@@ -51,7 +51,7 @@ def test_an_active_client_is_used_and_each_worker_gets_the_table_once(penguins, 
             return super().fit(X, y)
 
     def tables_held(dask_worker):
-        return sum("Problem" in str(key) for key in dask_worker.data)
+        return sum("Examples" in str(key) for key in dask_worker.data)
 
     study = heldout.Study(tmp_path / "s", penguins, target="species", folds=10)
     with Client(cluster) as client:

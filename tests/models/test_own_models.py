@@ -5,6 +5,7 @@ import json
 import sqlite3
 import sys
 from contextlib import closing
+from functools import partial, wraps
 from pathlib import Path
 
 import numpy as np
@@ -13,16 +14,21 @@ import polars as pl
 import pytest
 from conftest import skip_outside_ci
 from sklearn import config_context
-from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin, clone
 from sklearn.compose import make_column_selector, make_column_transformer
+from sklearn.feature_selection import SelectKBest, f_regression
+from sklearn.frozen import FrozenEstimator
 from sklearn.linear_model import LinearRegression, LogisticRegression
-from sklearn.metrics import f1_score, roc_auc_score
+from sklearn.metrics import f1_score, make_scorer, roc_auc_score
+from sklearn.model_selection import GridSearchCV, KFold
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer, OneHotEncoder, StandardScaler
-from sklearn.svm import LinearSVC
+from sklearn.svm import SVR, LinearSVC
 
 import heldout
+from heldout.metrics.registry import METRICS
 from heldout.models.builtin import BUILT_IN
+from heldout.models.identity import Identity
 
 
 @pytest.fixture
@@ -112,7 +118,7 @@ def test_an_interrupted_run_does_only_what_is_new(study):
     assert fitted == {"boosting"}
 
 
-def test_a_fit_is_keyed_on_code_and_not_on_its_name(study):
+def test_own_code_is_fitted_again_and_counts_once_for_each_way_it_predicts(study):
     def model(source, **names):
         exec(source, names)
         return {"mine": make_pipeline(FunctionTransformer(names["pick"]), LogisticRegression())}
@@ -128,8 +134,7 @@ def test_a_fit_is_keyed_on_code_and_not_on_its_name(study):
     ]
     assert by_year < 0.6 < by_depth
     assert by_global == [by_year, by_depth]
-    same = model("def pick(X): return X[['year']] - 2008")
-    assert fits_during(lambda **on: study.select(same, **on)) == 0
+    assert study.report().comparison.tried == 3
 
 
 class Spy(ClassifierMixin, BaseEstimator):
@@ -182,7 +187,7 @@ def test_a_threshold_is_tuned_on_validation_and_fixed_for_the_test(study, birds)
 
 @pytest.mark.parametrize("name", BUILT_IN)
 def test_every_built_in_model_is_stored_and_predicts_alike(cli, birds, tmp_path, name):
-    target = "body_mass_g" if BUILT_IN[name].regression_only or name == "forest" else "species"
+    target = "body_mass_g" if name in ("polynomial", "forest") else "species"
     birds = birds.assign(
         remark=[f"seen near the old hut on day {at} of the trip" for at in range(len(birds))]
     )
@@ -251,7 +256,6 @@ def test_a_model_from_a_module(cli, penguins, monkeypatch):
 
 
 def test_a_study_ranked_by_a_metric_from_python_opens_without_it(study):
-    from heldout.metrics.registry import METRICS
 
     @heldout.metric(higher_is_better=True)
     def agreement(truth, prediction):
@@ -283,24 +287,104 @@ def test_the_model_tested_is_the_one_validated(study):
         study.test("mine", reopen="to check")
 
 
-LOG, TALLY = [], {"fits": 0}
+SETTINGS = {"shift": 0.0}
 
 
-class Counting(LogisticRegression):
-    fits = 0
+class Shifted(RegressorMixin, BaseEstimator):
+    """Its `fit` reads a global that it also writes to, which no look at its code could judge."""
 
     def fit(self, X, y):
-        super().fit(X, y)
-        Counting.fits += 1
-        TALLY["fits"] += 1
-        LOG.append(len(X))
+        SETTINGS["fits"] = SETTINGS.get("fits", 0) + 1
+        self.line_, self.shift_ = LinearRegression().fit(X, y), SETTINGS["shift"]
         return self
 
+    def predict(self, X):
+        return self.line_.predict(X) + self.shift_
 
-def test_a_models_own_counters_are_not_its_settings(study):
-    for _ in range(2):
-        study.select(Counting(), jobs=1)
-        assert (Counting.fits, TALLY["fits"], len(LOG)) == (2, 2, 2)
+
+@pytest.fixture
+def line(tmp_path):
+    x, noise = np.random.default_rng(0).normal(size=(2, 400))
+    return heldout.Study(tmp_path / "line", {"x": x, "y": x + noise / 2}, target="y")
+
+
+def test_a_model_that_reads_a_global_is_never_reported_from_a_stale_fit(line, monkeypatch):
+    def rmse():
+        return line.select(Shifted()).comparison["Shifted"].estimate.value
+
+    monkeypatch.setitem(SETTINGS, "shift", 0.9)
+    assert rmse() == pytest.approx(np.hypot(0.5, 0.9), abs=0.06)
+    monkeypatch.setitem(SETTINGS, "shift", 0.0)
+    with pytest.raises(heldout.InputError, match="changed since"):
+        line.test("Shifted")
+    assert rmse() == pytest.approx(0.5, abs=0.05)
+    assert line.test()["rmse"].value == pytest.approx(0.5, abs=0.1)
+    rmse()
+    assert line.test().replayed
+    monkeypatch.setitem(SETTINGS, "shift", 0.1)
+    rmse()
+    with pytest.raises(heldout.SealError):
+        line.test()
+
+
+def test_a_model_that_draws_on_chance_can_still_be_tested(line):
+    def noisy(X):
+        return X + np.random.default_rng().normal(0, 0.01, X.shape)
+
+    line.select({"noisy": make_pipeline(FunctionTransformer(noisy), LinearRegression())})
+    assert line.test().look == 1
+
+
+def test_a_librarys_model_is_the_same_after_its_library_gains_a_parameter(monkeypatch):
+    before = Identity.of(SVR(C=2)).digest
+
+    def upgraded(self, *, kernel="rbf", C=1.0, new="auto"):
+        self.kernel, self.C, self.new = kernel, C, new
+
+    monkeypatch.setattr(SVR, "__init__", upgraded)
+    assert Identity.of(SVR(C=2)).digest == before != Identity.of(SVR(C=2, new=1)).digest
+
+
+def _own(X):
+    return X
+
+
+@pytest.mark.parametrize(
+    ("step", "vouched"),
+    [
+        (FunctionTransformer(np.log1p), True),
+        (FunctionTransformer(np.mean), True),
+        (SelectKBest(f_regression, k=1), True),
+        (GridSearchCV(SVR(), {"C": np.arange(1, 3)}, cv=KFold(2)), True),
+        (FunctionTransformer(_own), False),
+        (FunctionTransformer(lambda X: X), False),
+        (FunctionTransformer(partial(_own)), False),
+        (FunctionTransformer(np.vectorize(_own)), False),
+        (FunctionTransformer(wraps(f_regression)(lambda X: X)), False),
+        (GridSearchCV(SVR(), {"C": [1]}, scoring=make_scorer(_own)), False),
+        (FrozenEstimator(LinearRegression().fit([[0], [1]], [0, 1])), False),
+    ],
+)
+def test_only_what_is_all_installed_code_is_vouched_for(step, vouched):
+    identity = Identity.of(make_pipeline(step))
+    assert (identity.vouched, identity.digest) == (
+        vouched,
+        Identity.of(make_pipeline(clone(step))).digest,
+    )
+
+
+def test_a_metric_that_select_refuses_is_not_remembered(line):
+    @heldout.metric
+    def undirected(truth, prediction):
+        return np.mean(prediction)
+
+    try:
+        with pytest.raises(heldout.InputError, match="which way is better"):
+            line.select("linear", metric=undirected)
+        assert line.report().comparison is None
+        assert line.select("linear").comparison.metric == "rmse"
+    finally:
+        del METRICS["undirected"]
 
 
 def test_categorical_columns_reach_a_pipeline_as_categories(birds, tmp_path):

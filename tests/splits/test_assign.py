@@ -7,12 +7,19 @@ import pytest
 
 from heldout import InputError
 from heldout.data.parts import TEST, TRAIN, UNUSED, VALIDATION
-from heldout.splits.assign import assign
-from heldout.splits.rounds import fold_indices
+from heldout.splits.resampling import Resampling
 from heldout.splits.rows import Rows
 from heldout.splits.strategies import STRATEGIES
 
 RATIOS = [(70, 15, 15), (80, 10, 10), (60, 30, 10), (80, 0, 20), (75, 25, 0)]
+
+
+def assign(rows, split=None, *, known=None, **settings):
+    return Resampling(split=split, **settings).assign(rows, known)
+
+
+def fold_indices(rows, folds, seed=0):
+    return Resampling(folds=folds, seed=seed).fold_indices(rows)
 
 
 def table(seed, strategy, with_copies):

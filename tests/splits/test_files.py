@@ -11,7 +11,7 @@ import pytest
 
 import heldout
 from heldout.files import content
-from heldout.splits import dataset, files
+from heldout.splits import files, splittable
 from heldout.splits.files import write_parts
 
 PARTS = ("train", "validation", "test")
@@ -171,7 +171,7 @@ def test_a_streamed_file_is_split_like_one_in_memory(tmp_path, monkeypatch, kind
     rng = np.random.default_rng(0)
     frame = pl.DataFrame(rng.normal(size=(140_000, 2)))[np.r_[:140_000, :3_000]].with_row_index()
     getattr(frame, f"write_{kind}")(tmp_path / f"data.{kind}")
-    monkeypatch.setattr(dataset, "_HELD_CELLS", 0)
+    monkeypatch.setattr(splittable, "STREAMED_CELLS", 0)
     monkeypatch.setattr(content, "_SMALL", 1_000)
     streamed = heldout.split(tmp_path / f"data.{kind}").write(tmp_path / "out")
     assert np.array_equal(streamed.parts[:3_000], streamed.parts[140_000:])

@@ -1,4 +1,4 @@
-"""Writes `format-1.tar.xz`. Run it with the source of commit 20851b9 on the path, never a later one.
+"""Writes `format-1.tar.xz`. Run it with the source of commit 20851b9 on the path, and no other.
 
 Each study is stored beside what that version said of it, which `test_format_1.py` compares with.
 """

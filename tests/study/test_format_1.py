@@ -2,8 +2,10 @@
 
 import json
 import shutil
+import sqlite3
 import sys
 import tarfile
+from contextlib import closing
 from pathlib import Path
 
 import polars as pl
@@ -107,3 +109,21 @@ def test_models_from_python_are_known_again(stored):
     report = study.select({"logit": make_pipeline(scaled, LogisticRegression()), "svc": SVC()})
     assert report.comparison.tried == RECORDED["pipeline"]["report"]["comparison"]["tried"]
     assert study.test("logit").replayed
+
+
+def test_advice_that_was_stored_in_pythons_spelling_is_shown_in_the_shells(cli, stored):
+    finding = cli("report", stored("python-question"), "--json").json["findings"][0]
+    assert finding["fix"] == "If not, --drop leak; if so, --accept leak."
+
+
+def test_reading_changes_nothing_and_writing_marks_the_format(cli, stored):
+    def stored_format():
+        with closing(sqlite3.connect("question/ledger.sqlite")) as db:
+            return db.execute("PRAGMA user_version").fetchone()[0]
+
+    ledger = Path(stored("question"), "ledger.sqlite")
+    before = ledger.read_bytes()
+    cli("report", "question")
+    assert (ledger.read_bytes(), stored_format()) == (before, 1)
+    assert cli("run", "question", "--drop", "aftercare_cost", "--models", "linear").status == 0
+    assert stored_format() == 2

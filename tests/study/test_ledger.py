@@ -13,7 +13,7 @@ import heldout
 posix_only = pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals and limits")
 
 RACER = """
-import sys, heldout, heldout.study.looks
+import sys, heldout, heldout.study.study
 study = heldout.Study(sys.argv[1])
 rows = study.test_features
 answers = {"row_id": rows["row_id"], "score": rows["usage"] + int(sys.argv[2])}

@@ -223,7 +223,7 @@ def test_requirements_gate_the_exit_status(cli, csv):
                 ("--drop x --accept x", "both"),
                 ("--models forrest", "forest"),
                 ("--models nowhere:model", "no module"),
-                ("--models polynomial", "quantities"),
+                ("--models polynomial", "for regression"),
                 ("--metric rmse", "binary"),
                 ("--require recall", "not a requirement"),
                 ("--threshold high", "not a threshold"),
@@ -274,17 +274,50 @@ def test_a_folder_whose_name_looks_like_an_address(table, tmp_path, monkeypatch)
     assert heldout.Study("file:s").report().rows == table.height
 
 
-@pytest.mark.parametrize("seed", range(4))
-def test_the_verdict_the_ranks_and_the_fits_agree_about_the_baseline(make_table, tmp_path, seed):
-    rows = make_table(60, seed).drop("noise")
-    study = heldout.Study(tmp_path / "s", rows, target="churned", accept=["usage", "tenure"])
+@pytest.mark.parametrize(("rows", "seed", "beats"), [(60, 1, False), (60, 3, True), (400, 0, True)])
+def test_the_verdict_the_ranks_and_the_fits_agree_about_the_baseline(
+    make_table, tmp_path, rows, seed, beats
+):
+    table = make_table(rows, seed).drop("noise")
+    study = heldout.Study(tmp_path / "s", table, target="churned", accept=["usage", "tenure"])
     report = study.select(("linear", {"C": [0.3, 0.5, 1, 2, 3, 5, 8]}))
-    if report.comparison["baseline"].verdict != "worse":
-        assert repr(report).startswith("Nothing beats the baseline")
-        assert "good" not in [it.verdict for it in report.diagnosis.models]
-    else:
-        assert " leads: " in repr(report)
+    assert report.beats_baseline == beats
+    assert (report.comparison["baseline"].verdict == "worse") == beats
+    assert ("good" in [fit.verdict for fit in report.diagnosis.models]) == beats
+    assert repr(report).startswith("Nothing beats the baseline") != beats
 
 
 def test_a_metric_that_the_baseline_lacks_leaves_the_fit_verdict_alone(study):
     assert study.select("boosting", metric="precision").diagnosis["linear"].verdict == "good"
+
+
+def test_results_are_looked_up_as_dicts_are(study, penguins):
+    report, test = study.report(), study.test()
+    for result, present, absent in [
+        (test, "auc", "mae"),
+        (test.score, "roc_auc", "mae"),
+        (report.comparison, "linear", "mae"),
+        (report.diagnosis, "linear", 0),
+        (study.sweep("linear", {"C": [1, 2]}), 2, 3),
+        (heldout.audit(penguins, target="sex"), "shift", "mae"),
+    ]:
+        assert (present in result, absent in result) == (True, False)
+        assert result[present] in [result[name] for name in result]
+        with pytest.raises(KeyError):
+            result[absent]
+
+
+def test_advice_is_spelt_for_the_interface_that_shows_it(cli, table):
+    codes = pl.Series(["007", "1", "2", "3"] * 100)
+    table.with_columns(leak="churned", code=codes).write_csv("rows.csv")
+    heldout.Study("python", "rows.csv", target="churned")
+    cli("run", "rows.csv", "--target", "churned", "--models", "linear", "--study", "shell")
+    for folder in ("python", "shell"):
+        shell, python = (
+            cli("report", folder, "--json").json,
+            heldout.Study(folder).report().to_dict(),
+        )
+        assert shell["findings"][0]["fix"] == "If not, --drop leak; if so, --accept leak."
+        assert python["findings"][0]["fix"] == "If not, drop='leak'; if so, accept='leak'."
+        assert "--as-number code" in shell["notes"][1]
+        assert "as_number='code'" in python["notes"][1]

@@ -245,9 +245,11 @@ def test_copies_that_a_dropped_column_hid_do_not_cross_the_split(table, tmp_path
 
 
 def test_an_old_test_is_not_passed_off_as_the_new_leaders(study):
-    study.test()
-    assert "present leader" not in repr(study.report())
-    assert "no longer stands" in " ".join(repr(study.select("linear", drop="noise")).split())
+    test, before = study.test(), study.report()
+    after = study.select("linear", drop="noise")
+    assert (test.record.key in before.keys, test.record.key in after.keys) == (True, False)
+    said = ["no longer stands" in " ".join(repr(report).split()) for report in (before, after)]
+    assert said == [False, True]
 
 
 def test_a_bare_score_needs_an_agreed_positive_class(penguins, tmp_path):

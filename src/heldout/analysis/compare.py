@@ -7,20 +7,19 @@ from typing import Any
 
 from heldout.core.errors import InputError
 from heldout.core.limits import MAX_CANDIDATES
+from heldout.core.names import TaskName
 from heldout.core.wording import count, listed, option, quoted
 from heldout.data.coding import Labels
-from heldout.data.task import Task
 from heldout.files.columns import find_column
 from heldout.files.load import load
 from heldout.files.options import ReadOptions
 from heldout.metrics.classes import named_class
-from heldout.metrics.columns import Columns, Output, is_names, keys_of
+from heldout.metrics.columns import Columns, OutputColumns, is_names, keys_of
 from heldout.metrics.comparison import Comparison
 from heldout.metrics.interpret import interpret
-from heldout.metrics.measure import lacking
-from heldout.metrics.predictions import Sample
+from heldout.metrics.measure import lacking, usable_metric
 from heldout.metrics.rank import rank
-from heldout.metrics.registry import default_metric, find_metric
+from heldout.metrics.registry import find_metric
 
 
 def compare(
@@ -30,7 +29,7 @@ def compare(
     scores: Any = None,
     data: Any = None,
     metric: object = None,
-    task: Task | None = None,
+    task: TaskName | None = None,
     positive: object = None,
     classes: Sequence[object] | None = None,
     weight: Any = None,
@@ -74,7 +73,7 @@ def compare(
         columns = Columns.read(data, reading, labels, [*named, weight])
     actual = columns.filled(truth, "truth")
     taken = [name for name in (truth, weight, group) if isinstance(name, str)]
-    outputs: dict[str, Output] = {}
+    outputs: dict[str, OutputColumns] = {}
     for given, are_scores in ((prediction, False), (scores, True)):
         of_classes = are_scores and any("*" in name for name in _names(given))
         class_names = sorted(Labels.of(actual).classes) if of_classes else []
@@ -87,7 +86,7 @@ def compare(
             f"A comparison takes 2 to {MAX_CANDIDATES:,} models, not {len(outputs):,}. Give "
             f"{option('scores')} or {option('prediction')} for each, or use `score` for one."
         )
-    samples, notes = interpret(
+    predicted, notes = interpret(
         actual,
         [*outputs.values()],
         task=task,
@@ -96,11 +95,11 @@ def compare(
         weights=columns.weights(weight),
         groups=columns.groups(group),
     )
-    notes += columns.notes
-    models = dict(zip(outputs, samples, strict=True))
-    chosen = find_metric(metric or _usual_metric(samples), samples[0].task)
-    for name, sample in models.items():
-        if reason := lacking(sample, chosen):
+    notes += map(str, columns.notes)
+    models = dict(zip(outputs, predicted, strict=True))
+    chosen = find_metric(metric, predicted[0].task) if metric else usable_metric(predicted)
+    for name, predictions in models.items():
+        if reason := lacking(predictions, chosen):
             raise InputError(
                 f"{quoted(chosen.name)} {reason}, which {quoted(name)} does not give. "
                 f"Choose another {option('metric')}."
@@ -146,12 +145,3 @@ def _models(
         else:
             models += [(name, name) for name in matches]
     return models
-
-
-def _usual_metric(samples: Sequence[Sample]) -> str:
-    task = samples[0].task
-    choices = (default_metric(task), "roc_auc", "accuracy")
-    fitting = (
-        name for name in choices if all(s.offers(find_metric(name, task).needs) for s in samples)
-    )
-    return next(fitting, choices[0])

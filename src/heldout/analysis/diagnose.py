@@ -107,7 +107,9 @@ def _table(
         label = steps if frame.height > 1 else pl.Series("model", ["model"])
     frame = pl.DataFrame([label, *map(frame.get_column, errors)])
     is_numbered = frame.dtypes[0].is_numeric()
-    return (frame[frame.to_series(0).arg_sort()] if is_numbered else frame), loaded.notes
+    return (frame[frame.to_series(0).arg_sort()] if is_numbered else frame), tuple(
+        map(str, loaded.notes)
+    )
 
 
 def _can_label(column: pl.Series) -> bool:

@@ -1,13 +1,19 @@
 """The result of a fit diagnosis: verdicts, with what to try next."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 from typing import Any, ClassVar
 
 import polars as pl
 
-from heldout.analysis.verdicts import Errors, Lean, Verdict, judge, lean_of
-from heldout.core.result import Result
+from heldout.analysis.verdicts import Errors, FitVerdict, Lean, judge, lean_of
+from heldout.core.result import KeyedResult
+from heldout.experiment.experiment import CrossFit, Experiment
+from heldout.experiment.leaderboard import Leaderboard
+from heldout.metrics.definition import Metric
+from heldout.metrics.losses import ROW_LOSSES
+from heldout.metrics.measure import usable_metric
+from heldout.models.builtin import BASELINE
 
 _ADVICE: dict[str, str] = {
     "underfit": "Try a more flexible model, better features or less regularisation; "
@@ -39,7 +45,7 @@ class Fit:
     validation: float
     gap: float
     of_baseline: float | None  # the validation error over the baseline's
-    verdict: Verdict
+    verdict: FitVerdict
     lean: Lean | None
     interpolates: bool
     reason: str
@@ -52,7 +58,7 @@ class Fit:
 
 
 @dataclass(frozen=True, repr=False)
-class Diagnosis(Result):
+class Diagnosis(KeyedResult[Fit]):
     """Under- or overfit, model by model. `result["name"]` is one model's `Fit`.
 
     For a training log, `step` names its first column, `best` is the step to keep and
@@ -98,8 +104,9 @@ class Diagnosis(Result):
 
         return replace(self, models=tuple(map(checked, self.models)))
 
-    def __getitem__(self, name: str) -> Fit:
-        return {fit.name: fit for fit in self.models}[name]
+    @property
+    def _by_name(self) -> Mapping[str, Fit]:
+        return {fit.name: fit for fit in self.models}
 
     def to_dict(self) -> dict[str, Any]:
         return {
@@ -115,12 +122,36 @@ class Diagnosis(Result):
         return pl.DataFrame([asdict(fit) for fit in self.models], infer_schema_length=None)
 
 
+def errors_of(
+    experiment: Experiment, fits: Mapping[str, CrossFit]
+) -> tuple[dict[str, Errors], Metric]:
+    """Each fit's training and validation losses, by the first kind that all of them can give."""
+    pairs = {
+        name: (experiment.training(fit), experiment.validation(fit)) for name, fit in fits.items()
+    }
+    both = [predictions for pair in pairs.values() for predictions in pair]
+    metric = usable_metric(both, *experiment.dataset.target.task.losses)
+    return {
+        name: Errors.of(name, *pair, ROW_LOSSES[metric.name]) for name, pair in pairs.items()
+    }, metric
+
+
+def diagnose_leaderboard(board: Leaderboard) -> Diagnosis:
+    """In the order of the ranking, and in agreement with it on who beats the baseline."""
+    (errors, metric), comparison = errors_of(board.experiment, board.fits), board.comparison
+    ranked = [errors[name] for name in comparison]
+    diagnosis = diagnose_errors(ranked, errors[BASELINE], ROW_LOSSES[metric.name].title)
+    if comparison[BASELINE].estimate.value is None:
+        return diagnosis
+    return diagnosis.reconciled(board.beats_baseline, comparison.title)
+
+
 def diagnose_errors(
     models: Sequence[Errors], baseline: Errors | None, loss: str = "error"
 ) -> Diagnosis:
     """Judge models against each other and the baseline, which may be one of them."""
     fits = []
-    for model, found in zip(models, judge(models, baseline), strict=True):
+    for model, judged in zip(models, judge(models, baseline), strict=True):
         scale = baseline.validation if baseline else None
         fits.append(
             Fit(
@@ -129,13 +160,13 @@ def diagnose_errors(
                 model.validation,
                 model.gap,
                 model.validation / scale if scale else None,
-                found.verdict,
-                found.lean,
+                judged.verdict,
+                judged.lean,
                 # No training error is only remarkable beside some error on new rows.
                 interpolates=model.train <= 1e-6 * model.validation
                 and model.validation > 1e-9 * (scale or 0),
-                reason=f"{found.reason} {_LEANS[found.lean]}" if found.lean else found.reason,
-                advice=_ADVICE.get(found.verdict, _SETTLE),
+                reason=f"{judged.reason} {_LEANS[judged.lean]}" if judged.lean else judged.reason,
+                advice=_ADVICE.get(judged.verdict, _SETTLE),
             )
         )
     return Diagnosis(tuple(fits), loss, baseline.validation if baseline else None)

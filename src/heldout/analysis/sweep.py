@@ -1,22 +1,38 @@
 """A curve of training and validation error over one setting, and the setting to choose."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from typing import Any, ClassVar
 
 import numpy as np
 import polars as pl
 
-from heldout.analysis.diagnosis import Diagnosis, Fit, diagnose_errors
+from heldout.analysis.diagnosis import Diagnosis, Fit, diagnose_errors, errors_of
 from heldout.analysis.verdicts import Errors, proven_lead
-from heldout.core.estimate import Measured
-from heldout.core.result import Result
+from heldout.core.errors import InputError
+from heldout.core.estimate import Estimate, Measured
+from heldout.core.result import KeyedResult
+from heldout.core.wording import quoted
+from heldout.data.task import Task
+from heldout.experiment.experiment import CrossFit, Experiment
+from heldout.metrics.comparison import Comparison
+from heldout.metrics.losses import ROW_LOSSES
+from heldout.metrics.measure import measure
+from heldout.models.candidates import CONSTANT, Candidate, candidates_from
+from heldout.models.grids import parse_grid
+from heldout.models.workers import Workers
+from heldout.splits.rounds import Fold
+from heldout.stats.codes import mix
 
 ROWS = "rows"  # the setting that makes a sweep a learning curve
+Vary = str | Mapping[str, Sequence[Any]]
+
+_SHARES = (1 / 32, 1 / 16, 1 / 8, 1 / 4, 1 / 2, 1)
+_FEWEST_ROWS = 10
 
 
 @dataclass(frozen=True, repr=False)
-class Sweep(Result):
+class Sweep(KeyedResult[Fit]):
     """`best` has the lowest validation error; `recommended` is the simplest setting near it.
 
     For a learning curve, `more_rows_help` says whether the last doubling clearly cut the error.
@@ -43,12 +59,13 @@ class Sweep(Result):
     def models(self) -> tuple[Fit, ...]:
         return self.diagnosis.models
 
-    def __getitem__(self, setting: object) -> Fit:
-        return self.diagnosis[str(setting)]
+    @property
+    def _by_name(self) -> Mapping[str, Fit]:
+        return {fit.name: fit for fit in self.models}
 
     def to_dict(self) -> dict[str, Any]:
-        found = self.diagnosis.to_dict()
-        for model, estimate in zip(found["models"], self.estimates, strict=True):
+        diagnosis = self.diagnosis.to_dict()
+        for model, estimate in zip(diagnosis["models"], self.estimates, strict=True):
             model["estimate"] = estimate.to_dict()
         return {
             "model": self.model,
@@ -56,7 +73,7 @@ class Sweep(Result):
             "recommended": self.recommended,
             "more_rows_help": self.more_rows_help,
             "beaten_by": self.beaten_by,
-            **found,
+            **diagnosis,
             "notes": list(self.notes),
         }
 
@@ -67,28 +84,106 @@ class Sweep(Result):
         )
 
 
-def read_curve(
-    model: str,
-    parameter: str,
-    curve: Sequence[Errors],
-    estimates: Sequence[Measured],
-    baseline: Errors,
-    loss: str,
-) -> Sweep:
-    """Diagnose each setting of `curve`, which is in the order of the settings, and choose one."""
-    diagnosis = diagnose_errors(curve, baseline, loss)
-    if parameter == ROWS:
-        helps = proven_lead(curve[-1], curve[-2]) > 0 if len(curve) > 1 else None
-        return Sweep(model, parameter, diagnosis, tuple(estimates), curve[-1].name, helps)
+@dataclass(frozen=True)
+class SweepPlan:
+    """What to sweep: a candidate for each of the parameter's values, or none for `ROWS`."""
+
+    model: Candidate
+    parameter: str
+    candidates: Sequence[Candidate] = ()
+
+    @classmethod
+    def of(cls, model: Any, vary: Vary, task: Task) -> "SweepPlan":
+        base, *others = candidates_from(model, task)
+        if vary == ROWS and not others:
+            return cls(base, ROWS)
+        if others or len(grid := parse_grid(vary) if isinstance(vary, str) else dict(vary)) != 1:
+            raise InputError(
+                "A sweep varies one setting of one model. For more, give `select` a grid."
+            )
+        (parameter,) = grid
+        varied = list({candidate.name: candidate for candidate in base.varied(grid, task)}.values())
+        if len(varied) < 2:
+            raise InputError(f"Give {quoted(parameter)} at least two different values.")
+        if all(isinstance(candidate.params[parameter], int | float) for candidate in varied):
+            varied.sort(key=lambda candidate: candidate.params[parameter])
+        return cls(base, parameter, varied)
+
+    def run(
+        self, experiment: Experiment, workers: Workers, level: float | None
+    ) -> tuple[Sweep, dict[str, CrossFit | str]]:
+        """The curve; and the fits of the baseline and the candidates, or their errors, by name."""
+        fits = experiment.fit([CONSTANT, *self.candidates], workers)
+        results = {
+            str(each.params[self.parameter]): fits[each.name] for each in self.candidates
+        } or {
+            str(size): experiment.fit([self.model], workers, folds=folds)[self.model.name]
+            for size, folds in _growing(experiment)
+        }
+        failed = [
+            f"{self.parameter} {at} failed: {fit}"
+            for at, fit in results.items()
+            if isinstance(fit, str)
+        ]
+        fitted = {at: fit for at, fit in results.items() if isinstance(fit, CrossFit)}
+        if len(fitted) < 2 or isinstance(constant := fits[CONSTANT.name], str):
+            raise InputError(f"Too few settings could be fitted for a curve. {''.join(failed[:1])}")
+        errors, metric = errors_of(experiment, {**fitted, "the baseline": constant})
+        *curve, baseline = errors.values()
+        label = f"{self.parameter} {{}}" if self.candidates else "{} rows"
+        curve = [replace(point, label=label.format(point.name)) for point in curve]
+        diagnosis = diagnose_errors(curve, baseline, ROW_LOSSES[metric.name].title)
+        scores = (measure(experiment.validation(fit), metric, level) for fit in fitted.values())
+        estimates = tuple(
+            score.complement() if metric.higher_is_better and isinstance(score, Estimate) else score
+            for score in scores
+        )
+        k, rows = experiment.resampling.folds, sum(len(held) for _, held in experiment.folds)
+        how = f"by {k}-fold cross-validation on {rows:,} rows" if k else f"on {rows:,} rows"
+        choice = _recommended(curve, baseline, diagnosis) if self.candidates else curve[-1].name
+        helps = None if self.candidates else proven_lead(curve[-1], curve[-2]) > 0
+        notes = (f"Validated {how}; no test row was read.", *failed)
+        return Sweep(
+            self.model.name, self.parameter, diagnosis, estimates, choice, helps, notes
+        ), fits
+
+    def beaten_by(self, setting: str, comparison: Comparison) -> str | None:
+        """The leader, if it is another model or clearly beats this setting."""
+        names = {str(each.params[self.parameter]): each.name for each in self.candidates}
+        is_ours = comparison.best in (CONSTANT.name, *names.values())
+        return (
+            None if is_ours and comparison[names[setting]].verdict != "worse" else comparison.best
+        )
+
+
+def _growing(experiment: Experiment) -> Iterator[tuple[int, list[Fold] | None]]:
+    """Nested samples of the training rows, as more data would come: by group, or further back."""
+    dataset = experiment.dataset
+    units = dataset.copies if dataset.groups is None else dataset.groups
+    units = np.arange(dataset.frame.height) if units is None else units
+    turn = mix(units.astype(np.uint64)) if dataset.times is None else -dataset.times
+    queues = [
+        (train[np.argsort(turn[train], kind="stable")], held) for train, held in experiment.folds
+    ]
+    for share in _SHARES:
+        sizes = [int(len(queue) * share) for queue, _ in queues]
+        if min(sizes) >= _FEWEST_ROWS or share >= 1 / 2:
+            folds = [
+                (np.sort(queue[: max(size, 1)]), held)
+                for (queue, held), size in zip(queues, sizes, strict=True)
+            ]
+            yield round(np.mean(sizes)), folds if share < 1 else None
+
+
+def _recommended(curve: Sequence[Errors], baseline: Errors, diagnosis: Diagnosis) -> str:
+    """The simplest setting within a standard error of the lowest."""
     lowest = min(curve, key=lambda errors: errors.validation)
     # The floor keeps rounding error from choosing between exact fits.
     near = lowest.validation + max(lowest.validation_noise, 1e-12 * baseline.validation)
-    close = (
-        it
-        for it in _simplest_first(curve)
-        if it.validation <= near and diagnosis[it.name].verdict != "no_skill"
+    skilled = (
+        errors for errors in _simplest_first(curve) if diagnosis[errors.name].verdict != "no_skill"
     )
-    return Sweep(model, parameter, diagnosis, tuple(estimates), next(close, lowest).name)
+    return next((errors for errors in skilled if errors.validation <= near), lowest).name
 
 
 def _simplest_first(curve: Sequence[Errors]) -> Sequence[Errors]:

@@ -5,13 +5,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
-from scipy.special import stdtrit
-
 from heldout.core.arrays import Floats, Integers
 from heldout.core.wording import number, quoted
+from heldout.metrics.losses import RowLoss
+from heldout.metrics.predictions import Predictions
 from heldout.stats.means import mean_error
+from heldout.stats.paired import Lead
 
-Verdict = Literal["underfit", "good", "overfit", "negative_gap", "no_skill", "inconclusive"]
+FitVerdict = Literal["underfit", "good", "overfit", "negative_gap", "no_skill", "inconclusive"]
 Lean = Literal["underfit", "good", "overfit"]
 
 _TAIL = 0.05  # each question is one-sided
@@ -31,19 +32,19 @@ class Errors:
     freedom: float = math.inf
     losses: Floats | None = field(default=None, repr=False)  # a loss a validation row
     groups: Integers | None = field(default=None, repr=False)
+    label: str = ""  # how a sentence names it, if not by its name
 
     @classmethod
-    def of_rows(
-        cls,
-        name: str,
-        train: Floats,
-        validation: Floats,
-        train_groups: Integers | None = None,
-        groups: Integers | None = None,
-    ) -> "Errors":
-        fitted, fitted_noise, _ = mean_error(train, train_groups)
-        held, held_noise, freedom = mean_error(validation, groups)
+    def of(cls, name: str, train: Predictions, validation: Predictions, loss: RowLoss) -> "Errors":
+        losses, groups = loss.by_row(validation, slice(None)), validation.groups
+        fitted, fitted_noise, _ = mean_error(loss.by_row(train, slice(None)), train.groups)
+        held, held_noise, freedom = mean_error(losses, groups)
+        return cls(name, fitted, held, fitted_noise, held_noise, freedom, losses, groups)
         return cls(name, fitted, held, fitted_noise, held_noise, freedom, validation, groups)
+
+    @property
+    def shown(self) -> str:
+        return quoted(self.label or self.name)
 
     @property
     def gap(self) -> float:
@@ -51,12 +52,13 @@ class Errors:
 
     @property
     def gap_margin(self) -> float:
-        return _margin(math.hypot(self.train_noise, self.validation_noise), self.freedom)
+        noise = math.hypot(self.train_noise, self.validation_noise)
+        return Lead.with_error(0.0, noise, self.freedom).interval(1 - 2 * _TAIL)[1]
 
 
 @dataclass(frozen=True)
 class Judgement:
-    verdict: Verdict
+    verdict: FitVerdict
     reason: str
     lean: Lean | None = None
 
@@ -71,17 +73,11 @@ def judge(models: Sequence[Errors], baseline: Errors | None) -> list[Judgement]:
 def proven_lead(leader: Errors, other: Errors, comparisons: int = 1) -> float:
     """The least by which `leader`'s validation loss is lower, once noise is allowed for."""
     if leader.losses is not None and other.losses is not None:
-        lead, noise, freedom = mean_error(other.losses - leader.losses, other.groups)
+        lead = Lead.of_rows(other.losses - leader.losses, other.groups)
     else:
-        lead, freedom = other.validation - leader.validation, other.freedom
         noise = math.hypot(leader.validation_noise, other.validation_noise)
-    return lead - _margin(noise, freedom, comparisons)
-
-
-def _margin(noise: float, freedom: float, comparisons: int = 1) -> float:
-    if freedom < 1 or math.isnan(noise):
-        return math.inf
-    return float(stdtrit(freedom, 1 - _TAIL / comparisons)) * noise
+        lead = Lead.with_error(other.validation - leader.validation, noise, other.freedom)
+    return lead.interval(1 - 2 * _TAIL / comparisons)[0]
 
 
 def _judge(
@@ -96,7 +92,7 @@ def _judge(
             if lean == "underfit"
             else f"Its error rises by {gap} from training rows to new ones"
         )
-        behind = f"{number(model.validation)} on validation, where {quoted(winner.name)} reaches"
+        behind = f"{number(model.validation)} on validation, where {winner.shown} reaches"
         return Judgement(lean, f"{cause}: it ends at {behind} {number(winner.validation)}.")
     if model is baseline:
         return Judgement("no_skill", "It predicts a constant.")
@@ -114,7 +110,7 @@ def _judge(
             reason += " It fits the training rows, but that does not carry over to new ones."
         return Judgement("no_skill", reason)
     if rivals and model.validation - rivals[0].validation > 0.15 * scale:
-        reason = f"It is well behind {quoted(rivals[0].name)}, but that may be noise."
+        reason = f"It is well behind {rivals[0].shown}, but that may be noise."
         return Judgement("inconclusive", reason, _lean_against(model, rivals[0], baseline))
     if not is_skilled:
         return _unsettled(model, scale, "Its lead over the baseline may be noise")

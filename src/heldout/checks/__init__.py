@@ -1,5 +1,5 @@
-"""The leakage audit, a check a file or folder.
+"""The leakage audit.
 
-`audit` serves users; `design` and `inspect` serve a study before and after its split. The checks
-that `registry` lists share the `table` under audit, a `subsample` of it and the `quick_model`.
+Detectors measure a `Dataset` and return `evidence`, priced by the `quick_model` on a `subsample`.
+The `policy` alone turns evidence into a `finding`. `survey` runs them, for `audit` and for a study.
 """

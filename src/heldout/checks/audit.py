@@ -2,31 +2,31 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, get_args
+from typing import Any
 
+import numpy as np
 import polars as pl
 
-from heldout.checks.design import survey
-from heldout.checks.inputs import read_inputs
-from heldout.checks.registry import run_checks
-from heldout.checks.table import AuditedTable
+from heldout.checks.finding import Finding, gravest_first
+from heldout.checks.survey import before_split, under_split
 from heldout.checks.target_leak import strengths
 from heldout.core.errors import InputError
-from heldout.core.finding import Finding, Status
-from heldout.core.names import as_list
-from heldout.core.result import Result
-from heldout.core.wording import listed, option, quoted
-from heldout.data.parts import part_sizes
-from heldout.data.task import Task
-from heldout.files.columns import find_column
-from heldout.files.dates import as_times
+from heldout.core.names import Names, TaskName, as_list
+from heldout.core.result import KeyedResult
+from heldout.core.wording import count, listed, option, quoted
+from heldout.data.dataset import Dataset
+from heldout.data.parts import PART_NAMES, TEST, TRAIN, VALIDATION, part_sizes, read_parts
+from heldout.data.roles import Roles
+from heldout.files.columns import folded
+from heldout.files.load import Table, load
 from heldout.files.options import ReadOptions
-from heldout.splits.draws import checked_seed
-from heldout.splits.strategies import STRATEGIES
+from heldout.splits.resampling import Resampling
+
+_PARTS = {1: (TRAIN,), 2: (TRAIN, TEST), 3: (TRAIN, VALIDATION, TEST)}
 
 
 @dataclass(frozen=True, repr=False)
-class Audit(Result):
+class Audit(KeyedResult[Finding]):
     """What the leakage checks found.
 
     Attributes
@@ -45,7 +45,7 @@ class Audit(Result):
 
     name: str
     target: str
-    task: Task
+    task: TaskName
     rows: int
     findings: tuple[Finding, ...]
     strategy: str
@@ -57,10 +57,11 @@ class Audit(Result):
 
     @property
     def ok(self) -> bool:
-        return all(found.status != "failed" for found in self.findings)
+        return all(finding.status != "failed" for finding in self.findings)
 
-    def __getitem__(self, code: str) -> Finding:
-        return {found.code: found for found in reversed(self.findings)}[code]
+    @property
+    def _by_name(self) -> Mapping[str, Finding]:
+        return {finding.code: finding for finding in reversed(self.findings)}
 
     def to_dict(self) -> dict[str, Any]:
         return {
@@ -69,29 +70,30 @@ class Audit(Result):
             "rows": self.rows,
             "sizes": self.sizes and dict(self.sizes),
             "split": {"strategy": self.strategy, "group": self.group, "time": self.time},
-            "findings": [found.to_dict() for found in self.findings],
+            "findings": [finding.to_dict() for finding in self.findings],
             "strengths": dict(self.strengths),
             "notes": list(self.notes),
         }
 
     def to_frame(self) -> pl.DataFrame:
-        findings = pl.DataFrame([found.to_dict() for found in self.findings])
-        return findings.cast({"columns": pl.List(pl.String), "price": pl.String, "fix": pl.String})
+        schema = dict.fromkeys(["code", "status", "message", "columns", "price", "fix"], pl.String)
+        rows = [finding.to_dict() for finding in self.findings]
+        return pl.from_dicts(rows, {**schema, "columns": pl.List(pl.String)})
 
 
 def audit(
     data: Any,
     *more: Any,
     target: str,
-    task: Task | None = None,
+    task: TaskName | None = None,
     positive: object = None,
     group: str | None = None,
     time: str | None = None,
     id: str | None = None,
     split: str | None = None,
     split_column: str | None = None,
-    drop: str | Sequence[str] = (),
-    accept: str | Sequence[str] = (),
+    drop: Names = (),
+    accept: Names = (),
     seed: int = 0,
     reading: ReadOptions | None = None,
 ) -> Audit:
@@ -120,57 +122,88 @@ def audit(
     >>> audit("examples/penguins.csv", target="species")["target_leak"].status
     'passed'
     """
-    if split is not None and split not in STRATEGIES:
-        raise InputError(f"{option('split')} must be {listed(STRATEGIES, 'or')}.")
-    keys = [name for name in (group, id) if name is not None]
-    inputs = read_inputs([data, *more], reading, target, task, positive, split_column, keys)
-    frame, predicted = inputs.frame, inputs.target.name
-
-    def column(name: str, role: str) -> str:
-        found = find_column([*frame.columns, *inputs.absent, predicted], name, role)
-        if found == predicted:
-            raise InputError(f"{quoted(found)} is the target, so it cannot be {option(role)} too.")
-        if found in inputs.absent and role not in ("drop", "accept"):
-            raise InputError(f"{quoted(found)} is not in every file, as {option(role)} needs.")
-        return found
-
-    group, time, id = (
-        None if name is None else column(name, role)
-        for role, name in (("group", group), ("time", time), ("id", id))
-    )
-    drop, accept = (
-        tuple(column(name, role) for name in as_list(names))
-        for role, names in (("drop", drop), ("accept", accept))
-    )
-    if time is not None:
-        as_times(frame[time])
-    table = AuditedTable(
-        frame,
-        inputs.target,
-        parts=inputs.parts,
-        strategy=split,
+    roles = Roles(
+        target=target,
+        task=task,
+        positive=None if positive is None else str(positive),
         group=group,
         time=time,
-        accept=accept,
-        seed=checked_seed(seed),
+        id=id,
+        split_column=split_column,
+        drop=tuple(as_list(drop)),
+        accept=tuple(as_list(accept)),
     )
-    table = survey(table, id, drop)
-    for role, found in (("group", table.group), ("time", table.time)):
-        if found is None and role in (split or ""):
+    resampling = Resampling(split=split, seed=seed)
+    name, dataset, notes = _read([data, *more], roles, reading)
+    dataset, findings = before_split(dataset, resampling, enforced=False)
+    roles = dataset.roles
+    for role in ("group", "time"):
+        if role not in roles.columns and role in (split or ""):
             raise InputError(f"No column to split by was found. Name one with {option(role)}.")
-    findings = (*run_checks(table, "design"), *run_checks(table, "inspect"))
+    respected = "_".join(role for role in ("group", "time") if role in roles.columns)
     return Audit(
-        name=inputs.name,
-        target=predicted,
-        task=inputs.target.task,
-        rows=frame.height,
-        findings=tuple(sorted(findings, key=lambda found: get_args(Status).index(found.status))),
-        strategy=split
-        or "_".join(role for role in ("group", "time") if getattr(table, role))
-        or ("stratified" if inputs.target.classes else "random"),
-        group=table.group,
-        time=table.time,
-        sizes=None if inputs.parts is None else part_sizes(inputs.parts),
-        strengths=strengths(table),
-        notes=inputs.notes,
+        name=name,
+        target=dataset.target.name,
+        task=dataset.target.task.name,
+        rows=dataset.frame.height,
+        findings=gravest_first(findings + under_split(dataset, resampling.seed, enforced=False)),
+        strategy=split or respected or ("stratified" if dataset.target.classes else "random"),
+        group=roles.group,
+        time=roles.time,
+        sizes=None if dataset.parts is None else part_sizes(dataset.parts),
+        strengths=strengths(dataset, resampling.seed),
+        notes=tuple(dict.fromkeys(map(str, [dataset.target.note, *notes]))),
     )
+
+
+def _read(
+    sources: Sequence[Any], roles: Roles, reading: ReadOptions | None
+) -> tuple[str, Dataset, list[object]]:
+    """The tables' name, their rows as one dataset, and notes. Only test rows may lack a target."""
+    if len(sources) not in _PARTS:
+        raise InputError("Give one table; or train and test; or train, validation and test.")
+    if len(sources) > 1 and roles.split_column is not None:
+        raise InputError(f"{option('split_column')} splits one table. Give one, or leave it out.")
+    first = load(sources[0], reading, labels=roles.labels)
+    like = first.frame.schema
+    tables = [first, *(load(more, reading, labels=roles.labels, like=like) for more in sources[1:])]
+    frames = _spelt_alike(tables)
+    names = list(dict.fromkeys(name for frame in frames for name in frame.columns))
+    roles, notes = (
+        roles.spelt_as(names),
+        list[object](note for table in tables for note in table.notes),
+    )
+    if absent := [
+        n for n in names if n != roles.target and any(n not in frame for frame in frames)
+    ]:
+        notes.append(f"Left out, as not in every file: {listed(absent)}.")
+    for role, name in roles.columns.items():
+        if name in absent:
+            raise InputError(f"{quoted(name)} is not in every file, as {option(role)} needs.")
+    if len(names) - len(absent) - bool(roles.split_column) < 2:
+        lacking = "The files share no" if absent else "There is no"
+        raise InputError(f"{lacking} column but {quoted(roles.target)} to check. Add the features.")
+    frame = pl.concat(
+        [frame.drop(absent, strict=False) for frame in frames], how="diagonal_relaxed"
+    )
+    parts = read_parts(frame[roles.split_column]) if roles.split_column else None
+    if len(frames) > 1:
+        parts = np.repeat(
+            np.array(_PARTS[len(frames)], np.int8), [frame.height for frame in frames]
+        )
+    dataset = Dataset.of(frame, roles, parts=parts)
+    if unlabelled := frame.height - dataset.frame.height:
+        notes.append(f"Set aside {count(unlabelled, 'row')} with no {quoted(roles.target)}.")
+    if (parts := dataset.parts) is not None and not (TRAIN in parts and parts.max() > TRAIN):
+        lacking = PART_NAMES[VALIDATION if TRAIN in parts else TRAIN]
+        raise InputError(f"No {lacking} row has a value of {quoted(roles.target)}. Fill them in.")
+    return " + ".join(dict.fromkeys(table.name for table in tables)), dataset, notes
+
+
+def _spelt_alike(tables: list[Table]) -> list[pl.DataFrame]:
+    first = tables[0].frame
+    spelt = {folded(name): name for name in first.columns}
+    return [
+        table.frame.rename(lambda n: n if n in first else spelt.get(folded(n), n))
+        for table in tables
+    ]

@@ -2,18 +2,21 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from typing import Literal
 
 import numpy as np
+from msgspec.structs import replace
 
-from heldout.checks.subsample import Folds, Subsample
+from heldout.checks.policy import STANDARD_ERRORS
+from heldout.checks.prices import Change, TwoScores
+from heldout.checks.subsample import Subsample
 from heldout.core.arrays import Array, Floats, Integers
-from heldout.core.wording import listed, number
 from heldout.metrics.measure import measure
-from heldout.metrics.predictions import Sample
-from heldout.metrics.registry import find_metric
-from heldout.stats.means import mean_error
+from heldout.metrics.predictions import Predictions
+from heldout.splits.rounds import Fold
+from heldout.stats.paired import Lead
 
-_TREES = 8
+_TREES, _SPLIT_ROWS, _LEAF_ROWS = 8, 8, 2
 _MOST_COLUMNS = 30
 _COLUMNS_A_SPLIT = 8
 _MANY_LEVELS = 8
@@ -23,7 +26,7 @@ _SMALLEST_COST, _PLAIN_COST = 0.02, 0.05
 
 
 @dataclass(frozen=True)
-class Fit:
+class QuickFit:
     """Out-of-fold predictions, and each column's share in them."""
 
     sample: Subsample
@@ -39,7 +42,9 @@ class Fit:
         return self.sample.skill(self.losses)
 
 
-def fit(sample: Subsample, columns: Sequence[str], folds: Folds, recall: str | None = None) -> Fit:
+def fit(
+    sample: Subsample, columns: Sequence[str], folds: list[Fold], recall: str | None = None
+) -> QuickFit:
     """Predict each fold from the others. `recall` is a column whose values may be memorised."""
     names = sample.strongest(columns)[:_MOST_COLUMNS]
     levels = [n for n in names if sample.is_text(n) and sample.codes[n].max() > _MANY_LEVELS]
@@ -56,69 +61,65 @@ def fit(sample: Subsample, columns: Sequence[str], folds: Folds, recall: str | N
     shares = dict.fromkeys(names + levels, 0.0)
     for name, share in zip(names + levels, importance, strict=True):
         shares[name] += float(share)
-    return Fit(sample, prediction, shares)
+    return QuickFit(sample, prediction, shares)
 
 
-def contrast(
+def split_cost(
     sample: Subsample,
     columns: Sequence[str],
-    fits: Callable[[list[str]], tuple[Fit, Fit]],
-    how: str,
-    rows: Integers | None = None,
-) -> tuple[float, str | None]:
-    """The skill that a random split overstates beyond noise, or else 0, and the price in words.
+    fits: Callable[[list[str]], tuple[QuickFit, QuickFit]],
+    change: Literal["group", "time"],
+    rows: Integers | slice = slice(None),
+) -> tuple[float, TwoScores | None]:
+    """The skill that a random split overstates beyond noise, or else 0, and both scores.
 
     A column that gives the target away scores well under any split, and so hides the cost.
     Where little shows, the fits are therefore made again without such columns.
     """
-    strong = [name for name in columns if sample.skill(sample.alone[name]) >= _GIVEAWAY]
-    found = []
-    for left_out in ([], strong) if 0 < len(strong) < len(columns) else ([],):
+    strong = tuple(name for name in columns if sample.skill_alone(name) >= _GIVEAWAY)
+    costs = []
+    for left_out in ((), strong) if 0 < len(strong) < len(columns) else ((),):
         mixed, apart = fits([name for name in columns if name not in left_out])
-        saved = (apart.losses - mixed.losses)[slice(None) if rows is None else rows]
         # Were there nothing to leak, rows would be independent: so this error is not by group.
-        cost, error, _ = mean_error(saved / sample.spread.mean())
-        real = cost >= max(2 * error, min(_SMALLEST_COST, (1 - apart.skill) / 4))
-        without = f" (without {listed(left_out, most=2)})" if left_out else ""
-        told = price(mixed, "split at random", apart, f"split by {how}{without}", rows)
-        found.append((float(cost) if real else 0.0, told))
-        if real and cost >= _PLAIN_COST:
+        lead = Lead.of_rows((apart.losses - mixed.losses)[rows] / sample.spread.mean())
+        cost = (
+            lead.value if lead.value >= max(STANDARD_ERRORS * lead.error, _SMALLEST_COST) else 0.0
+        )
+        scores = two_scores(mixed, apart, change, rows)
+        costs.append((cost, scores and replace(scores, without=left_out)))
+        if cost >= _PLAIN_COST:
             break
-    return max(found, key=lambda made: made[0])
+    return max(costs, key=lambda priced: priced[0])
 
 
-def gain(better: Fit, worse: Fit) -> tuple[float, float]:
-    """The skill that one fit has over another, and its standard error."""
+def gain(better: QuickFit, worse: QuickFit) -> Lead:
+    """The skill that one fit has over another."""
     sample = better.sample
-    saved = (worse.losses - better.losses) / sample.spread.mean()
-    mean, error, _ = mean_error(saved, sample.units)
-    return float(mean), float(error)
+    return Lead.of_rows((worse.losses - better.losses) / sample.spread.mean(), sample.units)
 
 
-def price(
-    first: Fit, how: str, second: Fit, otherwise: str, rows: Integers | None = None
-) -> str | None:
-    """`R² 0.962 split at random, 0.171 split by date.`, or None where that is undefined."""
-    (title, one), (_, other) = score(first, rows), score(second, rows)
-    if one is None or other is None:
-        return None
-    return f"{title[0].upper()}{title[1:]} {number(one)} {how}, {number(other)} {otherwise}."
+def two_scores(
+    leaky: QuickFit, honest: QuickFit, change: Change, rows: Integers | slice = slice(None)
+) -> TwoScores | None:
+    (metric, one), (_, other) = score(leaky, rows), score(honest, rows)
+    return None if one is None or other is None else TwoScores(metric, one, other, change)
 
 
-def score(fitted: Fit, rows: Integers | None = None) -> tuple[str, float | None]:
-    """The title and value of a familiar metric for the task."""
-    at = slice(None) if rows is None else rows
-    y, prediction, classes = fitted.sample.y[at], fitted.prediction[at], fitted.sample.classes
-    if not classes:
-        name, scored = "r2", Sample("regression", y[:, 0], prediction[:, 0])
-    elif len(classes) == 2:
-        truth = y[:, 0].astype(np.intp)
-        name, scored = "roc_auc", Sample("binary", truth, scores=prediction[:, 0], classes=classes)
-    else:
+def score(fitted: QuickFit, rows: Integers | slice = slice(None)) -> tuple[str, float | None]:
+    """The name and value of a familiar metric for the task."""
+    task, y, said = (
+        fitted.sample.dataset.target.task,
+        fitted.sample.y[rows],
+        fitted.prediction[rows],
+    )
+    if y.shape[1] > 1:
         truth = np.where(y.any(axis=1), y.argmax(axis=1), y.shape[1])
-        guess = prediction.argmax(axis=1)
-        name, scored = "accuracy", Sample("multiclass", truth, guess, classes=classes)
-    return find_metric(name, scored.task).title, measure(scored, name, None).value
+        name, predictions = "accuracy", Predictions(task, truth, said.argmax(axis=1))
+    elif task.classes:
+        name, predictions = "roc_auc", Predictions(task, y[:, 0].astype(np.intp), scores=said[:, 0])
+    else:
+        name, predictions = "r2", Predictions(task, y[:, 0], said[:, 0])
+    return name, measure(predictions, name, None).value
 
 
 def _trees(
@@ -131,8 +132,8 @@ def _trees(
     known, width = np.asfortranarray(known), known.shape[1]
     tree = ExtraTreeRegressor(
         max_features=min(width, max(_COLUMNS_A_SPLIT, width // 2)),
-        min_samples_split=8,
-        min_samples_leaf=2,
+        min_samples_split=_SPLIT_ROWS,
+        min_samples_leaf=_LEAF_ROWS,
         random_state=random,
     )
     prediction, importance = np.zeros((len(unseen), y.shape[1])), np.zeros(width)

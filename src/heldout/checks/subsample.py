@@ -7,11 +7,12 @@ from functools import cached_property
 import numpy as np
 import polars as pl
 
-from heldout.checks.columns import codes
-from heldout.checks.table import AuditedTable
 from heldout.core.arrays import Floats, Integers, Mask
-from heldout.splits.rounds import fold_indices
+from heldout.data.dataset import Dataset
+from heldout.splits.resampling import Resampling
+from heldout.splits.rounds import Fold
 from heldout.splits.rows import Rows
+from heldout.stats.codes import dense, sorted_codes
 
 _MOST_ROWS = 3_000
 FEWEST_ROWS = 20
@@ -20,8 +21,7 @@ _MOST_CLASSES = 30  # rarer ones are pooled
 _ROWS_A_UNIT = 30
 _RARE_SHARE = 0.2  # split among the classes: the least that each gets of a sample
 _CLIPPED = 0.005
-
-Folds = list[tuple[Integers, Integers]]
+_WINDOW = 0.45  # the power of the rows that a number's mean target is taken over
 
 
 @dataclass(frozen=True)
@@ -38,17 +38,21 @@ class Subsample:
         Equal for rows that must stay in one fold.
     """
 
+    dataset: Dataset
     frame: pl.DataFrame
     rows: Integers
-    classes: tuple[str, ...]
     truth: Floats
     y: Floats
     units: Integers
     seed: int
 
+    @property
+    def classes(self) -> tuple[str, ...]:
+        return self.dataset.target.classes
+
     @cached_property
     def codes(self) -> dict[str, Integers]:
-        return {series.name: codes(series) for series in self.frame}
+        return {series.name: sorted_codes(series) for series in self.frame}
 
     @cached_property
     def spread(self) -> Floats:
@@ -61,14 +65,14 @@ class Subsample:
         return self.y @ np.linspace(1, 2, self.y.shape[1])
 
     @cached_property
-    def folds(self) -> Folds:
+    def folds(self) -> list[Fold]:
         together = self.units.max() + 1 < len(self.rows)
         return self.folds_by(self.units if together else None)
 
-    def folds_by(self, units: Integers | None) -> Folds:
+    def folds_by(self, units: Integers | None) -> list[Fold]:
         strata = self.truth.astype(np.intp) if self.classes else None
         rows = Rows(len(self.rows), strata=strata, groups=units)
-        return fold_indices(rows, FOLDS, seed=self.seed)
+        return Resampling(folds=FOLDS, seed=self.seed).fold_indices(rows)
 
     @cached_property
     def alone(self) -> dict[str, Floats]:
@@ -83,10 +87,13 @@ class Subsample:
         """R², which for classes is the Brier skill: 0 for the mean and 1 for no error."""
         return float(1 - losses.mean() / self.spread.mean())
 
+    def skill_alone(self, name: str) -> float:
+        return self.skill(self.alone[name])
+
     def shared_within_units(self, values: Floats) -> float:
         """The share of these values' variance that knowing a row's unit would remove."""
         sizes = np.bincount(self.units)
-        means = np.column_stack([np.bincount(self.units, it) / sizes for it in values.T])
+        means = np.column_stack([np.bincount(self.units, column) / sizes for column in values.T])
         within = ((values - means[self.units]) ** 2).sum() / max(1, len(values) - len(sizes))
         return float(1 - within / total) if (total := values.var(axis=0).sum()) else 0.0
 
@@ -119,7 +126,7 @@ class Subsample:
             high = sizes.cumsum()
             low, missing = high - sizes, sizes[0]
             if not text:
-                wider = np.maximum(0, int(len(train) ** 0.45) - sizes[1:] + 1) // 2
+                wider = np.maximum(0, int(len(train) ** _WINDOW) - sizes[1:] + 1) // 2
                 low[1:] = np.maximum(low[1:] - wider, missing)
                 high[1:] = np.minimum(high[1:] + wider, len(train))
             total = sums.take(high, axis=0) - sums.take(low, axis=0) + prior * sums[-1] / len(train)
@@ -128,36 +135,36 @@ class Subsample:
 
 
 def subsample(
-    table: AuditedTable, columns: Sequence[str], units: Integers | None = None
+    dataset: Dataset, columns: Sequence[str], seed: int, units: Integers | None = None
 ) -> Subsample | None:
-    """Sample the open rows, keeping units whole. None if they are too few or all alike."""
-    random = np.random.default_rng(table.seed)
-    rows = table.open_rows
+    """Predictions the open rows, keeping units whole. None if they are too few or all alike."""
+    random = np.random.default_rng(seed)
+    rows = dataset.open_rows
     if len(rows) > _MOST_ROWS:
-        rows = rows[_sampled(table, rows, units, random)]
+        rows = rows[_sampled(dataset, rows, units, random)]
     rows = random.permutation(rows)
-    labels = np.unique(rows if units is None else units[rows], return_inverse=True)[1]
+    labels = dense(rows if units is None else units[rows])
     if len(rows) < FEWEST_ROWS or labels.max() < FOLDS or not columns:
         return None
-    truth = table.target.values[rows].astype(np.float64)
+    truth = dataset.target.values[rows].astype(np.float64)
     if truth.min() == truth.max():
         return None
-    if not table.target.classes:
+    if not dataset.target.classes:
         # One wild value would otherwise decide every comparison.
         low, high = np.quantile(truth, [_CLIPPED, 1 - _CLIPPED])
         truth = truth.clip(low, high) if low < high else truth
         y = ((truth - truth.mean()) / truth.std())[:, None]
-    elif table.target.task == "binary":
+    elif len(dataset.target.classes) == 2:
         y = truth[:, None]
     else:
         common = np.argsort(-np.bincount(truth.astype(np.intp)), kind="stable")[:_MOST_CLASSES]
         y = (truth[:, None] == common).astype(np.float64)
-    frame = table.frame[list(dict.fromkeys(columns))][rows]
-    return Subsample(frame, rows, table.target.classes, truth, y, labels, table.seed)
+    frame = dataset.frame[list(dict.fromkeys(columns))][rows]
+    return Subsample(dataset, frame, rows, truth, y, labels, seed)
 
 
 def _sampled(
-    table: AuditedTable, rows: Integers, units: Integers | None, random: np.random.Generator
+    dataset: Dataset, rows: Integers, units: Integers | None, random: np.random.Generator
 ) -> Integers:
     """Which of the rows to keep: a few whole units, and enough of each rare class."""
     turn = random.random(len(rows))
@@ -165,8 +172,8 @@ def _sampled(
         labels = units[rows]
         kept = np.minimum(1, _ROWS_A_UNIT / np.bincount(labels)[labels])
         turn = np.where(turn < kept, random.random(labels.max() + 1)[labels], turn + 1)
-    if table.target.classes:
-        classes = table.target.values[rows]
+    if dataset.target.classes:
+        classes = dataset.target.values[rows]
         shares = np.bincount(classes) / len(rows)
         turn *= np.minimum(1, shares * len(shares) / _RARE_SHARE)[classes]
     return np.flatnonzero(turn < np.partition(turn, _MOST_ROWS)[_MOST_ROWS])

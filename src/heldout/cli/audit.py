@@ -13,35 +13,12 @@ def audit(
     data: flags.Data,
     /,
     *more: Annotated[str, Parameter(help="The test file, or the validation and test files.")],
-    target: Annotated[str, Parameter(help="The column to predict.")],
-    task: flags.Task = None,
-    positive: flags.Positive = None,
-    group: flags.Group = None,
-    time: flags.Time = None,
-    id: flags.Id = None,
-    split: flags.Split = None,
-    split_column: flags.SplitColumn = None,
-    drop: flags.Drop = (),
-    accept: flags.Accept = (),
-    seed: flags.Seed = None,
+    table: flags.TableFlags | None = None,
     reading: flags.Reading = None,
-    output: flags.Output | None = None,
+    output: flags.OutputFlags | None = None,
 ) -> int:
     """Check a table, or files split elsewhere, for leakage. Exits with 1 if a check fails."""
-    result = heldout.audit(
-        data,
-        *more,
-        target=target,
-        task=task,
-        positive=positive,
-        group=group,
-        time=time,
-        id=id,
-        split=split,
-        split_column=split_column,
-        drop=drop,
-        accept=accept,
-        seed=seed or 0,
-        reading=reading,
-    )
+    if table is None or table.target is None:
+        raise heldout.InputError("Name the column to predict with --target.")
+    result = heldout.audit(data, *more, **flags.given(table), reading=reading)
     return show(result, output)

@@ -15,14 +15,14 @@ def compare(
     prediction: tuple[str, ...] = (),
     metric: str | None = None,
     tried: int | None = None,
-    task: flags.Task = None,
+    task: flags.TaskFlag = None,
     positive: flags.Positive = None,
     classes: Classes = (),
     weight: Weight = None,
-    group: flags.Group = None,
+    group: flags.GroupFlag = None,
     level: flags.Level = 0.95,
     reading: flags.Reading = None,
-    output: flags.Output | None = None,
+    output: flags.OutputFlags | None = None,
 ) -> int:
     """Say which of several models wins and which tie.
 

@@ -15,7 +15,7 @@ def diagnose(
     rows: int | None = None,
     higher_is_better: bool = False,
     reading: flags.Reading = None,
-    output: flags.Output | None = None,
+    output: flags.OutputFlags | None = None,
 ) -> int:
     """Tell underfitting from overfitting, from two errors, a table of models or a training log.
 

@@ -2,40 +2,28 @@
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from cyclopts import Group as HelpGroup
 from cyclopts import Parameter
 
 from heldout.core.errors import InputError
-from heldout.data.task import Task as TaskName
+from heldout.core.names import TaskName
 from heldout.files.options import ReadOptions
 
 Data = Annotated[str, Parameter(help="The table to read.", allow_leading_hyphen=True)]
 DataOrStudy = Annotated[
     str, Parameter(help="The table to read, or a study's folder.", allow_leading_hyphen=True)
 ]
-Target = Annotated[str | None, Parameter(help="The column to predict.")]
-Task = Annotated[TaskName | None, Parameter(help="Overrule the guess of the task.")]
+
+TaskFlag = Annotated[TaskName | None, Parameter(help="Overrule the guess of the task.")]
 Positive = Annotated[str | None, Parameter(help="The class that counts as positive.")]
-Group = Annotated[
+GroupFlag = Annotated[
     str | None, Parameter(help="A column whose rows belong together, such as a patient.")
 ]
-Time = Annotated[str | None, Parameter(help="A column of dates or numbers that orders the rows.")]
-Id = Annotated[str | None, Parameter(help="A column that names each row.")]
-Split = Annotated[
-    Literal["random", "stratified", "group", "time", "hash"] | None,
-    Parameter(help="Overrule the kind of split."),
-]
-SplitColumn = Annotated[
-    str | None, Parameter(help="A column that already says train, validation or test.")
-]
-Ratios = Annotated[str | None, Parameter(help="Train, validation and test shares: 80/10/10.")]
-Gap = Annotated[
-    str | None, Parameter(help="Time left unused before each cut of a time split, such as 7d.")
-]
-Folds = Annotated[int | None, Parameter(help="The number of cross-validation folds.")]
-Seed = Annotated[int | None, Parameter(help="The seed of the split; 0 unless given.")]
+RatiosFlag = Annotated[str | None, Parameter(help="Train, validation and test shares: 80/10/10.")]
+FoldsFlag = Annotated[int | None, Parameter(help="The number of cross-validation folds.")]
+
 Drop = Annotated[tuple[str, ...], Parameter(help="A column that models may not use. Repeatable.")]
 Accept = Annotated[
     tuple[str, ...], Parameter(help="A suspect column that is known when you predict. Repeatable.")
@@ -54,7 +42,7 @@ Reading = Annotated[
 
 @Parameter(name="*", group=HelpGroup("Output", sort_key=2))
 @dataclass(frozen=True, kw_only=True)
-class Output:
+class OutputFlags:
     """Where a result goes.
 
     Parameters
@@ -75,34 +63,71 @@ class Output:
             raise InputError(f"--html needs a name ending in .html in a folder that exists: {path}")
 
 
-Study = Annotated[Path, Parameter(help="The study's folder.")]
+StudyPath = Annotated[Path, Parameter(help="The study's folder.")]
 Jobs = Annotated[int | None, Parameter(help="The number of cores to use; all unless given.")]
 Scheduler = Annotated[str | None, Parameter(help="Fit on the Dask cluster at this address.")]
 
 
-@Parameter(name="*", group=HelpGroup("Settings that the study remembers", sort_key=1))
+@Parameter(name="*", group=HelpGroup("Columns and the split", sort_key=1))
 @dataclass(frozen=True, kw_only=True)
-class StudySettings:
-    target: Target = None
-    task: Task = None
+class TableFlags:
+    """What `audit`, `split` and a study are told about a table.
+
+    Parameters
+    ----------
+    target
+        The column to predict.
+    time
+        A column of dates or numbers that orders the rows.
+    id
+        A column that names each row.
+    split
+        Overrule the kind of split.
+    split_column
+        A column that already says train, validation or test.
+    seed
+        The seed of the split; 0 unless given.
+    """
+
+    target: str | None = None
+    task: TaskFlag = None
     positive: Positive = None
-    group: Group = None
-    time: Time = None
-    id: Id = None
-    split: Split = None
-    split_column: SplitColumn = None
-    ratios: Ratios = None
-    gap: Gap = None
-    folds: Folds = None
-    seed: Seed = None
+    group: GroupFlag = None
+    time: str | None = None
+    id: str | None = None
+    split: Literal["random", "stratified", "group", "time", "hash"] | None = None
+    split_column: str | None = None
+    seed: int | None = None
     drop: Drop = ()
     accept: Accept = ()
+
+
+@dataclass(frozen=True, kw_only=True)
+class SplitFlags(TableFlags):
+    ratios: RatiosFlag = None
+    gap: Annotated[
+        str | None, Parameter(help="Time left unused before each cut of a time split, such as 7d.")
+    ] = None
+    folds: FoldsFlag = None
+
+
+@Parameter(name="*", group=HelpGroup("Settings that the study remembers", sort_key=1))
+@dataclass(frozen=True, kw_only=True)
+class StudyFlags(SplitFlags):
     level: Annotated[
         float | None, Parameter(help="The confidence level of the intervals; 0.95 unless given.")
     ] = None
 
 
-Settings = StudySettings | None
+def given(flags: TableFlags | None) -> dict[str, Any]:
+    """The flags that were given, as keywords."""
+    return {
+        name: value
+        for name, value in vars(flags or TableFlags()).items()
+        if value not in (None, ())
+    }
+
+
 StudyFolder = Annotated[
     Path | None, Parameter(help="The study's folder; DATA.TARGET.heldout unless given.")
 ]

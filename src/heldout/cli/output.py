@@ -7,7 +7,7 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from heldout.cli.flags import Output
+from heldout.cli.flags import OutputFlags
 from heldout.core.errors import InputError
 from heldout.core.result import Result
 from heldout.core.wording import quoted
@@ -15,12 +15,12 @@ from heldout.core.wording import quoted
 if TYPE_CHECKING:
     from polars import DataFrame
 
-    from heldout.study.results import Report
+    from heldout.study.report import Report
 
 
-def show(result: Result, output: Output | None) -> int:
+def show(result: Result, output: OutputFlags | None) -> int:
     """Print the result as the flags ask, and return the command's exit status."""
-    output = output or Output()
+    output = output or OutputFlags()
     if output.json:
         print(json.dumps(result.to_dict(), indent=2, allow_nan=False))
     elif not sys.stdout.isatty():

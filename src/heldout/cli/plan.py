@@ -8,8 +8,8 @@ from heldout.cli.output import show
 def plan(
     *,
     rows: int | None = None,
-    ratios: flags.Ratios = None,
-    folds: flags.Folds = None,
+    ratios: flags.RatiosFlag = None,
+    folds: flags.FoldsFlag = None,
     error: float = 0.5,
     margin: float | None = None,
     prevalence: float | None = None,
@@ -17,7 +17,7 @@ def plan(
     difference: float | None = None,
     disagreement: float | None = None,
     level: flags.Level = 0.95,
-    output: flags.Output | None = None,
+    output: flags.OutputFlags | None = None,
 ) -> int:
     """Size a split, or find the rows that a goal takes.
 

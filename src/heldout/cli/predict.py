@@ -9,7 +9,7 @@ from heldout.cli.output import table_writer, tell
 
 
 def predict(
-    study: flags.Study,
+    study: flags.StudyPath,
     data: flags.Data,
     /,
     *,

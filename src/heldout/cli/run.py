@@ -1,7 +1,5 @@
 """`heldout run`."""
 
-from dataclasses import asdict
-
 from heldout.cli import flags
 from heldout.cli.output import show, warm_up_charts, write_report
 
@@ -10,7 +8,7 @@ def run(
     data: flags.DataOrStudy,
     /,
     *,
-    settings: flags.Settings = None,
+    settings: flags.StudyFlags | None = None,
     models: tuple[str, ...] = (),
     metric: str | None = None,
     threshold: str | None = None,
@@ -20,7 +18,7 @@ def run(
     jobs: flags.Jobs = None,
     scheduler: flags.Scheduler = None,
     reading: flags.Reading = None,
-    output: flags.Output | None = None,
+    output: flags.OutputFlags | None = None,
 ) -> int:
     """Audit, split, fit and compare models, and write a report.
 
@@ -39,12 +37,12 @@ def run(
 
     from heldout.cli.progress import fitting_progress
     from heldout.models.workers import Workers
-    from heldout.study import run as job
+    from heldout.study import commands
 
-    given = {**(asdict(settings) if settings else {}), "metric": metric, "threshold": threshold}
+    given = {**flags.given(settings), "metric": metric, "threshold": threshold}
     names = [name.strip() for several in models for name in several.split(",")]
     with fitting_progress() as progress:
         workers = Workers(jobs, scheduler, progress)
-        report = job.run(data, study, given, reading, names, require, test, workers)
+        report = commands.run(data, study, given, reading, names, require, test, workers)
     write_report(report)
     return show(report, output)

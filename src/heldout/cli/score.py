@@ -25,12 +25,12 @@ def score(
     prediction: str | None = None,
     score: tuple[str, ...] = (),
     counts: str | None = None,
-    task: flags.Task = None,
+    task: flags.TaskFlag = None,
     positive: flags.Positive = None,
     classes: Classes = (),
     threshold: str | None = None,
     weight: Weight = None,
-    group: flags.Group = None,
+    group: flags.GroupFlag = None,
     by: str | None = None,
     metric: tuple[str, ...] = (),
     level: flags.Level = 0.95,
@@ -38,7 +38,7 @@ def score(
     thresholds: Path | None = None,
     force: bool = False,
     reading: flags.Reading = None,
-    output: flags.Output | None = None,
+    output: flags.OutputFlags | None = None,
 ) -> int:
     """Metrics with intervals for any model's predictions.
 

@@ -1,6 +1,5 @@
 """`heldout sweep`."""
 
-from dataclasses import asdict
 from pathlib import Path
 
 import heldout
@@ -14,12 +13,12 @@ def sweep(
     *,
     model: str,
     vary: str,
-    settings: flags.Settings = None,
+    settings: flags.StudyFlags | None = None,
     study: flags.StudyFolder = None,
     jobs: flags.Jobs = None,
     scheduler: flags.Scheduler = None,
     reading: flags.Reading = None,
-    output: flags.Output | None = None,
+    output: flags.OutputFlags | None = None,
 ) -> int:
     """Plot training and validation error against a model's setting or the number of rows.
 
@@ -31,7 +30,7 @@ def sweep(
         rows, or a parameter and its values: degree=1..18, alpha=0.01..100.0, max_depth=2,5,None.
     """
     from heldout.cli.progress import fitting_progress
-    from heldout.study.results import REPORT_FILE
+    from heldout.study.report import REPORT_FILE
 
     with fitting_progress() as progress:
         result = heldout.sweep(
@@ -43,7 +42,7 @@ def sweep(
             jobs=jobs,
             scheduler=scheduler,
             progress=progress,
-            **(asdict(settings) if settings else {}),
+            **flags.given(settings),
         )
     if result.study and (Path(result.study) / REPORT_FILE).exists():
         write_report(heldout.Study(result.study).report())  # it would show an old leaderboard

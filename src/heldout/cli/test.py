@@ -6,7 +6,7 @@ from heldout.cli.output import show, warm_up_charts, write_report
 
 
 def test(
-    study: flags.Study,
+    study: flags.StudyPath,
     /,
     *,
     model: str | None = None,
@@ -20,7 +20,7 @@ def test(
     require: flags.Require = (),
     jobs: flags.Jobs = None,
     reading: flags.Reading = None,
-    output: flags.Output | None = None,
+    output: flags.OutputFlags | None = None,
 ) -> int:
     """Refit a study's leader on train + validation and score it on the test rows, once.
 

@@ -30,15 +30,19 @@ class Estimate:
         return replace(self, value=1 - self.value, low=low, high=high)
 
     def __str__(self) -> str:
+        return " ".join(self.pieces()).strip()
+
+    def pieces(self) -> tuple[str, str]:
+        """The value as it is printed, and its interval in brackets."""
         if self.low is None or self.high is None:
-            return number(self.value)
+            return number(self.value), ""
         # One precision for all three, fine enough to tell the ends apart.
-        end = max if self.low < 0 < self.high else min  # a difference is no finer than its reach
-        like = max(abs(self.value), end(abs(self.low), abs(self.high))) or self.high - self.low
+        reach = max if self.low < 0 < self.high else min  # a difference is no finer than its reach
+        like = max(abs(self.value), reach(abs(self.low), abs(self.high))) or self.high - self.low
         apart = (n for n in range(3) if number(self.low, like, n) != number(self.high, like, n))
         finer = next(apart, 0)
-        value, low, high = (number(it, like, finer) for it in (self.value, self.low, self.high))
-        return f"{value} [{low}, {high}]"
+        value, low, high = (number(end, like, finer) for end in (self.value, self.low, self.high))
+        return value, f"[{low}, {high}]"
 
 
 @dataclass(frozen=True)
@@ -57,7 +61,10 @@ class Undefined:
         return {"value": None, "low": None, "high": None, "method": None, **asdict(self)}
 
     def __str__(self) -> str:
-        return f"undefined ({self.reason})"
+        return " ".join(self.pieces())
+
+    def pieces(self) -> tuple[str, str]:
+        return "undefined", f"({self.reason})"
 
 
 Measured = Estimate | Undefined

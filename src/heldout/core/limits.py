@@ -6,3 +6,4 @@ MAX_CELL_LENGTH = 1_000_000  # characters
 MAX_FOLDS = 1_000
 MAX_CANDIDATES = 1_000
 MAX_TARGET_SIZE = 1e60  # the variance of squared errors takes its fourth power
+STREAMED_CELLS = 20_000_000  # `split` does not hold a larger file in memory

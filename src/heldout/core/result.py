@@ -1,12 +1,18 @@
 """What all results share: plain data out, and three ways of being shown."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from types import ModuleType
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar, Generic, TypeVar
+
+from heldout.core.errors import InputError
+from heldout.core.wording import listed, quoted
 
 if TYPE_CHECKING:
     import polars as pl
+
+Item = TypeVar("Item")
 
 
 class Result(ABC):
@@ -39,6 +45,31 @@ class Result(ABC):
     def _repr_html_(self) -> str:
         fragment: str = _renderer().fragment(self)
         return fragment
+
+
+class KeyedResult(Result, Generic[Item]):
+    """A result whose metrics, models or findings are looked up by name, as in a dict."""
+
+    @property
+    @abstractmethod
+    def _by_name(self) -> Mapping[str, Item]: ...
+
+    def _name_of(self, key: object) -> str:
+        return str(key)
+
+    def __getitem__(self, key: object) -> Item:
+        if (name := self._name_of(key)) not in self._by_name:
+            raise KeyError(f"{quoted(name)} is not among {listed(self._by_name, most=40)}.")
+        return self._by_name[name]
+
+    def __contains__(self, key: object) -> bool:
+        try:
+            return self._name_of(key) in self._by_name
+        except InputError:
+            return False
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._by_name)
 
 
 def _renderer() -> ModuleType:

@@ -4,6 +4,7 @@ import math
 import shlex
 from collections.abc import Iterable
 from contextvars import ContextVar
+from dataclasses import dataclass
 
 on_command_line: ContextVar[bool] = ContextVar("on_command_line", default=False)
 _REPEATED = {"scores": "score", "metrics": "metric"}  # a list in Python, a flag each in a shell
@@ -26,6 +27,40 @@ def option(name: str, *values: object) -> str:
     if not values:
         return f"{name}="
     return f"{name}={(values[0] if len(values) == 1 else list(values))!r}"
+
+
+@dataclass(frozen=True)
+class Option:
+    """An option that is spelt only when it is shown. `reading` marks a field of `ReadOptions`."""
+
+    name: str
+    values: tuple[str, ...] = ()
+    reading: bool = False
+
+    def __str__(self) -> str:
+        return (read_option if self.reading else option)(self.name, *self.values)
+
+
+@dataclass(frozen=True)
+class Advice:
+    """A note that a study can store: `advice` has a `{}` for each option, and no user's text."""
+
+    fact: str
+    advice: str = ""
+    options: tuple[Option, ...] = ()
+    column: str | None = None
+
+    def __str__(self) -> str:
+        return f"{self.fact} {self.advice.format(*self.options)}".strip()
+
+
+Note = str | Advice
+
+
+def read_option(name: str, *values: object) -> str:
+    """A field of `ReadOptions` as the user would give it, on the command line or in Python."""
+    given = option(name, *values)
+    return given if on_command_line.get() else f"ReadOptions({given}{'' if values else '...'})"
 
 
 def number(value: float, like: float | None = None, finer: int = 0) -> str:

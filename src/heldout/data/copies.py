@@ -7,34 +7,34 @@ import numpy as np
 import polars as pl
 
 from heldout.core.arrays import Array
-from heldout.data.digests import mix
 from heldout.files.series import as_series
-from heldout.stats.chunks import in_chunks, in_threads
+from heldout.stats.chunks import in_chunks
+from heldout.stats.codes import mix
+from heldout.stats.lookup import may_repeat
 
-Features = pl.DataFrame | pl.LazyFrame | Array
+Cells = pl.DataFrame | pl.LazyFrame | Array
 
 _CHANCE = 0.01  # identical rows are copies where fewer than this many are expected
 _SAMPLE = 100_000  # rows from which the values' frequencies are taken
 _GLANCE = 1_000
 _FEW = 0.1  # of the rows: so many can be held even where the table cannot
 _COMPARED_COLUMNS = 30
-_SLOT_BITS = 20  # a table of this size stays in the processor's cache
 
 
-def find_copies(features: Features, columns: Sequence[str] | None = None) -> Array | None:
+def find_copies(cells: Cells, columns: Sequence[str] | None = None) -> Array | None:
     """A label a row, shared by copies: the number of the first of them. None if there are none.
 
     Rows that merely coincide keep their own labels. The caller leaves out the target and ids,
     or picks `columns` of `by_position`. A lazy frame is streamed, and only its repeated rows and a
     sample are held.
     """
-    head = by_position(features[:_GLANCE], columns).collect()
-    if head.is_empty() or not (suspects := _suspects(features, head)).any():
+    head = by_position(cells[:_GLANCE], columns).collect()
+    if head.is_empty() or not (suspects := _suspects(cells, head)).any():
         return None
     total = len(suspects)
     drawn = np.arange(min(total, _SAMPLE), dtype=np.uint64)
     drawn = (drawn if total <= _SAMPLE else mix(drawn) % total).astype(np.uint32)
-    rows = _suspects_and(drawn, suspects, features, head.columns)
+    rows = _suspects_and(drawn, suspects, cells, head.columns)
     repeats = rows.filter("suspect")
     sets = repeats.group_by(head.columns).agg(first=pl.min("row"), size=pl.len())
     identical = sets.filter(pl.col("size") > 1).collect()
@@ -51,7 +51,7 @@ def find_copies(features: Features, columns: Sequence[str] | None = None) -> Arr
 def find_repeats(ids: pl.Series) -> Array | None:
     """Labels like those of `find_copies`, shared by rows of one id. A missing id joins nothing."""
     rows = ids.to_frame("id").lazy()
-    suspects = rows.with_row_index("row").filter(pl.Series(_may_repeat(_hashes(rows)))).drop_nulls()
+    suspects = rows.with_row_index("row").filter(pl.Series(may_repeat(_hashes(rows)))).drop_nulls()
     return _labels(len(ids), suspects.with_columns(first=pl.min("row").over("id")))
 
 
@@ -64,12 +64,12 @@ def _labels(total: int, matched: pl.LazyFrame) -> Array | None:
     return labels
 
 
-def by_position(features: Features, columns: Sequence[str] | None = None) -> pl.LazyFrame:
+def by_position(cells: Cells, columns: Sequence[str] | None = None) -> pl.LazyFrame:
     """The columns as "0", "1"..., which cannot clash with `row` or `size`; or some of those."""
-    if isinstance(features, np.ndarray):
-        places = range(features.shape[1]) if columns is None else map(int, columns)
-        return pl.LazyFrame([as_series(features[:, at], str(at)) for at in places])
-    rows = features.lazy()
+    if isinstance(cells, np.ndarray):
+        places = range(cells.shape[1]) if columns is None else map(int, columns)
+        return pl.LazyFrame([as_series(cells[:, at], str(at)) for at in places])
+    rows = cells.lazy()
     rows = rows.rename({name: str(at) for at, name in enumerate(rows.collect_schema())})
     rows = rows if columns is None else rows.select(columns)
     return rows.with_columns(
@@ -78,34 +78,32 @@ def by_position(features: Features, columns: Sequence[str] | None = None) -> pl.
     )
 
 
-def _suspects(features: Features, head: pl.DataFrame) -> Array:
+def _suspects(cells: Cells, head: pl.DataFrame) -> Array:
     """The rows that may equal another.
 
     A measurement's last bits are as good as a hash. Where they clear most rows, none is computed.
     """
     floats = head.select(pl.col(pl.Float64))[:, :_COMPARED_COLUMNS]
     measured = (it for it in floats if _too_detailed_to_recur(it.unique()).sum() > len(it) / 2)
-    if not isinstance(features, pl.LazyFrame) and (column := next(measured, None)) is not None:
-        bits = np.asarray(features[:, int(column.name)], np.float64).view(np.uint64)
+    if not isinstance(cells, pl.LazyFrame) and (column := next(measured, None)) is not None:
+        bits = np.asarray(cells[:, int(column.name)], np.float64).view(np.uint64)
         last = np.empty(len(bits), np.uint32)
         in_chunks(lambda rows: np.copyto(last[rows], bits[rows]), len(bits))
-        suspects = _may_repeat(last)
+        suspects = may_repeat(last)
         if np.count_nonzero(suspects) < _FEW * len(suspects):
             return suspects
-    return _may_repeat(_hashes(by_position(features, head.columns)))
+    return may_repeat(_hashes(by_position(cells, head.columns)))
 
 
-def _suspects_and(
-    drawn: Array, suspects: Array, features: Features, columns: list[str]
-) -> pl.LazyFrame:
+def _suspects_and(drawn: Array, suspects: Array, cells: Cells, columns: list[str]) -> pl.LazyFrame:
     """The suspects and the drawn rows, with the columns `row` and `suspect`."""
     wanted = suspects.copy()
     wanted[drawn] = True
     numbers = np.flatnonzero(wanted).astype(np.uint32)
-    if isinstance(features, np.ndarray):
-        rows = by_position(features.take(numbers, axis=0), columns)
+    if isinstance(cells, np.ndarray):
+        rows = by_position(cells.take(numbers, axis=0), columns)
     else:
-        rows = by_position(features, columns).filter(pl.Series(wanted))
+        rows = by_position(cells, columns).filter(pl.Series(wanted))
     rows = rows.with_columns(row=numbers, suspect=suspects[numbers])
     if len(numbers) > _FEW * len(wanted):
         return rows
@@ -117,33 +115,11 @@ def _hashes(rows: pl.LazyFrame) -> Array:
     total = rows.select(pl.len()).collect().item()
     # Short hashes sort twice as fast, but in a long table too many would agree by chance.
     hashes, done = np.empty(total, np.uint32 if total < 1 << 24 else np.uint64), 0
-    cells = (pl.col(name).hash(at) for at, name in enumerate(rows.collect_schema()))
-    for batch in rows.select(pl.sum_horizontal(cells)).collect_batches(maintain_order=True):
+    columns = (pl.col(name).hash(at) for at, name in enumerate(rows.collect_schema()))
+    for batch in rows.select(pl.sum_horizontal(columns)).collect_batches(maintain_order=True):
         hashes[done : done + batch.height] = batch.to_series().to_numpy()
         done += batch.height
     return hashes
-
-
-def _may_repeat(hashes: Array) -> Array:
-    """Whether each row shares its hash with another: a sieve far quicker than grouping."""
-    if (total := len(hashes)) < 2:
-        return np.zeros(total, bool)
-    ordered = np.partition(hashes, total // 2)
-    in_threads(np.ndarray.sort, np.split(ordered, [total // 2]), total)
-    later, earlier = ordered[1:], ordered[:-1]
-    shared = np.concatenate(in_chunks(lambda at: later[at][later[at] == earlier[at]], total))
-    if len(shared) > 0.45 * total:  # too few could be cleared to repay the search
-        return np.ones(total, bool)
-    # The last bits rule out most rows at a glance, and only the rest are searched for.
-    slots = np.zeros(1 << min(max(_SLOT_BITS, len(shared).bit_length() + 4), 26), bool)
-    last = len(slots) - 1
-    slots[shared & last] = True
-    near = np.concatenate(
-        in_chunks(lambda at: np.flatnonzero(slots.take(hashes[at] & last)) + at.start, total)
-    )
-    found = np.zeros(total, bool)
-    found[near] = pl.Series(hashes[near]).is_in(pl.Series(shared).implode()).to_numpy()
-    return found
 
 
 def _are_copies(identical: pl.DataFrame, sample: pl.DataFrame, total: int) -> Array:

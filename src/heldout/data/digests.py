@@ -9,6 +9,7 @@ import numpy as np
 import polars as pl
 
 from heldout.core.arrays import Array
+from heldout.stats.codes import mix
 
 _TEXT_BATCH = 1 << 20  # bytes
 _PLAIN_DECIMAL = r"^-?(0|[1-9][0-9]{0,14})\.[0-9]+$"
@@ -22,16 +23,6 @@ def row_digests(frame: pl.DataFrame) -> Array:
         cells = mix(mix(_cell_bits(column)) ^ np.uint64(int.from_bytes(name, "little")))
         total += cells * column.is_not_null().to_numpy()
     return mix(total)
-
-
-def mix(values: Array) -> Array:
-    """SplitMix64's output function: every bit of a uint64 stirs every bit of the result."""
-    values = values + np.uint64(0x9E3779B97F4A7C15)
-    for shift, factor in ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB)):
-        values ^= values >> np.uint64(shift)
-        values *= np.uint64(factor)
-    values ^= values >> np.uint64(31)
-    return values
 
 
 def _cell_bits(column: pl.Series) -> Array:
@@ -77,3 +68,17 @@ def _text_bits(text: pl.Series) -> Array:
         bits[first:last] = mix(sums[starts + sizes] - sums[starts])
         first = last
     return bits
+
+
+def digest(*pieces: object) -> str:
+    """A stable digest of arrays, frames and plain values, in order."""
+    total = hashlib.sha256()
+    for piece in pieces:
+        if isinstance(piece, pl.DataFrame):
+            piece = row_digests(piece)
+        if isinstance(piece, np.ndarray):
+            wide = piece if piece.dtype.itemsize == 8 else piece.astype(np.int64)
+            total.update(np.ascontiguousarray(wide).data)
+        else:
+            total.update(repr(piece).encode())
+    return total.hexdigest()

@@ -3,7 +3,7 @@
 import numpy as np
 import polars as pl
 
-from heldout.core.arrays import Floats, Integers
+from heldout.core.arrays import Array, Floats, Integers
 
 _RADII = 0.2 / 1.4 ** np.arange(40)  # in standard deviations
 _GAPS = (2.5, 50)  # a wide gap is evidence enough even for very few copies
@@ -13,6 +13,8 @@ _SURPRISE = 3  # standard errors
 _PROBES = 2_000
 _MOST_COLUMNS = 16
 _FEWEST_COLUMNS = 2
+_NEIGHBOURHOOD, _NARROWED_COLUMNS = 20_000, 3
+_INSIDE = 0.6  # of the pairs within the wider radius
 _NONE = np.empty((2, 0), np.intp)
 
 
@@ -22,9 +24,7 @@ def jittered_pairs(features: pl.DataFrame) -> Integers:
     Honest neighbours grow steadily more common with distance. Copies do not: they all lie within
     some small radius, and widening it finds hardly any more. Only such a radius is used.
     """
-    variety = {it.name: it.n_unique() for it in features.head(_PROBES) if it.dtype.is_numeric()}
-    names = sorted((name for name in variety if variety[name] > 1), key=lambda n: -variety[n])
-    if len(names) < _FEWEST_COLUMNS or not any(features[name].dtype.is_float() for name in names):
+    if not (names := _axes(features.head(_PROBES))):
         return _NONE
     from scipy.spatial import KDTree
 
@@ -53,6 +53,30 @@ def jittered_pairs(features: pl.DataFrame) -> Integers:
     return pairs[:, (gaps > 0) & (gaps <= 2 * radius)]
 
 
+def neighbourhood(cells: pl.DataFrame | Array, head: pl.DataFrame) -> Integers:
+    """Rows that lie close together in the most varied of `head`'s columns, named by position.
+
+    A random sample would seldom hold both rows of a pair.
+    """
+    rows, names = np.arange(0), _axes(head)[:_NARROWED_COLUMNS]
+    for name in names:
+        share = (_NEIGHBOURHOOD / len(cells)) ** (1 / len(names))
+        values = np.asarray(cells[rows, int(name)] if len(rows) else cells[:, int(name)])
+        glance = values[:: len(values) // _PROBES + 1]
+        low, high = np.quantile(np.nan_to_num(glance), [0.5 - share / 2, 0.5 + share / 2])
+        inside = np.flatnonzero((values >= low) & (values <= high))
+        rows = rows[inside] if len(rows) else inside
+    return rows
+
+
+def _axes(head: pl.DataFrame) -> list[str]:
+    """The numeric columns that vary, the most varied first. None unless they hold measurements."""
+    variety = {column.name: column.n_unique() for column in head if column.dtype.is_numeric()}
+    names = sorted((name for name in variety if variety[name] > 1), key=lambda n: -variety[n])
+    is_measured = len(names) >= _FEWEST_COLUMNS and any(head[n].dtype.is_float() for n in names)
+    return names if is_measured else []
+
+
 def _standard(numbers: pl.DataFrame) -> pl.DataFrame:
     """Columns in standard deviations, with missing values far from all others."""
     value = pl.all().cast(pl.Float64)
@@ -72,6 +96,6 @@ def _radius(distances: Floats, gap: float) -> float | None:
         pairs, all_pairs = inside[~crowded].sum() / 2, around.sum() / 2
         # Even along a single line, only one honest pair in `gap` lies inside.
         excess = (pairs - all_pairs / gap) / np.sqrt(max(1, all_pairs) * (gap - 1)) * gap
-        if pairs >= max(2, 0.6 * all_pairs) and excess > max(best, _SURPRISE):
+        if pairs >= max(2, _INSIDE * all_pairs) and excess > max(best, _SURPRISE):
             best, found = excess, float(radius)
     return found

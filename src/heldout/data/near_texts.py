@@ -9,6 +9,8 @@ _FEWEST_WORDS = 8
 _SHARED = 0.6  # of two texts' word pairs
 _BANDS, _HASHES_A_BAND = 10, 2
 _LARGEST_SET = 50  # more texts than this that are all alike come from a template
+_LONG, _VARIED = 0.2, 0.3  # the least share of long cells, and of different ones among those
+_BOILERPLATE = 0.02  # of the texts
 _GLANCE = 2_000
 _NONE = np.empty((2, 0), np.intp)
 
@@ -19,7 +21,7 @@ def reworded_pairs(series: pl.Series) -> Integers:
         return _NONE
     glance = series.gather_every(max(1, len(series) // _GLANCE)).drop_nulls()
     long = glance.filter(glance.str.count_matches(r"\w+") >= _FEWEST_WORDS)
-    if len(long) <= 0.2 * len(glance) or long.n_unique() < 0.3 * len(long):
+    if len(long) <= _LONG * len(glance) or long.n_unique() < _VARIED * len(long):
         return _NONE
     words = series.str.to_lowercase().str.extract_all(r"\w+")
     lengths = words.list.len().fill_null(0).to_numpy().astype(np.intp)
@@ -46,7 +48,7 @@ def reworded_pairs(series: pl.Series) -> Integers:
 def _without_boilerplate(shingles: Array, owners: Integers, texts: int) -> tuple[Array, Integers]:
     """Leave out word pairs so common that they say nothing about one text."""
     buckets = (shingles >> np.uint64(42)).astype(np.intp)
-    rare = np.bincount(buckets)[buckets] <= max(10, 0.02 * texts)
+    rare = np.bincount(buckets)[buckets] <= max(10, _BOILERPLATE * texts)
     return shingles[rare], owners[rare]
 
 

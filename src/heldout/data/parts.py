@@ -6,6 +6,7 @@ import polars as pl
 from heldout.core.arrays import Array
 from heldout.core.errors import InputError
 from heldout.core.wording import count, listed, quoted
+from heldout.stats.codes import compact
 
 TRAIN, VALIDATION, TEST, UNUSED = 0, 1, 2, 3
 PART_NAMES = ("train", "validation", "test", "unused")
@@ -43,3 +44,19 @@ def read_parts(series: pl.Series) -> Array:
     if TRAIN not in parts or not (VALIDATION in parts or TEST in parts):
         raise InputError(f"{name} must mark some rows as train, and some as validation or test.")
     return parts.to_numpy(writable=True)
+
+
+def count_crossings(parts: Array, labels: Array | None) -> int:
+    """The held-out rows whose label is also in an earlier part."""
+    if labels is None:
+        return 0
+    return int(
+        np.count_nonzero((earliest_parts(parts, compact(labels)) != parts) & (parts < UNUSED))
+    )
+
+
+def earliest_parts(parts: Array, labels: Array) -> Array:
+    """For each row, the earliest part that holds a row of its label."""
+    earliest = np.full(int(labels.max(initial=0)) + 1, UNUSED, np.int8)
+    np.minimum.at(earliest, labels, parts)
+    return np.asarray(earliest[labels])

@@ -1,20 +1,20 @@
 """The column to predict: its task, its classes and the positive one."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import get_args
 
 import numpy as np
 import polars as pl
 
-from heldout.core.arrays import Array
+from heldout.core.arrays import Array, Mask
 from heldout.core.errors import InputError
 from heldout.core.limits import MAX_TARGET_SIZE
-from heldout.core.wording import count, listed, option, quoted
+from heldout.core.names import TaskName
+from heldout.core.wording import Advice, Note, Option, count, listed, option, quoted, read_option
+from heldout.data.classes import agreed_positive, in_order, rarer_positive
 from heldout.data.coding import Labels
-from heldout.data.task import Task
-from heldout.files.labels import agreed_positive, in_order, rarer_positive
-from heldout.files.options import setting
+from heldout.data.task import Binary, Multiclass, Regression, Task
 
 # Whole numbers are taken for class codes when they are this few and this close together.
 _MOST_CODES = 10
@@ -29,31 +29,34 @@ class Target:
 
     Attributes
     ----------
-    classes
-        Empty for regression. For two classes, (negative, positive).
     values
-        Each row's place in `classes`, or its float64 value.
+        Each row's class code or amount.
     note
         The task and the reason for the positive class, to be shown to the user.
     """
 
     name: str
     task: Task
-    classes: tuple[str, ...]
     values: Array
-    note: str
+    note: Note
 
     @property
-    def positive(self) -> str | None:
-        return self.classes[1] if self.task == "binary" else None
+    def classes(self) -> tuple[str, ...]:
+        return self.task.classes
+
+    def spread_over(self, rows: Mask) -> "Target":
+        """For a longer table in which these are the `rows`, and the other targets are unknown."""
+        values = np.full(len(rows), self.task.unknown, self.values.dtype)
+        values[rows] = self.values
+        return replace(self, values=values)
 
 
-def check_task(task: Task | None) -> None:
-    if task is not None and task not in get_args(Task):
-        raise InputError(f"{option('task')} must be {listed(get_args(Task), 'or')}.")
+def check_task(task: TaskName | None) -> None:
+    if task is not None and task not in get_args(TaskName):
+        raise InputError(f"{option('task')} must be {listed(get_args(TaskName), 'or')}.")
 
 
-def check_several(classes: Sequence[str], task: Task | None, positive: object) -> None:
+def check_several(classes: Sequence[str], task: TaskName | None, positive: object) -> None:
     """Refuse what only suits two classes, for a task that has these."""
     if task == "binary" or positive is not None:
         given = option("task", task) if task == "binary" else option("positive")
@@ -63,7 +66,7 @@ def check_several(classes: Sequence[str], task: Task | None, positive: object) -
         )
 
 
-def guess_task(values: Array, rows: int) -> Task:
+def guess_task(values: Array, rows: int) -> TaskName:
     """From the distinct numbers of a column: classes if two repeated, or few, small and whole."""
     if len(values) == 2 and rows >= 4:
         return "binary"
@@ -76,7 +79,7 @@ def guess_task(values: Array, rows: int) -> Task:
     return "binary" if len(values) < 3 else "multiclass"
 
 
-def read_target(series: pl.Series, task: Task | None = None, positive: object = None) -> Target:
+def read_target(series: pl.Series, task: TaskName | None = None, positive: object = None) -> Target:
     """Check a target column and code it.
 
     Parameters
@@ -95,7 +98,7 @@ def read_target(series: pl.Series, task: Task | None = None, positive: object = 
     if series.dtype.is_float() and (infinite := series.is_infinite()).any():
         raise InputError(
             f"The target {name} is infinite in {count(int(infinite.sum()), 'row')}. "
-            f"Mend them, or set them aside with {setting('missing', series.filter(infinite)[0])}."
+            f"Mend them, or set them aside with {read_option('missing', series.filter(infinite)[0])}."
         )
     if series.dtype.is_temporal() and task in (None, "regression"):
         raise InputError(
@@ -137,13 +140,13 @@ def _quantity(series: pl.Series, positive: object) -> Target:
         raise InputError(
             f"The largest value of the target {name} is {size:.0e} in size, outside the limits of "
             f"{1 / MAX_TARGET_SIZE:.0e} to {MAX_TARGET_SIZE:.0e}. Rescale it, or "
-            f"use {setting('missing')} if that stands for no value."
+            f"use {read_option('missing')} if that stands for no value."
         )
     note = f"{name} is a quantity, so the task is regression."
-    return Target(series.name, "regression", (), values, note)
+    return Target(series.name, Regression(), values, note)
 
 
-def _classes(series: pl.Series, labels: Labels, task: Task | None, positive: object) -> Target:
+def _classes(series: pl.Series, labels: Labels, task: TaskName | None, positive: object) -> Target:
     name, classes = quoted(series.name), in_order(labels.classes)
     if task is None and len(classes) > max(_WIDEST_CODES, _ID_SHARE * len(series)):
         raise InputError(
@@ -152,19 +155,19 @@ def _classes(series: pl.Series, labels: Labels, task: Task | None, positive: obj
         )
     if len(classes) == 1:
         raise _constant(series)
-    codes = labels.codes(classes).astype(np.int32)
+    codes = labels.codes(classes).astype(np.min_scalar_type(-len(classes)))
     if len(classes) > 2:
         check_several(classes, task, positive)
-        note = f"{name} has {len(classes):,} classes, so the task is multiclass."
-        if task is None and series.dtype.is_numeric():
-            note += f" If they are amounts, use {option('task', 'regression')}."
-        return Target(series.name, "multiclass", classes, codes, note)
+        fact = f"{name} has {len(classes):,} classes, so the task is multiclass."
+        doubt = Advice(fact, "If they are amounts, use {}.", (Option("task", ("regression",)),))
+        is_doubtful = task is None and series.dtype.is_numeric()
+        return Target(series.name, Multiclass(classes), codes, doubt if is_doubtful else fact)
     chosen, why = agreed_positive(classes, positive, series.name) or rarer_positive(classes, codes)
     if chosen == classes[0]:
         classes = classes[::-1]
         codes ^= 1
     note = f"{name} has two classes; {quoted(chosen)} is positive, {why}."
-    return Target(series.name, "binary", classes, codes, note)
+    return Target(series.name, Binary(classes), codes, note)
 
 
 def _constant(series: pl.Series) -> InputError:

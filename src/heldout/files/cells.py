@@ -7,10 +7,10 @@ from functools import cached_property
 import polars as pl
 
 from heldout.core.errors import InputError
-from heldout.core.wording import count, quoted
+from heldout.core.wording import Note, count, quoted
 from heldout.files.dates import Order
 from heldout.files.numbers import Mark
-from heldout.files.options import ReadOptions, setting
+from heldout.files.options import ReadOptions, advice
 
 # So few words, in so few rows or among so many values, are strays and not categories.
 _STRAY_WORDS = 3
@@ -50,7 +50,7 @@ class TextColumn:
     text: pl.Series
     request: ColumnRequest
     conventions: Conventions
-    notes: list[str] = field(default_factory=list)
+    notes: list[Note] = field(default_factory=list)
 
     @cached_property
     def distinct(self) -> pl.Series:
@@ -71,36 +71,41 @@ class TextColumn:
     def _among(self, which: pl.Series) -> pl.Series:
         return self.text.is_in(self.distinct.filter(which).cast(self.text.dtype).implode())
 
-    def keep_as_text(self, reason: str, kind: str) -> None:
-        advice = f" If it holds numbers, use {setting('as_number', self.name)}."
-        self.notes.append(
-            f"{quoted(self.name)} is kept as text: {reason}.{advice * (kind == 'numbers')}"
-        )
+    def note(self, fact: str, fix: str = "", *options: tuple[str, ...]) -> None:
+        self.notes.append(advice(fact, fix, *options, column=self.name))
 
-    def fits(self, cells: pl.Series, read: pl.Series, kind: str) -> bool:
-        """Whether the column holds `kind`, given which cells could be `read` as that."""
+    def keep_as_text(self, reason: str, *, may_be_numbers: bool = True) -> None:
+        fix = "If it holds numbers, use {}." if may_be_numbers else ""
+        self.note(f"{quoted(self.name)} is kept as text: {reason}.", fix, ("as_number", self.name))
+
+    def fits(self, cells: pl.Series, read: pl.Series) -> bool:
+        """Whether the column holds dates or numbers, given the cells that could be `read` so."""
         unread = cells.is_not_null() & read.is_null()
         words = cells.filter(unread)
         if words.is_empty() or (self.is_open and read.count() == 0):
             return words.is_empty()
         name, word = quoted(self.name), quoted(words[0])
+        kind = "dates" if read.dtype.is_temporal() else "numbers"
         rows, good = self.rows(unread), self.rows(read.is_not_null())
         if self.request.as_number:
-            self.notes.append(f"In {name}, {count(rows, 'cell')} such as {word} count as missing.")
+            self.note(f"In {name}, {count(rows, 'cell')} such as {word} count as missing.")
             return True
         rare = good > rows and rows <= max(1, _STRAY_SHARE * good)
         strays = len(words) <= _STRAY_WORDS and (rare or read.count() > _MANY_VALUES)
         declared = words.is_in(self.conventions.reading.not_missing).any()
         if self.is_open and (self.conventions.typed or declared or not strays):
             if good >= rows and not declared:
-                self.keep_as_text(f"it has {count(rows, 'cell')} such as {word} among {kind}", kind)
+                reason = f"it has {count(rows, 'cell')} such as {word} among {kind}"
+                self.keep_as_text(reason, may_be_numbers=not read.dtype.is_temporal())
             return False
-        found = f"{name} should hold {kind}, but {self.place(unread)} has {word}"
+        fault = f"{name} should hold {kind}, but {self.place(unread)} has {word}"
         typable = [words[0]] if words[0].isprintable() and len(words[0]) < 60 else []
-        fix = f"Mend it, or use {setting('missing', *typable)} if it means no value"
-        if self.is_open:
-            fix += f", or {setting('as_text', self.name)} if the column is text"
+        fix = (
+            "Mend it, or use {} if it means no value"
+            + ", or {} if the column is text" * self.is_open
+        )
+        options = ("missing", *typable), ("as_text", self.name)
         if self.request.needed or not strays:
-            raise InputError(f"{found}. {fix}.")
-        self.notes.append(f"{found}: read as missing in {count(rows, 'row')}. {fix}.")
+            raise InputError(str(advice(f"{fault}.", f"{fix}.", *options)))
+        self.note(f"{fault}: read as missing in {count(rows, 'row')}.", f"{fix}.", *options)
         return True

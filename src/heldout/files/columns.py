@@ -6,8 +6,8 @@ from difflib import get_close_matches
 from unicodedata import normalize
 
 from heldout.core.errors import InputError
-from heldout.core.wording import listed, option, quoted
-from heldout.files.options import ReadOptions, setting
+from heldout.core.wording import listed, option, quoted, read_option
+from heldout.files.options import ReadOptions
 from heldout.files.text import tidy_name
 
 
@@ -49,7 +49,7 @@ def name_columns(
     if repeated and not reading.rename_repeats:
         raise InputError(
             f"{where} has more than one column named {listed(repeated)}. Rename them, or use "
-            f"{setting('rename_repeats', True)} to call the second {quoted(repeated[0] + '_2')}."
+            f"{read_option('rename_repeats', True)} to call the second {quoted(repeated[0] + '_2')}."
         )
     names: dict[str, str] = {}
     taken = set(wanted.values())

@@ -1,27 +1,27 @@
-"""From a path or standard input to bytes, and from bytes to UTF-8."""
+"""From a path or standard input to bytes, and from bytes to text."""
 
-import codecs
 import glob
 import gzip
 import io
 import re
 import sys
 import zlib
+from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
 from typing import BinaryIO, TextIO
 
-from charset_normalizer import from_bytes
+from bs4.dammit import UnicodeDammit
 
 from heldout.core.errors import InputError
-from heldout.core.wording import count, quoted
-from heldout.files.options import setting
+from heldout.core.wording import count, quoted, read_option
 
 # A file stays a path for as long as Polars can scan it where it lies.
 Content = Path | bytes
 
 _SMALL = 1 << 26  # bytes
-_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
+
+_WITH_MARK = {"utf-8": "utf-8-sig"}  # "utf-16" and "utf-32" write theirs unasked
 _PARQUET_SUFFIXES = (".parquet", ".pq", ".parq")
 
 
@@ -85,27 +85,39 @@ def is_small(content: Content) -> bool:
     return (content.stat().st_size if isinstance(content, Path) else len(content)) <= _SMALL
 
 
-def as_utf8(content: Content, encoding: str | None) -> tuple[Content, str]:
-    """The content as UTF-8, and the codec that it was in. A large file is judged by its start."""
-    if encoding is None:
-        with _opened(content) as file:
-            start = file.read(_SMALL) + file.readline()
-        fits = from_bytes(
-            start, steps=1, threshold=99, cp_isolation=_ENCODINGS, preemptive_behaviour=False
+@dataclass(frozen=True)
+class TextFile:
+    """A text file: as UTF-8 `content` for Polars, and as text. A large one has only its `start`."""
+
+    content: Content
+    start: str
+    encoding: str  # the Python codec that would write a file like it
+
+    @classmethod
+    def open(cls, content: Content, encoding: str | None) -> "TextFile":
+        if encoding is None and beginning(content, 1) not in b"\xfe\xff":  # UTF-16 has no scan
+            with _opened(content) as file:
+                start, codec = decode(file.read(_SMALL) + file.readline(), None)
+            if codec.startswith("utf-8"):
+                return cls(content, start, codec)
+        text, codec = decode(beginning(content), encoding)
+        return cls(text.encode(), text, codec)
+
+    def whole(self) -> str:
+        return self.start if is_small(self.content) else decode(beginning(self.content), "utf-8")[0]
+
+
+def decode(raw: bytes, encoding: str | None) -> tuple[str, str]:
+    """The text and its codec: that of a byte-order mark, the one named, or UTF-8 or Windows-1252."""
+    wanted = [encoding] if encoding else ["utf-8", "cp1252"]
+    read = UnicodeDammit(raw, user_encodings=wanted)
+    codec, marked = str(read.original_encoding), read.detector.sniffed_encoding
+    if codec not in ([marked] if marked else map(read.find_codec, wanted)):
+        raise InputError(
+            f"The file is not {encoding or 'UTF-8, UTF-16 or Windows-1252'} text. "
+            f"Name its encoding, as in {read_option('encoding', 'cp1251')}."
         )
-        # Nearly any bytes are Windows-1252, so that is the last resort.
-        encoding = min((fit.encoding for fit in fits), key="cp1252".__eq__, default="utf-8")
-        if encoding == "utf_8":
-            return content, "utf-8-sig" if start.startswith(codecs.BOM_UTF8) else "utf-8"
-    raw = beginning(content)
-    try:
-        return raw.decode(encoding).encode(), codecs.lookup(encoding).name
-    except LookupError:
-        problem = f"{quoted(encoding)} is not a text encoding"
-    except UnicodeError as error:
-        line = raw.count(b"\n", 0, getattr(error, "start", 0)) + 1
-        problem = f"Line {line:,} is not {encoding} text"
-    raise InputError(f"{problem}. Name the file's encoding, as in {setting('encoding', 'cp1251')}.")
+    return str(read.unicode_markup), _WITH_MARK.get(codec, codec[:6]) if marked else codec
 
 
 def _opened(content: Content) -> BinaryIO:

@@ -4,7 +4,7 @@ import numpy as np
 import polars as pl
 
 from heldout.core.errors import InputError
-from heldout.core.wording import quoted
+from heldout.core.wording import Note, quoted
 from heldout.files import dates, numbers
 from heldout.files.cells import ColumnRequest, Conventions, TextColumn
 from heldout.files.infer import infer
@@ -24,7 +24,7 @@ _FLOATS: dict[pl.DataType, type] = {pl.Float32(): np.float32, pl.Float64(): np.f
 
 def convert(
     source: Source, rows: pl.LazyFrame, requests: dict[str, ColumnRequest]
-) -> tuple[pl.DataFrame, tuple[str, ...]]:
+) -> tuple[pl.DataFrame, tuple[Note, ...]]:
     """The requested columns, and notes on how they were read."""
     keys = {source.names[name]: request for name, request in requests.items()}
     if source.typed:
@@ -148,7 +148,7 @@ def _number(cell: pl.Expr) -> pl.Expr:
 
 
 def _is_doubtful(cell: pl.Expr, absent: list[str], points: bool) -> pl.Expr:
-    """Whether a cell needs more thought than a cast. `points`: a point surely marks decimals."""
+    """Whether a cell needs more thought than a cast. `points`: a point marks decimals."""
     exact = (_number(cell).abs() < numbers.EXACT_BELOW).fill_null(False)
     odd = cell.str.contains(numbers.LEADING_ZERO + ("" if points else r"|\."))
     return ~(cell.is_in(absent) | (exact & ~odd))

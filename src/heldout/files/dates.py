@@ -1,15 +1,13 @@
-"""Dates as people type them, and the order of rows in time."""
+"""Dates as people type them."""
 
 import re
-from typing import Literal
+from typing import Literal, get_args
 
 import numpy as np
 import polars as pl
 
-from heldout.core.arrays import Array
-from heldout.core.errors import InputError
-from heldout.core.wording import count, option, quoted
-from heldout.files.options import setting
+from heldout.core.wording import Advice, quoted
+from heldout.files.options import advice
 from heldout.files.series import plain
 from heldout.files.text import words_of
 
@@ -92,12 +90,10 @@ def packed_dates(digits: pl.Series, shape: str) -> pl.Series | None:
     return read if read.count() == digits.count() else None
 
 
-def two_ways(name: str, cell: str, place: str = "") -> InputError:
-    return InputError(
-        f"{quoted(name)} has dates such as {quoted(cell)}{place}, where the day or the month may "
-        f"come first. Say which with {setting('date_order', 'day-first')} or "
-        f"{setting('date_order', 'month-first')}."
-    )
+def two_ways(name: str, cell: str, place: str = "") -> Advice:
+    fact = f"{quoted(name)} has dates such as {quoted(cell)}{place}, where the day or the month"
+    orders = (("date_order", order) for order in get_args(Order))
+    return advice(f"{fact} may come first.", "Say which with {} or {}.", *orders, column=name)
 
 
 def table_order(cells: pl.Series) -> Order | None:
@@ -147,37 +143,3 @@ def _format(cell: str, order: Order) -> str | None:
     for name in sorted(parts, key=found.start, reverse=True):
         cell = cell[: found.start(name)] + codes.get(name, f"%{name}") + cell[found.end(name) :]
     return cell
-
-
-def as_times(series: pl.Series) -> Array:
-    """Sortable numbers from dates (as int64 microseconds), dates typed as text, or numbers."""
-    name, series = quoted(series.name), plain(series)
-    absent = series.is_null()
-    if series.dtype.is_float():
-        absent |= series.is_infinite()
-    if absent.any():
-        raise InputError(
-            f"{name} has no time in {count(int(absent.sum()), 'row')}, first in row "
-            f"{absent.arg_true()[0] + 1:,}. Fill them in or remove them: they cannot be ordered."
-        )
-    if series.dtype == pl.String:
-        series = _times_from_text(series.str.strip_chars())
-    if series.dtype == pl.Boolean:
-        raise InputError(f"{name} holds true and false. Give {option('time')} dates or numbers.")
-    return (series.dt.epoch("us") if series.dtype.is_temporal() else series).to_numpy()
-
-
-def _times_from_text(text: pl.Series) -> pl.Series:
-    for kind in (pl.Int64, pl.Float64):
-        numbers = text.cast(kind, strict=False)
-        if not numbers.has_nulls() and numbers.is_finite().all():
-            return numbers
-    dates, doubtful = read_dates(text, None)
-    if dates.has_nulls():
-        raise InputError(
-            f"{quoted(text.name)} holds {quoted(text.filter(dates.is_null())[0])}, which is "
-            f"neither a date nor a number. Mend it, or give {option('time')} another column."
-        )
-    if doubtful:
-        raise two_ways(text.name, doubtful)
-    return dates

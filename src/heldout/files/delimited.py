@@ -14,31 +14,31 @@ from itertools import islice
 import polars as pl
 
 from heldout.core.errors import InputError
-from heldout.core.wording import count
-from heldout.files.content import Content, beginning, is_small
+from heldout.core.wording import count, read_option
+from heldout.files.content import Content, TextFile, is_small
 from heldout.files.grid import lines_text, open_grid
 from heldout.files.header import HEAD_ROWS, Layout, Row, find_header, is_value
-from heldout.files.options import ReadOptions, setting
+from heldout.files.options import ReadOptions
 from heldout.files.source import LINE, Body, Source, check_width
 
 _SEPARATORS = "\t;,|"  # the first wins a tie, since commas also come inside numbers
-_HEAD_BYTES = (1 << 20, 1 << 23, 1 << 26)
+_HEAD_SIZES = (1 << 20, 1 << 23, 1 << 26)
 _SPARED_ROWS = 70  # of the head, where rows are so long that reading them all would drag
 _CELLS_A_BATCH = 500_000
 _COUNTED_BY_PATTERN = 1_000  # cells: a pattern for many more is too large to compile
 _LINE_END = re.compile(r"\r*\n|\r")
 
 
-def open_delimited(content: Content, reading: ReadOptions) -> Source:
-    """Open UTF-8 text. A small file is parsed once and held; a large one at each use."""
-    separator, head, line_end = _sniff(content, reading)
+def open_delimited(file: TextFile, reading: ReadOptions) -> Source:
+    """A small file is parsed once and held; a large one at each use."""
+    content, (separator, head, line_end) = file.content, _sniff(file.start, reading)
     layout = find_header(head, reading, "line")
     start, width = layout.body[0].line, _width(layout)
 
     def read() -> Body:
         regular, only_data = _check_lines(content, separator, layout, width)
         if not regular or separator == " " or line_end == "\r":
-            return _take_apart(content, separator, start, width, reading)
+            return _take_apart(file.whole(), separator, start, width, reading)
         rows = pl.scan_csv(
             content,
             has_header=False,
@@ -56,12 +56,11 @@ def open_delimited(content: Content, reading: ReadOptions) -> Source:
     return replace(opened, suffix=suffix, separator=separator, line_end=line_end)
 
 
-def _sniff(content: Content, reading: ReadOptions) -> tuple[str, list[Row], str]:
+def _sniff(start: str, reading: ReadOptions) -> tuple[str, list[Row], str]:
     """The separator, the first rows and the line end."""
     wanted = HEAD_ROWS + max(reading.header_line or 0, 0)
-    for size in _HEAD_BYTES:
-        raw = beginning(content, size)
-        text = raw.decode("utf-8-sig", "ignore")
+    for size in _HEAD_SIZES:
+        text = start[:size]
         declared = re.match(r'"?sep=(.)"?[,;\t]*(?=[\r\n])', text, re.IGNORECASE)
         text = text[declared.end() :] if declared else text
         given = _given(reading.separator) or (declared and declared[1])
@@ -69,7 +68,7 @@ def _sniff(content: Content, reading: ReadOptions) -> tuple[str, list[Row], str]
         heads = {mark: _first_rows(text, mark, wanted) for mark in options}
         separator = max(heads, key=lambda mark: _fit(heads[mark]))
         head = heads[separator]
-        if len(raw) < size:
+        if len(start) < size:
             break
         head = head[:-1] or head  # the last may be cut short
         if len(head) >= wanted - _SPARED_ROWS:
@@ -87,7 +86,9 @@ def _sniff(content: Content, reading: ReadOptions) -> tuple[str, list[Row], str]
 def _given(separator: str | None) -> str | None:
     separator = "\t" if separator in ("tab", r"\t") else separator
     if separator is not None and (len(separator.encode()) != 1 or separator in '"\r\n'):
-        raise InputError(f"{setting('separator')} must be one character, such as `;`, or `tab`.")
+        raise InputError(
+            f"{read_option('separator')} must be one character, such as `;`, or `tab`."
+        )
     return separator
 
 
@@ -134,13 +135,11 @@ def _check_lines(content: Content, separator: str, layout: Layout, width: int) -
     return found["regular"].item(), not found["no_data"].item()
 
 
-def _take_apart(
-    content: Content, separator: str, start: int, width: int, reading: ReadOptions
-) -> Body:
+def _take_apart(text: str, separator: str, start: int, width: int, reading: ReadOptions) -> Body:
     ragged: list[int] = []
 
     def even() -> Iterator[list[object]]:
-        for row in _rows(beginning(content).decode("utf-8-sig").rstrip("\x1a"), separator):
+        for row in _rows(text.rstrip("\x1a"), separator):
             extra = len(row.cells) - width
             if row.line < start or (extra and not row.filled):
                 continue
@@ -162,10 +161,10 @@ def _take_apart(
 
 
 def _ragged(row: Row, width: int) -> InputError:
-    fix = f"Put quotes round any cell that holds the separator, or use {setting('ragged', 'skip')}"
+    fix = f"Put quotes round any cell that holds the separator, or use {read_option('ragged', 'skip')}"
     if max(row.filled) < width:
-        fix = f"Use {setting('ragged', 'fill')} if only empty cells at the end differ, or "
-        fix += setting("ragged", "skip")
+        fix = f"Use {read_option('ragged', 'fill')} if only empty cells at the end differ, or "
+        fix += read_option("ragged", "skip")
     return InputError(
         f"Line {row.line:,} has {count(len(row.cells), 'cell')}, but the table has "
         f"{count(width, 'column')}. {fix} to leave out such lines."

@@ -9,13 +9,14 @@ from typing import Any
 import polars as pl
 
 from heldout.core.errors import InputError
-from heldout.files.content import Content, as_utf8, beginning, fetch
+from heldout.core.wording import read_option
+from heldout.files.content import Content, TextFile, beginning, fetch
 from heldout.files.delimited import open_delimited
 from heldout.files.frames import open_memory, open_parts, open_typed
-from heldout.files.options import ReadOptions, setting
+from heldout.files.options import ReadOptions, advice
 from heldout.files.records import open_records
 from heldout.files.sheets import open_workbook
-from heldout.files.source import Source
+from heldout.files.source import Source, empty
 
 _TEXT_SUFFIXES = (".csv", ".tsv", ".tab", ".txt", ".data", ".dat", ".jsonl", ".ndjson")
 _JSON = re.compile(r'(\s|//[^\r\n]*)*+(\[\s*)?\{\s*["}]')
@@ -62,25 +63,25 @@ def _open(content: Content, suffix: str, reading: ReadOptions) -> Source:
         return open_workbook(content, reading)
     if start.startswith((b"PK\x03\x04", *_OTHER_ARCHIVES)) or (start and suffix == ".parquet"):
         raise _unknown()
-    content, encoding = as_utf8(content, reading.encoding)
-    text = beginning(content, 4096).decode("utf-8-sig", "ignore")
+    if not start.strip(b"\xef\xbb\xbf\xfe\xff"):  # at most a byte-order mark
+        raise empty()
+    file = TextFile.open(content, reading.encoding)
+    text, encoding = file.start[:4096], file.encoding
     if len(re.findall(r"[\x00-\x08\x0e-\x19]", text)) > len(text) // 16:
         raise _unknown()
     if suffix in (".json", ".jsonl", ".ndjson") or _JSON.match(text):
-        opened = open_records(content, reading)
+        opened = open_records(file.whole(), reading)
     else:
-        opened = replace(open_delimited(content, reading), encoding=encoding)
+        opened = replace(open_delimited(file, reading), encoding=encoding)
     if encoding != "cp1252" or reading.encoding:
         return opened
-    note = (
-        "The file is not UTF-8, so it is read as Windows-1252. "
-        f"If letters look wrong, use {setting('encoding')}."
-    )
+    fact = "The file is not UTF-8, so it is read as Windows-1252."
+    note = advice(fact, "If letters look wrong, use {}.", ("encoding",))
     return replace(opened, notes=(note, *opened.notes))
 
 
 def _unknown() -> InputError:
     return InputError(
         "The file is not CSV, JSON Lines, Parquet, Arrow or xlsx. Unpack it or save it as one of "
-        f"those; if it is text, name its encoding, as in {setting('encoding', 'utf-16-le')}."
+        f"those; if it is text, name its encoding, as in {read_option('encoding', 'utf-16-le')}."
     )

@@ -6,10 +6,10 @@ from functools import cache
 import polars as pl
 
 from heldout.core.errors import InputError
-from heldout.core.wording import joined, listed
+from heldout.core.wording import joined, listed, read_option
 from heldout.files.columns import name_columns
 from heldout.files.header import Layout
-from heldout.files.options import ReadOptions, setting
+from heldout.files.options import ReadOptions
 from heldout.files.source import LINE, Body, Format, Source
 from heldout.files.text import is_blank
 from heldout.files.totals import footer, subtotals
@@ -30,9 +30,9 @@ def open_grid(
         empty = {int(column.name) for column in blank if column.item()}
     where = f"The header on {layout.unit} {layout.header.line}" if layout.header else ""
     written = {at: layout.names.get(at, "") for at in range(width) if at not in empty}
-    names, notes = name_columns(written, reading, where)
+    names, made_up = name_columns(written, reading, where)
     body = cache(lambda: _data_rows(cells(), layout, list(names.values()), reading))
-    notes = layout.notes + notes
+    notes = layout.notes + made_up
     return Source(format=kind, names=names, body=lambda _: body(), reading=reading, notes=notes)
 
 
@@ -54,8 +54,8 @@ def _data_rows(cells: Body, layout: Layout, keys: list[str], reading: ReadOption
     if reading.extra_rows is None:
         raise InputError(
             f"{layout.unit.capitalize()} {min(extra):,} {extra[min(extra)]}. Use "
-            f"{setting('extra_rows', 'skip')} to leave out such rows, or "
-            f"{setting('extra_rows', 'keep')} if they are data."
+            f"{read_option('extra_rows', 'skip')} to leave out such rows, or "
+            f"{read_option('extra_rows', 'keep')} if they are data."
         )
     note = f"Left out as not data: {lines_text(sorted(extra), layout.unit)}."
     return Body(_without(rows, list(extra)), (*cells.notes, note))

@@ -9,8 +9,8 @@ from itertools import pairwise
 from statistics import median_low
 
 from heldout.core.errors import InputError
-from heldout.core.wording import listed
-from heldout.files.options import ReadOptions, setting
+from heldout.core.wording import Note, listed, read_option
+from heldout.files.options import ReadOptions, advice
 from heldout.files.source import empty, no_rows
 from heldout.files.text import NO_NUMBER
 
@@ -103,7 +103,7 @@ class Layout:
     header: Row | None
     start: int
     unit: str  # "line" or "row", for messages
-    notes: tuple[str, ...]
+    notes: tuple[Note, ...]
 
     @property
     def body(self) -> list[Row]:
@@ -120,8 +120,8 @@ def find_header(rows: Sequence[Row], reading: ReadOptions, unit: str) -> Layout:
     head = Head([row for row in rows if row.line >= (given or 0)])
     if given is not None and (reading.no_header or not head.rows or head.rows[0].line != given):
         raise InputError(
-            f"{setting('header_line', given)} needs column names on that {unit}, "
-            f"and cannot go with {setting('no_header')}."
+            f"{read_option('header_line', given)} needs column names on that {unit}, "
+            f"and cannot go with {read_option('no_header')}."
         )
     if not head.rows:
         raise empty()
@@ -129,18 +129,15 @@ def find_header(rows: Sequence[Row], reading: ReadOptions, unit: str) -> Layout:
     if not (given or reading.no_header):
         at = _best_heading(head, at)
     line = head.rows[at].line
-    note = (
-        f"The table starts on {unit} {line}; the text above it is left out. "
-        f"If that is wrong, use {setting('header_line')}."
-    )
-    notes = (note,) if at else ()
+    fact = f"The table starts on {unit} {line}; the text above it is left out."
+    notes = (advice(fact, "If that is wrong, use {}.", ("header_line",)),) if at else ()
     if reading.no_header:
         return Layout(head, None, at, unit, notes)
     if not given and head.is_data(at):
         raise InputError(
             f"{unit.capitalize()} {line} looks like data, not column names: "
             f"{listed(head.filled[at].values(), most=4)}. If there is no header, use "
-            f"{setting('no_header', True)}; if those are the names, {setting('header_line', line)}."
+            f"{read_option('no_header', True)}; if those are the names, {read_option('header_line', line)}."
         )
     if at + 1 == len(head.rows):
         raise no_rows()

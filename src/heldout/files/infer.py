@@ -1,17 +1,17 @@
 """Whether a column of text holds truth values, dates, numbers or words."""
 
 import re
+from dataclasses import replace
 from datetime import time
 
 import polars as pl
 
 from heldout.core.errors import InputError
 from heldout.core.limits import MAX_CELL_LENGTH, MAX_CLASSES
-from heldout.core.wording import count, listed, quoted
+from heldout.core.wording import count, listed, quoted, read_option
 from heldout.files import dates, numbers
 from heldout.files.cells import TextColumn
 from heldout.files.labels import conventional_positive, look_alikes
-from heldout.files.options import setting
 from heldout.files.text import NO_NUMBER, NO_VALUE, tidy
 
 _TRUTH = {"true": True, "false": False, "wahr": True, "falsch": False, "vrai": True, "faux": False}
@@ -76,13 +76,13 @@ def _dates(column: TextColumn, cells: pl.Series) -> pl.Series | None:
     read, doubtful = dates.read_dates(cells, conventions.reading.date_order)
     if doubtful and conventions.order:
         read, doubtful = dates.read_dates(cells, conventions.order)
-    if not column.fits(cells, read, "dates"):
+    if not column.fits(cells, read):
         return None
     if doubtful:
-        error = dates.two_ways(column.name, doubtful, f" ({column.place(cells == doubtful)})")
+        doubt = dates.two_ways(column.name, doubtful, f" ({column.place(cells == doubtful)})")
         if not (conventions.typed and column.is_open):
-            raise error
-        column.notes.append(f"{error} Until then it is kept as text.")
+            raise InputError(str(doubt))
+        column.notes.append(replace(doubt, advice=f"{doubt.advice} Until then it is kept as text."))
         return None
     return _days_if_whole(read)
 
@@ -97,10 +97,9 @@ def _numbered_dates(column: TextColumn, cells: pl.Series) -> pl.Series | None:
         return None
     read = _days_if_whole(read)
     if not expected:
-        column.notes.append(
-            f"{quoted(column.name)} is read as dates, so {quoted(cells.drop_nulls()[0])} is "
-            f"{read.drop_nulls()[0]}. If it holds numbers, use {setting('as_number', column.name)}."
-        )
+        example = f"{quoted(cells.drop_nulls()[0])} is {read.drop_nulls()[0]}"
+        fact = f"{quoted(column.name)} is read as dates, so {example}."
+        column.note(fact, "If it holds numbers, use {}.", ("as_number", column.name))
     return read
 
 
@@ -116,12 +115,14 @@ def _numbers(column: TextColumn, cells: pl.Series) -> pl.Series | None:
     )
     if len(units) > 1 or (units == ["%"] and typed.units.count() < read.count()):
         if column.is_open and len(units) <= _FEW_UNITS and read.count() == cells.count():
-            column.keep_as_text(f"its numbers do not share one unit ({listed(units)})", "units")
+            column.keep_as_text(
+                f"its numbers do not share one unit ({listed(units)})", may_be_numbers=False
+            )
             return None
         read, units = read.set(typed.units.is_not_null(), None), []
     if column.is_open and _is_codes(column, cells, read, bool(units)):
         return None
-    if not column.fits(cells, read, "numbers"):
+    if not column.fits(cells, read):
         return None
     doubtful = (typed.point != typed.comma).fill_null(False)
     if typed.point.count() == typed.comma.count() and doubtful.any():
@@ -129,14 +130,14 @@ def _numbers(column: TextColumn, cells: pl.Series) -> pl.Series | None:
         read = chosen.zip_with(doubtful & read.is_not_null(), read)
     values = numbers.to_numbers(read)
     if values is None and column.is_open:
-        column.keep_as_text("its whole numbers are too long to hold exactly", "numbers")
+        column.keep_as_text("its whole numbers are too long to hold exactly")
         return None
     values = numbers.to_floats(read) if values is None else values
     if units == ["%"]:
-        column.notes.append(f"{quoted(column.name)} is in per cent, so `50%` is read as 0.5.")
+        column.note(f"{quoted(column.name)} is in per cent, so `50%` is read as 0.5.")
         return values / 100
     if units:
-        column.notes.append(f"{quoted(column.name)} is read as numbers, without {listed(units)}.")
+        column.note(f"{quoted(column.name)} is read as numbers, without {listed(units)}.")
     return values
 
 
@@ -151,7 +152,7 @@ def _is_codes(column: TextColumn, cells: pl.Series, read: pl.Series, has_unit: b
         return True
     padded = cells.filter(read.is_not_null() & cells.str.contains(numbers.LEADING_ZERO))
     if len(padded) and 2 * read.count() > cells.count():
-        column.keep_as_text(f"{quoted(padded[0])} starts with a zero", "numbers")
+        column.keep_as_text(f"{quoted(padded[0])} starts with a zero")
     return len(padded) > 0
 
 
@@ -164,14 +165,12 @@ def _mark(column: TextColumn, cells: pl.Series, doubtful: pl.Series) -> numbers.
         raise InputError(
             f"{name} has numbers such as {quoted(cell)} ({column.place(doubtful)}), where `{sign}` "
             f"may mark decimals or thousands. Name the decimal mark with "
-            f"{setting('decimal', 'point')} or {setting('decimal', 'comma')}."
+            f"{read_option('decimal', 'point')} or {read_option('decimal', 'comma')}."
         )
     if (sign == ",") != (mark == "comma") and column.conventions.reading.decimal is None:
-        other = setting("decimal", "comma" if mark == "point" else "point")
-        column.notes.append(
-            f"In {name}, the `{sign}` of {quoted(cell)} is read as marking thousands. "
-            f"If it marks decimals, use {other}."
-        )
+        fact = f"In {name}, the `{sign}` of {quoted(cell)} is read as marking thousands."
+        other = "comma" if mark == "point" else "point"
+        column.note(fact, "If it marks decimals, use {}.", ("decimal", other))
     return mark
 
 
@@ -183,7 +182,7 @@ def _words(column: TextColumn, cells: pl.Series) -> pl.Series:
     words = cells.set(cells.is_in(list(absent)), None) if absent else cells
     if label and len(words) <= MAX_CLASSES:
         for alike in look_alikes(words.drop_nulls().unique())[:3]:
-            column.notes.append(
+            column.note(
                 f"{listed(alike)} in {quoted(column.name)} look alike, but are kept apart. "
                 "If they are one class, mend the file."
             )
@@ -204,8 +203,6 @@ def _note_lost_labels(column: TextColumn, cells: pl.Series, values: pl.Series) -
     lost = cells.is_not_null() & values.is_null()
     if lost.any() and not column.request.as_number:
         spelt = cells.filter(lost).unique(maintain_order=True)
-        column.notes.append(
-            f"In {quoted(column.name)}, {listed(spelt, 'or')} is read as missing "
-            f"({count(column.rows(lost), 'row')}). If it is a real value, use "
-            f"{setting('not_missing', spelt[0])}."
-        )
+        rows = count(column.rows(lost), "row")
+        fact = f"In {quoted(column.name)}, {listed(spelt, 'or')} is read as missing ({rows})."
+        column.note(fact, "If it is a real value, use {}.", ("not_missing", spelt[0]))

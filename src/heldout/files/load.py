@@ -9,6 +9,7 @@ from typing import Any
 import polars as pl
 
 from heldout.core.errors import InputError
+from heldout.core.wording import Note
 from heldout.files.cells import ColumnRequest
 from heldout.files.columns import find_column, folded
 from heldout.files.convert import convert
@@ -33,7 +34,7 @@ class Table:
     """
 
     frame: pl.DataFrame
-    notes: tuple[str, ...]
+    notes: tuple[Note, ...]
     name: str
 
 
@@ -108,7 +109,7 @@ def _opened(source: Any, reading: ReadOptions | None) -> Iterator[Source]:
             is_open = isinstance(source, Source)
             yield source if is_open else open_source(source, reading or ReadOptions())
     except InputError as error:
-        if path is None or str(path) in str(error):
+        if path is None or not path.exists():
             raise
         raise InputError(f"{path.name}: {error}") from error.__cause__
 

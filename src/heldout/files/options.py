@@ -4,7 +4,7 @@ from dataclasses import dataclass, fields
 from typing import Literal, get_args, get_origin
 
 from heldout.core.errors import InputError
-from heldout.core.wording import listed, on_command_line, option
+from heldout.core.wording import Advice, Option, listed, option
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -69,7 +69,8 @@ class ReadOptions:
                 raise InputError(f"{option(field.name)} must be {listed(choices, 'or')}.")
 
 
-def setting(name: str, *values: object) -> str:
-    """A field of `ReadOptions` as the user would give it, on the command line or in Python."""
-    given = option(name, *values)
-    return given if on_command_line.get() else f"ReadOptions({given}{'' if values else '...'})"
+def advice(fact: str, fix: str, *options: tuple[str, ...], column: str | None = None) -> Advice:
+    """A note whose `fix` has a `{}` for each option: a field of `ReadOptions`, and any value."""
+    return Advice(
+        fact, fix, tuple(Option(name, tuple(value), True) for name, *value in options), column
+    )

@@ -10,19 +10,18 @@ import polars as pl
 
 from heldout.core.errors import InputError
 from heldout.files.columns import name_columns
-from heldout.files.content import Content, beginning
 from heldout.files.options import ReadOptions
 from heldout.files.source import LINE, Body, Source, check_width, empty
 
 _BETWEEN = re.compile(r"(?:[\s,\ufeff]+|//[^\r\n]*)*+")
 
 
-def open_records(content: Content, reading: ReadOptions) -> Source:
+def open_records(text: str, reading: ReadOptions) -> Source:
     """Open records as text, so that their values are read as a CSV file's cells are.
 
     Polars' own reader refuses the NaN that Python writes, and names no line when it fails.
     """
-    text = beginning(content).decode("utf-8-sig")
+
     lines: list[int] = []
     written: list[str] = []
     values: defaultdict[str, list[Any]] = defaultdict(list)

@@ -6,12 +6,12 @@ import fastexcel
 import polars as pl
 
 from heldout.core.errors import InputError
-from heldout.core.wording import listed, quoted
+from heldout.core.wording import Note, listed, quoted
 from heldout.files.columns import folded
 from heldout.files.content import Content
 from heldout.files.grid import open_grid
 from heldout.files.header import HEAD_ROWS, Row, find_header
-from heldout.files.options import ReadOptions, setting
+from heldout.files.options import ReadOptions, advice
 from heldout.files.source import LINE, Body, Source, check_width, readable
 
 _DAY, _MIDNIGHT = "[0-9]{4}-[0-9]{2}-[0-9]{2}", " 00:00:00"
@@ -33,7 +33,7 @@ def open_workbook(content: Content, reading: ReadOptions) -> Source:
     return replace(opened, suffix=".csv", notes=chosen + opened.notes)
 
 
-def _choose(book: fastexcel.ExcelReader, wanted: str | None) -> tuple[str, tuple[str, ...]]:
+def _choose(book: fastexcel.ExcelReader, wanted: str | None) -> tuple[str, tuple[Note, ...]]:
     """The sheet asked for, or else the first visible one that is not small beside the others."""
     sheets = book.sheet_names
     if wanted is not None:
@@ -57,7 +57,8 @@ def _choose(book: fastexcel.ExcelReader, wanted: str | None) -> tuple[str, tuple
     if len(sizes) < 2:
         return chosen, ()
     others = listed((name for name in sizes if name != chosen), "or")
-    return chosen, (f"Read the sheet {quoted(chosen)}. For {others}, use {setting('sheet')}.",)
+    fact = f"Read the sheet {quoted(chosen)}, and not {others}."
+    return chosen, (advice(fact, "For another, use {}.", ("sheet",)),)
 
 
 def _text(book: fastexcel.ExcelReader, sheet: str) -> pl.DataFrame:

@@ -10,7 +10,8 @@ import polars as pl
 
 from heldout.core.errors import InputError
 from heldout.core.limits import MAX_COLUMNS
-from heldout.files.options import ReadOptions, setting
+from heldout.core.wording import Note, read_option
+from heldout.files.options import ReadOptions
 
 Format = Literal["csv", "parquet", "arrow", "jsonl", "xlsx"]
 LINE = "line"
@@ -25,7 +26,7 @@ class Body:
     """
 
     rows: pl.LazyFrame
-    notes: tuple[str, ...] = ()
+    notes: tuple[Note, ...] = ()
     only_data: bool = False  # no row is blank, or the header again
 
 
@@ -53,7 +54,7 @@ class Source:
     names: dict[str, str]
     body: Callable[[Iterable[str]], Body]
     reading: ReadOptions
-    notes: tuple[str, ...] = ()
+    notes: tuple[Note, ...] = ()
     path: Path | None = None
     suffix: str = ""
     encoding: str = "utf-8"
@@ -72,7 +73,7 @@ def check_width(columns: int) -> None:
     if columns > MAX_COLUMNS:
         raise InputError(
             f"The table has {columns:,} columns, and the limit is {MAX_COLUMNS:,}. Keep fewer, "
-            f"or check {setting('separator')} and that each row is one example."
+            f"or check {read_option('separator')} and that each row is one example."
         )
 
 
@@ -92,5 +93,5 @@ def readable(*errors: type[BaseException]) -> Iterator[None]:
         yield
     except errors as error:
         cause = str(error).strip().partition("\n")[0][:200]
-        fix = f", or name its {setting('encoding')}" if "utf" in cause.lower() else ""
+        fix = f", or name its {read_option('encoding')}" if "utf" in cause.lower() else ""
         raise InputError(f"The table cannot be read ({cause}). Save it again{fix}.") from error

@@ -9,7 +9,7 @@ import numpy as np
 from heldout.core.arrays import Array, Floats
 from heldout.core.wording import quoted
 from heldout.metrics.definition import Interval, Metric, NoValue, Over
-from heldout.metrics.predictions import Sample
+from heldout.metrics.predictions import Predictions
 from heldout.metrics.ranking import Ranking, rankings
 from heldout.stats.chunks import dot
 from heldout.stats.proportions import padded_beta
@@ -65,59 +65,62 @@ class Area(Metric):
     is_auc: bool
     over: Over = 1
 
-    def value(self, sample: Sample) -> float:
-        return sum(share * self._area(sample, code) for code, share in self._shares(sample).items())
+    def value(self, predictions: Predictions) -> float:
+        return sum(
+            share * self._area(predictions, code)
+            for code, share in self._shares(predictions).items()
+        )
 
-    def interval(self, sample: Sample, value: float, level: float) -> Interval:
-        pieces = self._pieces(sample)
+    def interval(self, predictions: Predictions, value: float, level: float) -> Interval:
+        pieces = self._pieces(predictions)
         if self.is_auc and all(piece.ranking.constant for piece in pieces):
             return Interval(value, value, "constant scores")
         effect = 1.0
-        if len(pieces) == 1 and sample.weights is None and sample.groups is None:
+        if len(pieces) == 1 and predictions.weights is None and predictions.groups is None:
             variance = self._plain_variance(pieces[0])
         else:
-            influence, reach = self._influence(sample, pieces)
+            influence, reach = self._influence(predictions, pieces)
             variance = dot(influence, influence)
-            if sample.groups is not None:
-                effect = design_effect(influence, reach, sample.groups, level)
+            if predictions.groups is not None:
+                effect = design_effect(influence, reach, predictions.groups, level)
         ends = padded_beta(value, variance * effect, self._step(pieces) * effect, level)
         return Interval(*ends, "padded Beta", min(min(piece.sizes) for piece in pieces) < 10)
 
-    def spread(self, sample: Sample, value: float) -> Spread:
-        pieces = self._pieces(sample)
-        influence, _ = self._influence(sample, pieces)
+    def spread(self, predictions: Predictions, value: float) -> Spread:
+        pieces = self._pieces(predictions)
+        influence, _ = self._influence(predictions, pieces)
         fewest = min(min(piece.sizes) for piece in pieces) * len({piece.code for piece in pieces})
         freedom = math.inf if fewest >= _MANY else max(fewest - 1, 1)
         step = self._step(pieces) / 2
         # DeLong's variance needs no floor once a whole row's worth of pairs is out of order.
         if self.is_auc and min(value, 1 - value) >= 2 * step:
             step = 0.0
-        if sample.groups is None:
+        if predictions.groups is None:
             return Spread(influence, freedom, step)
-        grouped = spread_of(influence, sample.groups)
+        grouped = spread_of(influence, predictions.groups)
         return Spread(grouped.parts, min(freedom, grouped.freedom), step)
 
     def paired_method(self) -> str:
         return "DeLong" if self.is_auc else super().paired_method()
 
-    def _shares(self, sample: Sample) -> dict[int, float]:
+    def _shares(self, predictions: Predictions) -> dict[int, float]:
         """Each class's share of the metric."""
         if isinstance(self.over, int):
             return {self.over: 1.0}
         if self.over == "macro":
-            return dict.fromkeys(range(sample.class_count), 1 / sample.class_count)
-        return {code: share for code, share in enumerate(sample.class_shares.tolist()) if share}
+            return dict.fromkeys(range(len(predictions.classes)), 1 / len(predictions.classes))
+        return {code: share for code, share in enumerate(predictions.baseline.tolist()) if share}
 
-    def _area(self, sample: Sample, code: int) -> float:
+    def _area(self, predictions: Predictions, code: int) -> float:
         """One class's area, as the mean over folds."""
-        if not (folds := rankings(sample, code)):
-            raise NoValue(_why_unranked(sample, code))
+        if not (folds := rankings(predictions, code)):
+            raise NoValue(_why_unranked(predictions, code))
         return sum(ranking.areas[not self.is_auc] for _, ranking in folds) / len(folds)
 
-    def _pieces(self, sample: Sample) -> list[_Piece]:
+    def _pieces(self, predictions: Predictions) -> list[_Piece]:
         pieces = []
-        for code, share in self._shares(sample).items():
-            folds, centre = rankings(sample, code), self._area(sample, code)
+        for code, share in self._shares(predictions).items():
+            folds, centre = rankings(predictions, code), self._area(predictions, code)
             negatives, positives = (
                 len(folds) ** 2 / sum(1 / side.effective for side in sides)
                 for sides in zip(*((r.negative, r.positive) for _, r in folds), strict=True)
@@ -148,12 +151,12 @@ class Area(Metric):
         counts = positives, through - below, between
         return sum(dot(n, slope**2) for n, slope in zip(counts, self._slopes(piece), strict=True))
 
-    def _influence(self, sample: Sample, pieces: list[_Piece]) -> tuple[Floats, Floats]:
+    def _influence(self, predictions: Predictions, pieces: list[_Piece]) -> tuple[Floats, Floats]:
         """Each row's influence on the metric, and its weight in it."""
-        influence, reach = np.zeros((2, len(sample.truth)))
+        influence, reach = np.zeros((2, len(predictions.truth)))
         for piece in pieces:
-            scores = sample.scores_of(piece.code)[piece.rows]
-            is_positive = sample.truth[piece.rows] == piece.code
+            scores = predictions.task.scores_of(predictions.given_scores, piece.code)[piece.rows]
+            is_positive = predictions.truth[piece.rows] == piece.code
             levels, slopes = piece.ranking.steps.levels, self._slopes(piece)
             at = levels.searchsorted(scores, "right") - 1
             negative = np.where(levels[at] == scores, slopes.tied[at], slopes.between[at + 1])
@@ -161,14 +164,16 @@ class Area(Metric):
             totals = piece.ranking.positive.total, piece.ranking.negative.total
             reach[piece.rows] += piece.share / np.where(is_positive, *totals)
         if self.over == "weighted":  # the classes' shares are estimates too
-            areas = np.zeros(len(sample.classes))
+            areas = np.zeros(len(predictions.classes))
             areas[[piece.code for piece in pieces]] = [piece.centre for piece in pieces]
-            influence += (areas - dot(areas, sample.class_shares))[sample.truth] / sample.total
-        return sample.weighted(influence), sample.weighted(reach)
+            influence += (areas - dot(areas, predictions.baseline))[
+                predictions.truth
+            ] / predictions.total
+        return predictions.weighted(influence), predictions.weighted(reach)
 
 
-def _why_unranked(sample: Sample, code: int) -> str:
-    name, own = quoted(sample.name_of(code)), sample.truth == code
+def _why_unranked(predictions: Predictions, code: int) -> str:
+    name, own = quoted(predictions.classes[code]), predictions.truth == code
     if own.all() or not own.any():
         return f"{'every' if own.any() else 'no'} row is {name}"
     return f"no fold has both {name} and another class"

@@ -8,10 +8,11 @@ import polars as pl
 from heldout.core.arrays import Array
 from heldout.core.errors import InputError
 from heldout.core.wording import listed, option, quoted
-from heldout.data.task import Task
+from heldout.data.coding import Labels
+from heldout.data.task import Output, Task
 from heldout.files.columns import folded
 from heldout.files.labels import spelt
-from heldout.metrics.columns import Output, numbers
+from heldout.metrics.columns import OutputColumns, numbers
 
 
 def named_class(column: str, classes: Sequence[str]) -> str | None:
@@ -41,7 +42,7 @@ def scored_class(column: str, classes: Sequence[str]) -> str | None:
 
 
 def owners_of(
-    output: Output, found: Sequence[str], given: Sequence[str], truth: pl.Series
+    output: OutputColumns, found: Sequence[str], given: Sequence[str], truth: pl.Series
 ) -> list[str]:
     """The class of each of several columns of scores. `given` is the user's list of them."""
     if len(output.scores) < 2:
@@ -71,26 +72,33 @@ def owners_of(
     return owners
 
 
-def scores_by_class(
-    output: Output, owners: Sequence[str], task: Task, classes: Sequence[str]
-) -> Array | None:
-    """The positive class's scores, or a column for each class in the order of `classes`."""
-    if not output.scores:
-        return None
-    if task == "binary" and not owners:
-        name = output.scores[0].name
+def read_output(
+    given: OutputColumns, task: Task, owners: Sequence[str], labels: Labels | None = None
+) -> Output:
+    """A model's columns as the task codes them. `labels` is its prediction, if that is read."""
+    if given.prediction is None:
+        prediction = None
+    elif task.classes:
+        prediction = (labels or Labels.of(given.prediction)).codes(task.classes)
+    else:
+        prediction = numbers(given.prediction)
+    return Output(prediction, _scores(given.scores, task, owners) if given.scores else None)
+
+
+def _scores(columns: Sequence[pl.Series], task: Task, owners: Sequence[str]) -> Array:
+    classes = task.classes
+    if task.positive is not None and not owners:
+        name = columns[0].name
         if scored_class(name, classes) == classes[0]:
             raise InputError(
                 f"{quoted(name)} is named after {quoted(classes[0])}, but the positive class is "
                 f"{quoted(classes[1])}. Give its scores, or {option('positive', classes[0])}."
             )
-        return numbers(output.scores[0])
+        return numbers(columns[0])
     if set(owners) != set(classes):
         raise InputError(
             f"There are {len(classes):,} classes ({listed(classes)}), so {option('scores')} needs "
             f"a column for each. Predicted amounts or classes go in {option('prediction')}."
         )
-    columns = dict(zip(owners, output.scores, strict=True))
-    if task == "binary":
-        return numbers(columns[classes[1]])
-    return np.stack([numbers(columns[label]) for label in classes]).T
+    by_owner = dict(zip(owners, columns, strict=True))
+    return task.scores_from(np.stack([numbers(by_owner[name]) for name in task.scored_classes]).T)

@@ -11,7 +11,7 @@ import polars as pl
 
 from heldout.core.arrays import Array, Floats, Integers
 from heldout.core.errors import InputError
-from heldout.core.wording import count, option, quoted
+from heldout.core.wording import Note, count, option, quoted
 from heldout.files.columns import find_column
 from heldout.files.load import load
 from heldout.files.options import ReadOptions
@@ -19,7 +19,7 @@ from heldout.files.series import as_series
 
 
 @dataclass(frozen=True)
-class Output:
+class OutputColumns:
     """What one model said. `named` is whether its columns of scores came with names."""
 
     prediction: pl.Series | None
@@ -32,7 +32,7 @@ class Columns:
     """Hands out columns, which must all be as long as the first."""
 
     frame: pl.DataFrame | None = None
-    notes: tuple[str, ...] = ()
+    notes: tuple[Note, ...] = ()
     rows: int | None = None
 
     @classmethod
@@ -82,23 +82,25 @@ class Columns:
             raise _bad_rows(series, series.is_null().to_numpy(), "missing")
         return series
 
-    def output(self, prediction: Any, scores: Any) -> Output:
+    def output(self, prediction: Any, scores: Any) -> OutputColumns:
         said = None if prediction is None else self.filled(prediction, "prediction")
         if scores is None:
-            return Output(said, [])
+            return OutputColumns(said, [])
         if is_names(scores) and self.frame is not None:
-            return Output(said, [self.filled(name, "score") for name in scores])
+            return OutputColumns(said, [self.filled(name, "score") for name in scores])
         if (names := keys_of(scores)) is not None:
             columns = [self.filled(scores[name], "scores").alias(str(name)) for name in names]
             # pandas numbers the columns of a bare array.
-            return Output(said, columns, named=names != list(range(len(names))))
+            return OutputColumns(said, columns, named=names != list(range(len(names))))
         if isinstance(scores, list | tuple) and scores and np.ndim(scores[0]) == 1:
             if len({np.shape(row) for row in scores}) > 1:
                 raise InputError("The rows of `scores` differ in length. Give a score a class.")
             scores = np.array(scores)
         if len(getattr(scores, "shape", ())) == 2:
-            return Output(said, [self.filled(it, "scores") for it in np.asarray(scores).T], False)
-        return Output(said, [self.filled(scores, "scores")])
+            return OutputColumns(
+                said, [self.filled(it, "scores") for it in np.asarray(scores).T], False
+            )
+        return OutputColumns(said, [self.filled(scores, "scores")])
 
     def weights(self, given: Any) -> Floats | None:
         if given is None:

@@ -1,16 +1,16 @@
 """What `heldout.compare` returns."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, Literal
 
 import polars as pl
 
 from heldout.core.estimate import Measured
-from heldout.core.result import Result
-from heldout.core.wording import listed, quoted
-from heldout.data.task import Task
+from heldout.core.names import TaskName
+from heldout.core.result import KeyedResult
 
-Verdict = Literal["best", "tied", "worse"]
+Rank = Literal["best", "tied", "worse"]
 
 
 @dataclass(frozen=True)
@@ -29,7 +29,7 @@ class Standing:
 
     name: str
     estimate: Measured
-    verdict: Verdict
+    verdict: Rank
     difference: Measured | None = None
     p_value: float | None = None
     p_unadjusted: float | None = None
@@ -41,7 +41,7 @@ class Standing:
 
 
 @dataclass(frozen=True, repr=False)
-class Comparison(Result):
+class Comparison(KeyedResult[Standing]):
     """Models on the same rows, best first. `comparison["forest"]` is one model's standing.
 
     Attributes
@@ -57,7 +57,7 @@ class Comparison(Result):
     metric: str
     title: str
     higher_is_better: bool
-    task: Task
+    task: TaskName
     rows: int
     level: float
     tried: int
@@ -70,11 +70,9 @@ class Comparison(Result):
     def best(self) -> str:
         return self.models[0].name
 
-    def __getitem__(self, name: str) -> Standing:
-        for model in self.models:
-            if model.name == name:
-                return model
-        raise KeyError(f"{quoted(name)} is not among {listed(m.name for m in self.models)}.")
+    @property
+    def _by_name(self) -> Mapping[str, Standing]:
+        return {model.name: model for model in self.models}
 
     def to_dict(self) -> dict[str, Any]:
         return {

@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from heldout.core.arrays import Array, Floats
-from heldout.metrics.predictions import Sample, remembered
+from heldout.metrics.predictions import Predictions, remembered
 from heldout.stats.chunks import tally
 from heldout.stats.resampling import generator
 
@@ -37,18 +37,18 @@ class Margins:
 
 
 @remembered
-def confusion(sample: Sample, power: int) -> Floats:
+def confusion(predictions: Predictions, power: int) -> Floats:
     """Each cell's sum of weights to this power. Rows are actual, and columns predicted."""
-    if power != 1 and (sample.weights is None or sample.counted):
-        return confusion(sample, 1)
-    k, weights = sample.class_count, sample.weights
+    if power != 1 and (predictions.weights is None or predictions.counted):
+        return confusion(predictions, 1)
+    k, weights = len(predictions.classes), predictions.weights
     weights = weights if weights is None or power == 1 else weights**power
-    return tally(sample.truth, sample.predicted, (k, k), weights).astype(np.float64)
+    return tally(predictions.truth, predictions.predicted, (k, k), weights).astype(np.float64)
 
 
 @remembered
-def margins(sample: Sample, power: int) -> Margins:
-    return Margins.of(confusion(sample, power))
+def margins(predictions: Predictions, power: int) -> Margins:
+    return Margins.of(confusion(predictions, power))
 
 
 def cell_influence(counts: Margins, formula: Callable[[Margins], Array]) -> Floats:
@@ -67,12 +67,12 @@ def cell_influence(counts: Margins, formula: Callable[[Margins], Array]) -> Floa
 
 
 @remembered
-def redrawn(sample: Sample, effect: float) -> tuple[Margins, Margins]:
+def redrawn(predictions: Predictions, effect: float) -> tuple[Margins, Margins]:
     """Dirichlet draws of the matrix: with a prior of errors, and with a prior of hits.
 
     `effect` is the number of rows that count as one.
     """
-    counts, squares = confusion(sample, 1), confusion(sample, 2) * effect
+    counts, squares = confusion(predictions, 1), confusion(predictions, 2) * effect
     k = len(counts)
     typical = np.full(k, squares.sum() / counts.sum())
     np.divide(squares.sum(axis=1), counts.sum(axis=1), out=typical, where=counts.any(axis=1))

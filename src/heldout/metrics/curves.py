@@ -6,9 +6,10 @@ from typing import NamedTuple
 import numpy as np
 
 from heldout.core.arrays import Array, Floats
-from heldout.metrics.predictions import Sample, rows_by_code
+from heldout.metrics.predictions import Predictions
 from heldout.metrics.ranking import Ranking, Side
 from heldout.stats.chunks import summed
+from heldout.stats.codes import rows_by_code
 from heldout.stats.proportions import clopper_pearson
 from heldout.stats.resampling import generator
 from heldout.stats.sorting import distinct
@@ -63,27 +64,27 @@ def _spaced(side: Side, points: int) -> Array:
     return side.scores[np.linspace(0, len(side.scores) - 1, points).astype(np.intp)]
 
 
-def calibration(sample: Sample, level: float) -> tuple[Bin, ...]:
+def calibration(predictions: Predictions, level: float) -> tuple[Bin, ...]:
     """How often rows in each band of probability are positive; of many classes, are right.
 
     The ranges are Clopper–Pearson intervals that take rows to be independent.
     """
-    bins = int(np.clip(sample.rows // _ROWS_A_BIN, 2, _MOST_BINS))
+    bins = int(np.clip(predictions.rows // _ROWS_A_BIN, 2, _MOST_BINS))
 
     def add(rows: slice) -> Array:
-        said, happened = sample.given_scores[rows], sample.truth[rows]
-        if said.ndim == 2:
-            said, happened = said.max(axis=1), said.argmax(axis=1) == happened
+        said, happened = predictions.task.claims(
+            predictions.given_scores[rows], predictions.truth[rows]
+        )
         band = np.minimum((said * bins).astype(np.intp), bins - 1)
         sizes = np.bincount(band, minlength=bins)
-        sums = [np.bincount(band, sample.weighted(x, rows), bins) for x in (said, happened)]
-        if sample.weights is None:
+        sums = [np.bincount(band, predictions.weighted(x, rows), bins) for x in (said, happened)]
+        if predictions.weights is None:
             return np.array([sizes, sizes, sizes, *sums])
-        weights = sample.weights[rows]
+        weights = predictions.weights[rows]
         return np.array([sizes, *(np.bincount(band, weights**n, bins) for n in (1, 2)), *sums])
 
     found = []
-    for size, weight, squares, said, happened in summed(add, sample.rows).T.tolist():
+    for size, weight, squares, said, happened in summed(add, predictions.rows).T.tolist():
         if size:
             share = min(happened / weight, 1.0)
             ends = clopper_pearson(share, weight**2 / squares, level)
@@ -91,14 +92,16 @@ def calibration(sample: Sample, level: float) -> tuple[Bin, ...]:
     return tuple(found)
 
 
-def residuals(sample: Sample) -> tuple[Bin, ...]:
+def residuals(predictions: Predictions) -> tuple[Bin, ...]:
     """Truth minus prediction in bands of the prediction: its mean and its middle 80%."""
     rows: Array | slice = slice(None)
-    if sample.rows > _MOST_RESIDUALS:
-        rows = generator().integers(sample.rows, size=_MOST_RESIDUALS)
-    predicted = sample.predicted[rows].astype(np.float64)
-    errors = sample.truth[rows] - predicted
-    weights: Floats = np.ones(len(errors)) if sample.weights is None else sample.weights[rows]
+    if predictions.rows > _MOST_RESIDUALS:
+        rows = generator().integers(predictions.rows, size=_MOST_RESIDUALS)
+    predicted = predictions.predicted[rows].astype(np.float64)
+    errors = predictions.truth[rows] - predicted
+    weights: Floats = (
+        np.ones(len(errors)) if predictions.weights is None else predictions.weights[rows]
+    )
     bins = int(np.clip(len(errors) // _ROWS_A_BIN, 1, 2 * _MOST_BINS))
     edges = np.sort(predicted)[len(errors) * np.arange(1, bins) // bins]
     found = []
@@ -106,5 +109,5 @@ def residuals(sample: Sample) -> tuple[Bin, ...]:
         said, error = (float(np.average(x[own], weights=weights[own])) for x in (predicted, errors))
         ends = np.quantile(errors[own], [0.1, 0.9], weights=weights[own], method="inverted_cdf")
         low, high = ends.tolist()
-        found.append(Bin(said, error, low, high, round(len(own) * sample.rows / len(errors))))
+        found.append(Bin(said, error, low, high, round(len(own) * predictions.rows / len(errors))))
     return tuple(one for one in found if np.isfinite(one).all())

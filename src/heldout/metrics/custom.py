@@ -11,10 +11,10 @@ import numpy as np
 
 from heldout.core.arrays import Floats
 from heldout.core.errors import InputError
+from heldout.core.names import TaskName
 from heldout.core.wording import listed, quoted
-from heldout.data.task import Task
 from heldout.metrics.definition import UNBOUNDED, Interval, Metric, NoValue
-from heldout.metrics.predictions import Needs, Sample, fold_rows, remembered
+from heldout.metrics.predictions import Needs, Predictions, fold_rows, remembered
 from heldout.metrics.registry import BUILT_IN, METRICS
 from heldout.stats.resampling import resamples, tail_ends
 from heldout.stats.spread import Spread, critical
@@ -31,67 +31,69 @@ class Custom(Metric):
     function: Callable[..., Any]
     keywords: frozenset[str]
 
-    def usual_for(self, sample: Sample) -> bool:
-        return super().usual_for(sample) and not sample.counted
+    def usual_for(self, predictions: Predictions) -> bool:
+        return super().usual_for(predictions) and not predictions.counted
 
-    def value(self, sample: Sample) -> float:
-        if sample.counted:
+    def value(self, predictions: Predictions) -> float:
+        if predictions.counted:
             raise NoValue("needs rows, not counts")
-        if self.needs != "scores" or sample.folds is None:
-            return self._call(sample)
+        if self.needs != "scores" or predictions.folds is None:
+            return self._call(predictions)
         values, reason = [], ""
-        for rows in fold_rows(sample):
+        for rows in fold_rows(predictions):
             try:
-                values.append(self._call(sample.take(rows)))
+                values.append(self._call(predictions.take(rows)))
             except NoValue as error:
                 reason = str(error)
         if not values:
             raise NoValue(reason)
         return sum(values) / len(values)
 
-    def interval(self, sample: Sample, value: float, level: float) -> Interval:
-        draws = _resampled(sample, self)
+    def interval(self, predictions: Predictions, value: float, level: float) -> Interval:
+        draws = _resampled(predictions, self)
         kept = draws[~np.isnan(draws)]
         if len(kept) < (1 - _MOST_FAILURES) * len(draws):
             raise NoValue("the metric is undefined in too many resamples")
         if kept.min() == kept.max():
             raise NoValue("every resample gave the same value")
         low, high = tail_ends(kept, level)
-        reach = critical(level, sample.units - 1) * float(kept.std(ddof=1))
+        reach = critical(level, predictions.units - 1) * float(kept.std(ddof=1))
         return Interval(min(low, value - reach), max(high, value + reach), "bootstrap", True)
 
-    def spread(self, sample: Sample, value: float) -> Spread:
-        errors = _resampled(sample, self) - value
+    def spread(self, predictions: Predictions, value: float) -> Spread:
+        errors = _resampled(predictions, self) - value
         defined = max(int(np.isfinite(errors).sum()), 1)
-        freedom = sample.units - 1
+        freedom = predictions.units - 1
         return Spread(np.nan_to_num(errors) * math.sqrt((1 + 1 / freedom) / defined), freedom)
 
     def paired_method(self) -> str:
         return "paired bootstrap"
 
-    def _call(self, sample: Sample) -> float:
-        kind = np.float64 if sample.task == "regression" else np.int64
+    def _call(self, predictions: Predictions) -> float:
+        kind = np.int64 if predictions.classes else np.float64
         said = (
-            sample.predicted.astype(kind)
+            predictions.predicted.astype(kind)
             if self.needs == "prediction"
-            else sample.given_scores.astype(np.float64)
+            else predictions.given_scores.astype(np.float64)
         )
         offered = {
-            "classes": sample.classes,
-            "weights": sample.weights,
-            "sample_weight": sample.weights,
+            "classes": predictions.classes,
+            "weights": predictions.weights,
+            "sample_weight": predictions.weights,
         }
         extras = {name: offered[name] for name in offered.keys() & self.keywords}
         try:
             with warnings.catch_warnings(action="ignore"):
-                answer = np.asarray(self.function(sample.truth.astype(kind), said, **extras), float)
+                answer = np.asarray(
+                    self.function(predictions.truth.astype(kind), said, **extras), float
+                )
         except Exception as error:  # a user's function can raise anything
             raise NoValue(f"it raised {type(error).__name__}: {error}") from error
-        if answer.shape == sample.truth.shape:
-            answer = np.average(answer, weights=sample.weights)
+        if answer.shape == predictions.truth.shape:
+            answer = np.average(answer, weights=predictions.weights)
         elif answer.ndim:
             raise NoValue("it must return one number, or one for each row")
-        elif sample.weights is not None and not self.keywords & {"weights", "sample_weight"}:
+        elif predictions.weights is not None and not self.keywords & {"weights", "sample_weight"}:
             raise NoValue("the rows have weights, and the function has no `weights` parameter")
         if not np.isfinite(answer):
             raise NoValue(f"it returned {answer}")
@@ -99,17 +101,22 @@ class Custom(Metric):
 
 
 @remembered
-def _resampled(sample: Sample, custom: Custom) -> Floats:
+def _resampled(predictions: Predictions, custom: Custom) -> Floats:
     """The metric on each bootstrap sample; NaN where it is undefined."""
 
-    def value(drawn: Sample) -> float:
+    def value(drawn: Predictions) -> float:
         try:
             return custom.value(drawn)
         except NoValue:
             return math.nan
 
-    draws = int(np.clip(_ROWS_TO_RESAMPLE // sample.rows, 100, 800))
-    return np.array([value(sample.take(at)) for at in resamples(sample.rows, sample.groups, draws)])
+    draws = int(np.clip(_ROWS_TO_RESAMPLE // predictions.rows, 100, 800))
+    return np.array(
+        [
+            value(predictions.take(at))
+            for at in resamples(predictions.rows, predictions.groups, draws)
+        ]
+    )
 
 
 @overload
@@ -119,7 +126,7 @@ def metric(
     *,
     higher_is_better: bool | None = None,
     needs: Needs = "prediction",
-    task: Task | None = None,
+    task: TaskName | None = None,
     name: str | None = None,
 ) -> Callable[[Function], Function]: ...
 def metric(
@@ -128,7 +135,7 @@ def metric(
     *,
     higher_is_better: bool | None = None,
     needs: Needs = "prediction",
-    task: Task | None = None,
+    task: TaskName | None = None,
     name: str | None = None,
 ) -> Any:
     """Add a function as a metric, which then works wherever a built-in one does.
@@ -148,7 +155,7 @@ def metric(
     name
         By default the function's own.
     """
-    for given, choices in ((needs, get_args(Needs)), (task or "binary", get_args(Task))):
+    for given, choices in ((needs, get_args(Needs)), (task or "binary", get_args(TaskName))):
         if given not in choices:
             raise InputError(f"{quoted(given)} should be {listed(choices, 'or')}.")
 
@@ -163,7 +170,7 @@ def metric(
             key,
             key,
             (inspect.getdoc(function) or "").partition("\n")[0],
-            tasks=(task,) if task else get_args(Task),
+            tasks=(task,) if task else get_args(TaskName),
             needs=needs,
             better=None if higher_is_better is None else "higher" if higher_is_better else "lower",
             bounds=UNBOUNDED,

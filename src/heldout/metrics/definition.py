@@ -5,10 +5,8 @@ from abc import ABC, abstractmethod
 from dataclasses import KW_ONLY, dataclass
 from typing import ClassVar, Literal, NamedTuple
 
-from heldout.core.errors import InputError
-from heldout.core.wording import quoted
-from heldout.data.task import Task
-from heldout.metrics.predictions import Needs, Sample
+from heldout.core.names import TaskName
+from heldout.metrics.predictions import Needs, Predictions
 from heldout.stats.spread import Spread
 
 # One class by its code, or the mean over classes: plain, or weighted by their rows.
@@ -32,7 +30,7 @@ class Metric(ABC):
     title: str
     meaning: str
     _: KW_ONLY
-    tasks: tuple[Task, ...] = ("binary", "multiclass")
+    tasks: tuple[TaskName, ...] = ("binary", "multiclass")
     needs: Needs = "prediction"
     better: Literal["higher", "lower"] | None = "higher"
     bounds: tuple[float, float] = (0.0, 1.0)
@@ -41,27 +39,23 @@ class Metric(ABC):
 
     @property
     def higher_is_better(self) -> bool:
-        if self.better is None:
-            raise InputError(
-                f"Ranking by {quoted(self.name)} needs to know which way is better. Declare it "
-                "with `@heldout.metric(higher_is_better=True)`, or False."
-            )
+
         return self.better == "higher"
 
-    def usual_for(self, sample: Sample) -> bool:
+    def usual_for(self, predictions: Predictions) -> bool:
         """Whether it is shown when no metric is asked for by name."""
-        return sample.task in self.tasks and sample.offers(self.needs)
+        return predictions.task.name in self.tasks and predictions.offers(self.needs)
 
     @abstractmethod
-    def value(self, sample: Sample) -> float:
+    def value(self, predictions: Predictions) -> float:
         """The metric on these rows. Raises `NoValue` where it is undefined."""
 
     @abstractmethod
-    def interval(self, sample: Sample, value: float, level: float) -> Interval:
+    def interval(self, predictions: Predictions, value: float, level: float) -> Interval:
         """Its interval, given at least two independent units."""
 
     @abstractmethod
-    def spread(self, sample: Sample, value: float) -> Spread:
+    def spread(self, predictions: Predictions, value: float) -> Spread:
         """Its sampling error, in the form that pairs two models on the same rows."""
 
     def paired_spread(self, a: Spread, b: Spread, values: tuple[float, float]) -> Spread:

@@ -1,4 +1,4 @@
-"""From a caller's columns to samples: the task, the classes and the positive one."""
+"""From a caller's columns to models: the task, the classes and the positive one."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -10,22 +10,16 @@ import polars as pl
 from heldout.core.arrays import Floats, Integers
 from heldout.core.errors import InputError
 from heldout.core.limits import MAX_CLASSES
+from heldout.core.names import TaskName
 from heldout.core.wording import count, listed, option, quoted
+from heldout.data.classes import agreed_positive, in_order, label_key, opposite, rarer_positive
 from heldout.data.coding import Labels, too_many
 from heldout.data.target import check_several, check_task, guess_task
-from heldout.data.task import Task
-from heldout.files.labels import (
-    agreed_positive,
-    in_order,
-    label_key,
-    look_alikes,
-    opposite,
-    rarer_positive,
-    spelt,
-)
-from heldout.metrics.classes import owners_of, scored_class, scores_by_class
-from heldout.metrics.columns import Output, numbers
-from heldout.metrics.predictions import Sample
+from heldout.data.task import Binary, Multiclass, Regression, Task
+from heldout.files.labels import look_alikes, spelt
+from heldout.metrics.classes import owners_of, read_output, scored_class
+from heldout.metrics.columns import OutputColumns, numbers
+from heldout.metrics.predictions import Predictions
 from heldout.stats.sorting import distinct
 
 _GLANCE = 100_000
@@ -33,15 +27,15 @@ _GLANCE = 100_000
 
 def interpret(
     truth: pl.Series,
-    outputs: Sequence[Output],
+    outputs: Sequence[OutputColumns],
     *,
-    task: Task | None,
+    task: TaskName | None,
     positive: object,
     classes: Sequence[object] | None,
     weights: Floats | None,
     groups: Integers | None,
-) -> tuple[list[Sample], list[str]]:
-    """A sample for each model, and what to tell the user about how they were read."""
+) -> tuple[list[Predictions], list[str]]:
+    """Each model's predictions, and what to tell the user about how they were read."""
     check_task(task)
     predictions = [out.prediction for out in outputs if out.prediction is not None]
     for_classes = positive is not None or classes is not None or any(o.scores for o in outputs)
@@ -51,19 +45,19 @@ def interpret(
             f"{option('prediction')}, or leave out {option('task')}."
         )
     if task == "regression" or (not task and not for_classes and _are_amounts(truth, predictions)):
-        actual = numbers(truth)
-        samples = [Sample("regression", actual, numbers(column)) for column in predictions]
+        actual, amounts = numbers(truth), Regression()
+        models = [Predictions(amounts, actual, *read_output(out, amounts, ())) for out in outputs]
         guess = f"{quoted(truth.name)} is read as a quantity, so the task is regression"
         notes = [] if task else [f"{guess}; {option('task')} overrules that."]
     else:
         listed_classes = [] if classes is None else spelt(classes)
-        samples, notes = _classified(truth, outputs, task, positive, listed_classes)
+        models, notes = _classified(truth, outputs, task, positive, listed_classes)
     if weights is not None or groups is not None:
-        samples = [replace(sample, weights=weights, groups=groups) for sample in samples]
+        models = [replace(model, weights=weights, groups=groups) for model in models]
     if weights is not None and weights.min() == 0:
         notes.append(f"Left out for a weight of 0: {count(int((weights == 0).sum()), 'row')}.")
-        samples = [sample.take(weights > 0) for sample in samples]
-    return samples, notes
+        models = [model.take(weights > 0) for model in models]
+    return models, notes
 
 
 def _are_amounts(truth: pl.Series, predictions: Sequence[pl.Series]) -> bool:
@@ -105,11 +99,11 @@ def _has_fractions(series: pl.Series) -> bool:
 
 def _classified(
     truth: pl.Series,
-    outputs: Sequence[Output],
-    task: Task | None,
+    outputs: Sequence[OutputColumns],
+    task: TaskName | None,
     positive: object,
     given: Sequence[str],
-) -> tuple[list[Sample], list[str]]:
+) -> tuple[list[Predictions], list[str]]:
     actual, said = _labels(truth, outputs)
     found = in_order(actual.classes.union(*(labels.classes for labels in said if labels)))
     owners = [owners_of(out, found, given, truth) for out in outputs]
@@ -121,29 +115,26 @@ def _classified(
     ]
     if len(classes) > 2 or (task == "multiclass" and len(classes) == 2):
         check_several(classes, task, positive)
-        task = "multiclass"
+        kind: Task = Multiclass(classes)
         if not any(owners) and truth.dtype.is_numeric():
             notes.append(
                 f"The numbers are read as classes; for amounts give {option('task', 'regression')}."
             )
     else:
         lone_scores = [out.scores[0].name for out in outputs if len(out.scores) == 1]
-        task, (classes, why) = "binary", _pair(classes, positive, lone_scores, actual)
+        classes, why = _pair(classes, positive, lone_scores, actual)
+        kind = Binary(classes)
         notes.insert(0, f"{quoted(classes[1])} is the positive class, {why}.")
     codes = actual.codes(classes)
     return [
-        Sample(
-            task,
-            codes,
-            labels.codes(classes) if labels else None,
-            scores_by_class(out, own, task, classes),
-            classes,
-        )
+        Predictions(kind, codes, *read_output(out, kind, own, labels))
         for out, labels, own in zip(outputs, said, owners, strict=True)
     ], notes
 
 
-def _labels(truth: pl.Series, outputs: Sequence[Output]) -> tuple[Labels, list[Labels | None]]:
+def _labels(
+    truth: pl.Series, outputs: Sequence[OutputColumns]
+) -> tuple[Labels, list[Labels | None]]:
     """The true and the predicted labels, in one spelling."""
     actual = Labels.of(truth)
     said = [None if out.prediction is None else Labels.of(out.prediction) for out in outputs]

@@ -3,95 +3,100 @@
 import math
 from collections.abc import Callable, Iterable
 from dataclasses import KW_ONLY, dataclass
-from typing import ClassVar
+from typing import ClassVar, NamedTuple
 
 import numpy as np
 
 from heldout.core.arrays import Array, Floats
 from heldout.core.wording import count
 from heldout.metrics.definition import Interval, Metric, NoValue
-from heldout.metrics.predictions import Sample, remembered
-from heldout.stats.chunks import CHUNK, summed
+from heldout.metrics.predictions import Predictions, remembered
+from heldout.stats.chunks import CHUNK, summed, weighted_sum
 from heldout.stats.means import loss_interval, outer_reach, padded_gamma
 from heldout.stats.spread import Moments, Spread, critical, effective_count, power_sums, spread_of
 
-Loss = Callable[[Sample, slice], Floats]
+Loss = Callable[[Predictions, slice], Floats]
 
 _EPSILON = float(np.finfo(np.float64).eps)
 _HEAVY_SKEW = 0.3  # of the mean: beyond it a few rows decide the loss
 
 
-def squared_error(sample: Sample, rows: slice) -> Floats:
-    errors = _errors(sample, rows)
+def squared_error(predictions: Predictions, rows: slice) -> Floats:
+    errors = _errors(predictions, rows)
     return np.square(errors, out=errors)
 
 
-def absolute_error(sample: Sample, rows: slice) -> Floats:
-    errors = _errors(sample, rows)
+def absolute_error(predictions: Predictions, rows: slice) -> Floats:
+    errors = _errors(predictions, rows)
     return np.abs(errors, out=errors)
 
 
-def relative_error(sample: Sample, rows: slice) -> Floats:
-    return np.abs(_errors(sample, rows) / sample.truth[rows], dtype=np.float64)
+def relative_error(predictions: Predictions, rows: slice) -> Floats:
+    return np.abs(_errors(predictions, rows) / predictions.truth[rows], dtype=np.float64)
 
 
-def squared_deviation(sample: Sample, rows: slice) -> Floats:
-    deviations = np.subtract(sample.truth[rows], sample.truth_mean, dtype=np.float64)
+def squared_deviation(predictions: Predictions, rows: slice) -> Floats:
+    deviations: Floats = np.subtract(
+        predictions.truth[rows], predictions.baseline[0], dtype=np.float64
+    )
     return np.square(deviations, out=deviations)
 
 
-def brier(sample: Sample, rows: slice) -> Floats:
-    errors = sample.given_scores[rows].astype(np.float64)
-    if errors.ndim == 1:
-        errors -= sample.truth[rows]
-        return np.square(errors, out=errors)
-    errors[np.arange(len(errors)), sample.truth[rows].astype(np.intp)] -= 1
-    return np.asarray(np.einsum("ij,ij->i", errors, errors))
+def brier(predictions: Predictions, rows: slice) -> Floats:
+    return predictions.task.brier(predictions.given_scores[rows], predictions.truth[rows])
 
 
-def worst_brier(sample: Sample) -> float:
-    return 1.0 if sample.task == "binary" else 2.0
+def worst_brier(predictions: Predictions) -> float:
+    return predictions.task.worst_brier
 
 
-def log_loss(sample: Sample, rows: slice) -> Floats:
-    scores, truth = sample.given_scores[rows], sample.truth[rows]
-    if scores.ndim == 1:
-        given = np.abs(np.subtract(scores, truth == 0, dtype=np.float64))
-    else:
-        given = scores[np.arange(len(scores)), truth.astype(np.intp)].astype(np.float64)
+def log_loss(predictions: Predictions, rows: slice) -> Floats:
+    given = predictions.task.of_truth(predictions.given_scores[rows], predictions.truth[rows])
     return np.asarray(-np.log(given.clip(_EPSILON, 1 - _EPSILON, out=given), out=given))
 
 
-def _errors(sample: Sample, rows: slice) -> Floats:
-    return np.subtract(sample.truth[rows], sample.predicted[rows], dtype=np.float64)
+def _errors(predictions: Predictions, rows: slice) -> Floats:
+    return np.subtract(predictions.truth[rows], predictions.predicted[rows], dtype=np.float64)
 
 
-def row_losses(sample: Sample) -> Floats:
-    """Each row's squared error, Brier loss or, without probabilities, 0 or 1 for its label."""
-    if sample.task == "regression":
-        return squared_error(sample, slice(None))
-    if sample.has_probabilities:
-        return brier(sample, slice(None))
-    return np.asarray(sample.truth != sample.predicted, dtype=np.float64)
+def miss(predictions: Predictions, rows: slice) -> Floats:
+    return np.asarray(predictions.truth[rows] != predictions.predicted[rows], dtype=np.float64)
 
 
-def mean_losses(sample: Sample, losses: Iterable[Loss]) -> list[float]:
+class RowLoss(NamedTuple):
+    """A loss that diagnoses a fit: its name in prose, and its value for each row."""
+
+    title: str
+    by_row: Loss
+
+
+# By the name of the metric that is their mean, or one minus it.
+ROW_LOSSES = {
+    "mse": RowLoss("MSE", squared_error),
+    "brier": RowLoss("Brier loss", brier),
+    "accuracy": RowLoss("error rate", miss),
+}
+
+
+def mean_losses(predictions: Predictions, losses: Iterable[Loss]) -> list[float]:
     """The means, remembered. Those not yet known share one pass over the rows."""
     wanted = list(losses)
-    if new := [loss for loss in dict.fromkeys(wanted) if loss not in sample.memory]:
+    if new := [loss for loss in dict.fromkeys(wanted) if loss not in predictions.memory]:
         if squared_deviation in new:
-            _ = sample.truth_mean  # found once, before the threads ask for it
+            _ = predictions.baseline  # found once, before the threads ask for it
 
         def add(rows: slice) -> Array:
-            return np.array([sample.weighted_sum(loss(sample, rows), rows) for loss in new])
+            return np.array(
+                [weighted_sum(loss(predictions, rows), predictions.weights, rows) for loss in new]
+            )
 
-        totals = summed(add, len(sample.truth), _chunk(sample))
-        sample.memory.update(zip(new, (totals / sample.total).tolist(), strict=True))
-    return [sample.memory[loss] for loss in wanted]
+        totals = summed(add, len(predictions.truth), _chunk(predictions))
+        predictions.memory.update(zip(new, (totals / predictions.total).tolist(), strict=True))
+    return [predictions.memory[loss] for loss in wanted]
 
 
-def _chunk(sample: Sample) -> int:
-    return CHUNK // (len(sample.classes) if sample.task == "multiclass" else 1)
+def _chunk(predictions: Predictions) -> int:
+    return CHUNK // (len(predictions.task.scored_classes) or 1)
 
 
 @dataclass(frozen=True)
@@ -105,8 +110,8 @@ class MeanLoss(Metric):
     _: KW_ONLY
     loss: Loss
     root: bool = False
-    surprise: Callable[[Sample], float] | None = None
-    worst: Callable[[Sample], float] | None = None
+    surprise: Callable[[Predictions], float] | None = None
+    worst: Callable[[Predictions], float] | None = None
 
     heavy_tailed: ClassVar[bool] = True
 
@@ -114,27 +119,27 @@ class MeanLoss(Metric):
     def losses(self) -> tuple[Loss, ...]:
         return (self.loss,)
 
-    def value(self, sample: Sample) -> float:
-        (mean,) = mean_losses(sample, self.losses)
-        if self.loss is relative_error and (zeros := int(np.count_nonzero(sample.truth == 0))):
+    def value(self, predictions: Predictions) -> float:
+        (mean,) = mean_losses(predictions, self.losses)
+        if self.loss is relative_error and (zeros := int(np.count_nonzero(predictions.truth == 0))):
             raise NoValue(f"the truth is 0 in {count(zeros, 'row')}")
         return math.sqrt(mean) if self.root else mean
 
-    def interval(self, sample: Sample, value: float, level: float) -> Interval:
-        (mean,), moments = mean_losses(sample, self.losses), _moments(sample, self)
+    def interval(self, predictions: Predictions, value: float, level: float) -> Interval:
+        (mean,), moments = mean_losses(predictions, self.losses), _moments(predictions, self)
         low, high = loss_interval(mean, moments, level)
         if self.surprise:
-            jump = max(self.surprise(sample) - mean, 0) / sample.rows
+            jump = max(self.surprise(predictions) - mean, 0) / predictions.rows
             high = max(high, padded_gamma(mean, moments.error, jump, level))
         if self.worst:
-            high = min(high, self.worst(sample))
+            high = min(high, self.worst(predictions))
         if self.root:
             low, high = math.sqrt(max(low, 0)), math.sqrt(high)
         return Interval(low, high, "Hall and log-t", abs(moments.skew) > _HEAVY_SKEW)
 
-    def spread(self, sample: Sample, value: float) -> Spread:
-        scale = self._slope(value) / sample.total
-        return spread_of(self.deviations(sample, slice(None)), sample.groups, scale)
+    def spread(self, predictions: Predictions, value: float) -> Spread:
+        scale = self._slope(value) / predictions.total
+        return spread_of(self.deviations(predictions, slice(None)), predictions.groups, scale)
 
     def paired_spread(self, a: Spread, b: Spread, values: tuple[float, float]) -> Spread:
         if not self.root or not any(values):
@@ -152,29 +157,29 @@ class MeanLoss(Metric):
         """The metric's change for a unit change in the mean of `deviations`."""
         return 0.5 / value if self.root and value else 1.0
 
-    def deviations(self, sample: Sample, rows: slice) -> Floats:
+    def deviations(self, predictions: Predictions, rows: slice) -> Floats:
         """Each row's influence on the mean, times the total weight."""
-        (mean,), losses = mean_losses(sample, self.losses), self.loss(sample, rows)
+        (mean,), losses = mean_losses(predictions, self.losses), self.loss(predictions, rows)
         losses -= mean
-        return sample.weighted(losses, rows)
+        return predictions.weighted(losses, rows)
 
 
 @remembered
-def _moments(sample: Sample, metric: MeanLoss) -> Moments:
-    if sample.groups is not None:
-        deviations = metric.deviations(sample, slice(None))
-        return spread_of(deviations, sample.groups, 1 / sample.total).moments()
-    rows = len(sample.truth)
-    effective = rows if sample.weights is None else effective_count(sample.weights)
+def _moments(predictions: Predictions, metric: MeanLoss) -> Moments:
+    if predictions.groups is not None:
+        deviations = metric.deviations(predictions, slice(None))
+        return spread_of(deviations, predictions.groups, 1 / predictions.total).moments()
+    rows = len(predictions.truth)
+    effective = rows if predictions.weights is None else effective_count(predictions.weights)
     freedom = max(effective - 1, 1)
-    scale = math.sqrt(effective / freedom) / sample.total
+    scale = math.sqrt(effective / freedom) / predictions.total
 
     def add(rows: slice) -> Array:
-        parts = metric.deviations(sample, rows)
+        parts = metric.deviations(predictions, rows)
         parts *= scale
         return power_sums(parts)
 
-    return Moments.of(summed(add, rows, _chunk(sample)), freedom)
+    return Moments.of(summed(add, rows, _chunk(predictions)), freedom)
 
 
 @dataclass(frozen=True)
@@ -185,15 +190,15 @@ class Explained(MeanLoss):
     def losses(self) -> tuple[Loss, ...]:
         return self.loss, squared_deviation
 
-    def value(self, sample: Sample) -> float:
-        mean, variance = mean_losses(sample, self.losses)
+    def value(self, predictions: Predictions) -> float:
+        mean, variance = mean_losses(predictions, self.losses)
         # The mean of equal numbers can differ from them by rounding.
-        if math.sqrt(variance) <= 1e-14 * abs(sample.truth_mean):
+        if math.sqrt(variance) <= 1e-14 * abs(predictions.baseline[0]):
             raise NoValue("the truth is the same in every row")
         return 1 - mean / variance
 
-    def interval(self, sample: Sample, value: float, level: float) -> Interval:
-        error, skew, freedom, _ = _moments(sample, self)
+    def interval(self, predictions: Predictions, value: float, level: float) -> Interval:
+        error, skew, freedom, _ = _moments(predictions, self)
         below, above = (outer_reach(error, it, critical(level, freedom)) for it in (-skew, skew))
         high, low = 1 - (1 - value) * np.exp([-below, above])
         return Interval(float(low), float(high), "Hall and log-t", abs(skew) > _HEAVY_SKEW)
@@ -201,9 +206,11 @@ class Explained(MeanLoss):
     def _slope(self, value: float) -> float:
         return value - 1
 
-    def deviations(self, sample: Sample, rows: slice) -> Floats:
-        mean, variance = mean_losses(sample, self.losses)
+    def deviations(self, predictions: Predictions, rows: slice) -> Floats:
+        mean, variance = mean_losses(predictions, self.losses)
         if mean == 0:
-            return np.zeros(len(sample.truth[rows]))
-        ratios = self.loss(sample, rows) / mean - squared_deviation(sample, rows) / variance
-        return sample.weighted(ratios, rows)
+            return np.zeros(len(predictions.truth[rows]))
+        ratios = (
+            self.loss(predictions, rows) / mean - squared_deviation(predictions, rows) / variance
+        )
+        return predictions.weighted(ratios, rows)

@@ -1,6 +1,7 @@
 """One metric on one sample: a finite estimate with its interval, or the reason for none."""
 
 import math
+from collections.abc import Collection
 
 import numpy as np
 
@@ -8,7 +9,7 @@ from heldout.core.errors import InputError
 from heldout.core.estimate import Estimate, Measured, Undefined
 from heldout.core.wording import count, option
 from heldout.metrics.definition import Metric, NoValue
-from heldout.metrics.predictions import Sample
+from heldout.metrics.predictions import Predictions
 from heldout.metrics.registry import find_metric
 
 _WANTED = {
@@ -26,22 +27,30 @@ def check_level(level: float | None) -> None:
         )
 
 
-def lacking(sample: Sample, metric: Metric) -> str | None:
+def lacking(predictions: Predictions, metric: Metric) -> str | None:
     """What the sample would need to give this metric at all."""
-    return None if sample.offers(metric.needs) else f"needs {_WANTED[metric.needs]}"
+    return None if predictions.offers(metric.needs) else f"needs {_WANTED[metric.needs]}"
 
 
-def measure(sample: Sample, metric: str | Metric, level: float | None = 0.95) -> Measured:
+def usable_metric(models: Collection[Predictions], *wanted: object) -> Metric:
+    """The first of the wanted metrics, and then of the task's usual ones, that all can give."""
+    task = next(iter(models)).task
+    choices = [find_metric(name, task) for name in (*wanted, *task.metrics)]
+    usable = (metric for metric in choices if all(model.offers(metric.needs) for model in models))
+    return next(usable, choices[0])
+
+
+def measure(predictions: Predictions, metric: str | Metric, level: float | None = 0.95) -> Measured:
     """The metric's value and its interval at this level; with None, the value alone."""
     if isinstance(metric, str):
-        metric = find_metric(metric, sample.task)
-    rows = sample.rows
-    if reason := "there are no rows" if rows == 0 else lacking(sample, metric):
+        metric = find_metric(metric, predictions.task)
+    rows = predictions.rows
+    if reason := "there are no rows" if rows == 0 else lacking(predictions, metric):
         return Undefined(reason, rows)
     least, most = metric.bounds
     with np.errstate(all="ignore"):
         try:
-            value = metric.value(sample)
+            value = metric.value(predictions)
         except NoValue as error:
             return Undefined(str(error), rows)
         if not math.isfinite(value):
@@ -49,31 +58,38 @@ def measure(sample: Sample, metric: str | Metric, level: float | None = 0.95) ->
         value = min(max(value, least), most)
         if level is None:
             return Estimate(value, None, None, "no interval asked for", rows)
-        if sample.units < 2:
-            unit = "row" if sample.groups is None else "group"
+        if predictions.units < 2:
+            unit = "row" if predictions.groups is None else "group"
             return Estimate(value, None, None, f"no interval from one {unit}", rows)
         try:
-            low, high, method, approximate = metric.interval(sample, value, level)
+            low, high, method, approximate = metric.interval(predictions, value, level)
         except NoValue as error:
             return Estimate(value, None, None, f"no interval: {error}", rows)
     if not math.isfinite(high - low):
         return Estimate(value, None, None, "no interval: the rows vary too widely", rows)
     low, high = max(min(low, value), least), min(max(high, value), most)
     return Estimate(
-        value, low, high, method + design_words(sample), rows, approximate or is_dependent(sample)
+        value,
+        low,
+        high,
+        method + design_words(predictions),
+        rows,
+        approximate or is_dependent(predictions),
     )
 
 
-def design_words(sample: Sample) -> str:
+def design_words(predictions: Predictions) -> str:
     """What follows a method's name where rows are not plain and independent."""
     words = [
-        sample.weights is not None and not sample.counted and "weighted",
-        sample.groups is not None and f"over {count(sample.units, 'group')}",
-        sample.folds is not None and "cross-validated",
+        predictions.weights is not None and not predictions.counted and "weighted",
+        predictions.groups is not None and f"over {count(predictions.units, 'group')}",
+        predictions.folds is not None and "cross-validated",
     ]
     return "".join(f", {word}" for word in words if word)
 
 
-def is_dependent(sample: Sample) -> bool:
+def is_dependent(predictions: Predictions) -> bool:
     """Folds share training rows, and a few groups say little about how groups differ."""
-    return sample.folds is not None or (sample.groups is not None and sample.units < 100)
+    return predictions.folds is not None or (
+        predictions.groups is not None and predictions.units < 100
+    )

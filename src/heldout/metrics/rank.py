@@ -7,14 +7,14 @@ from dataclasses import replace
 import numpy as np
 
 from heldout.core.errors import InputError
-from heldout.core.estimate import Estimate, Measured, Undefined
+from heldout.core.estimate import Estimate, Measured, Undefined, is_clear_lead
 from heldout.core.wording import count, option
-from heldout.metrics.comparison import Comparison, Standing, Verdict
+from heldout.metrics.comparison import Comparison, Rank, Standing
 from heldout.metrics.definition import Metric
 from heldout.metrics.measure import check_level, design_words, is_dependent, measure
-from heldout.metrics.predictions import Sample, remembered
-from heldout.metrics.registry import find_metric
-from heldout.stats.paired import mcnemar, paired_t
+from heldout.metrics.predictions import Predictions, remembered
+from heldout.metrics.registry import find_metric, rankable_metric
+from heldout.stats.paired import Lead, mcnemar
 from heldout.stats.sizes import rows_to_settle
 from heldout.stats.spread import Moments, Spread
 from heldout.stats.winner import luck, sidak_level
@@ -24,7 +24,11 @@ _MOST_TRIED = 10**9
 
 
 def rank(
-    samples: Mapping[str, Sample], metric: object, *, level: float = 0.95, tried: int | None = None
+    models: Mapping[str, Predictions],
+    metric: object,
+    *,
+    level: float = 0.95,
+    tried: int | None = None,
 ) -> Comparison:
     """Rank models by one metric. Of equal scores the earlier wins, and undefined ones come last.
 
@@ -33,32 +37,32 @@ def rank(
     check_level(level)
     if tried is not None and not 1 <= tried <= _MOST_TRIED:
         raise InputError(f"{option('tried', tried)} must be a count from 1 to {_MOST_TRIED:,}.")
-    first = next(iter(samples.values()))
-    chosen = find_metric(metric, first.task)
+    first = next(iter(models.values()))
+    chosen = rankable_metric(metric, first.task)
     sign = 1 if chosen.higher_is_better else -1
-    estimates = {name: measure(sample, chosen, level) for name, sample in samples.items()}
+    estimates = {name: measure(predictions, chosen, level) for name, predictions in models.items()}
     merits = {name: sign * e.value for name, e in estimates.items() if e.value is not None}
-    best, *others = sorted(samples, key=lambda name: -merits.get(name, -math.inf))
+    best, *others = sorted(models, key=lambda name: -merits.get(name, -math.inf))
     # The data picked the leader, so any pair of models could have been the one compared.
     pairs = max(math.comb(len(merits), 2), 1)
     standings = [Standing(best, estimates[best], "best")] + [
-        _standing(name, estimates[name], samples[name], samples[best], chosen, level, pairs)
+        _standing(name, estimates[name], models[name], models[best], chosen, level, pairs)
         for name in others
     ]
-    tried = max(tried or 0, len(samples))
+    tried = max(tried or 0, len(models))
     corrected, flattery = estimates[best], None
     if isinstance(corrected, Estimate) and corrected.low is not None:
-        parts = np.array([_with_spread(samples[name], chosen)[1].parts for name in merits])
+        parts = np.array([_with_spread(models[name], chosen)[1].parts for name in merits])
         with np.errstate(all="ignore"):
             covariance = np.nan_to_num(parts @ parts.T, posinf=0, neginf=0)
-        lucky = luck(np.array([*merits.values()]), covariance, tried - len(samples) + len(merits))
-        corrected = _corrected(corrected, samples[best], chosen, lucky, level, tried)
+        lucky = luck(np.array([*merits.values()]), covariance, tried - len(models) + len(merits))
+        corrected = _corrected(corrected, models[best], chosen, lucky, level, tried)
         flattery = merits[best] - sign * corrected.value
     return Comparison(
         chosen.name,
         chosen.title,
         sign > 0,
-        first.task,
+        first.task.name,
         first.rows,
         level,
         tried,
@@ -69,31 +73,33 @@ def rank(
 
 
 def difference(
-    a: Sample, b: Sample, metric: object, *, level: float = 0.95, comparisons: int = 1
+    a: Predictions, b: Predictions, metric: object, *, level: float = 0.95, comparisons: int = 1
 ) -> tuple[Measured, float | None]:
     """The metric of `a` minus that of `b` on the same rows, and the p-value of no difference.
 
     Both allow for this being one of so many `comparisons`. Where nothing can be tested, p is None.
     """
-    found, p_value = _paired(a, b, find_metric(metric, a.task), 1 - (1 - level) / comparisons)
-    return found, None if p_value is None else min(p_value * comparisons, 1.0)
+    gap, p_value = _paired(a, b, find_metric(metric, a.task), 1 - (1 - level) / comparisons)
+    return gap, None if p_value is None else min(p_value * comparisons, 1.0)
 
 
 @remembered
-def _with_spread(sample: Sample, metric: Metric) -> tuple[float, Spread]:
+def _with_spread(predictions: Predictions, metric: Metric) -> tuple[float, Spread]:
     with np.errstate(all="ignore"):
-        value = metric.value(sample)
-        return value, metric.spread(sample, value)
+        value = metric.value(predictions)
+        return value, metric.spread(predictions, value)
 
 
 @remembered
-def _gap_moments(a: Sample, b: Sample, metric: Metric) -> Moments:
+def _gap_moments(a: Predictions, b: Predictions, metric: Metric) -> Moments:
     (one, spread), (other, other_spread) = _with_spread(a, metric), _with_spread(b, metric)
     with np.errstate(all="ignore"):
         return metric.paired_spread(spread, other_spread, (one, other)).moments()
 
 
-def _paired(a: Sample, b: Sample, metric: Metric, level: float) -> tuple[Measured, float | None]:
+def _paired(
+    a: Predictions, b: Predictions, metric: Metric, level: float
+) -> tuple[Measured, float | None]:
     one, other = measure(a, metric, None), measure(b, metric, None)
     if isinstance(one, Undefined):
         return one, None
@@ -108,10 +114,10 @@ def _paired(a: Sample, b: Sample, metric: Metric, level: float) -> tuple[Measure
         wins, losses = int((right & ~also).sum()), int((also & ~right).sum())
         method, (low, high, p_value) = "exact McNemar", mcnemar(wins, losses, a.rows, level)
     else:
-        moments = _gap_moments(a, b, metric)
-        approximate |= moments.carriers < _FEW
-        method = metric.paired_method()
-        low, high, p_value = paired_t(gap, moments, level, skewed=metric.heavy_tailed)
+        lead = Lead(gap, _gap_moments(a, b, metric))
+        approximate |= lead.moments.carriers < _FEW
+        method, p_value = metric.paired_method(), lead.p_value
+        low, high = lead.interval(level, skewed=metric.heavy_tailed)
     if not math.isfinite(high - low):
         return Estimate(gap, None, None, "no interval: the rows vary too widely", a.rows), None
     widest = metric.bounds[1] - metric.bounds[0]
@@ -122,30 +128,30 @@ def _paired(a: Sample, b: Sample, metric: Metric, level: float) -> tuple[Measure
 def _standing(
     name: str,
     estimate: Measured,
-    sample: Sample,
-    leader: Sample,
+    predictions: Predictions,
+    leader: Predictions,
     metric: Metric,
     level: float,
     pairs: int,
 ) -> Standing:
     strict = 1 - (1 - level) / pairs
-    gap, unadjusted = _paired(sample, leader, metric, strict)
+    gap, unadjusted = _paired(predictions, leader, metric, strict)
     if gap.value is None or unadjusted is None:
         nothing_leads = measure(leader, metric, None).value is None
-        verdict: Verdict = "worse" if gap.value is None and not nothing_leads else "tied"
+        verdict: Rank = "worse" if gap.value is None and not nothing_leads else "tied"
         return Standing(name, estimate, verdict, gap)
     p_value = min(unadjusted * pairs, 1.0)
-    if p_value < 1 - level:
+    if is_clear_lead(gap, not metric.higher_is_better):
         return Standing(name, estimate, "worse", gap, p_value, unadjusted)
-    error = _gap_moments(sample, leader, metric).error
-    rows = rows_to_settle(gap.value, error, sample.rows, strict)
+    error = _gap_moments(predictions, leader, metric).error
+    rows = rows_to_settle(gap.value, error, predictions.rows, strict)
     return Standing(name, estimate, "tied", gap, p_value, unadjusted, rows)
 
 
 def _corrected(
-    raw: Estimate, sample: Sample, metric: Metric, lucky: float, level: float, tried: int
+    raw: Estimate, predictions: Predictions, metric: Metric, lucky: float, level: float, tried: int
 ) -> Estimate:
-    wide = measure(sample, metric, sidak_level(level, tried))
+    wide = measure(predictions, metric, sidak_level(level, tried))
     if tried == 1 or wide.low is None or wide.high is None:
         return raw
     method = f"best of {count(tried, 'model')}: bias-corrected, Šidák on {raw.method}"

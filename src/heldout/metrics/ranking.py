@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from heldout.core.arrays import Array, Floats, Mask
-from heldout.metrics.predictions import Sample, fold_rows, remembered
+from heldout.metrics.predictions import Predictions, fold_rows, remembered
 from heldout.stats.chunks import CHUNK, dot, in_threads, summed
 from heldout.stats.sorting import distinct, run_edges, sorted_where, sorted_with_weights
 from heldout.stats.spread import effective_count
@@ -148,23 +148,27 @@ class Ranking:
 
 
 @remembered
-def rankings(sample: Sample, code: int) -> list[tuple[Array | slice, Ranking]]:
+def rankings(predictions: Predictions, code: int) -> list[tuple[Array | slice, Ranking]]:
     """One class against the rest, in each fold that has both: scores of two fits do not compare."""
-    if sample.folds is None:
-        ranked: list[tuple[Array | slice, Ranking]] = [(slice(None), pooled_ranking(sample, code))]
+    if predictions.folds is None:
+        ranked: list[tuple[Array | slice, Ranking]] = [
+            (slice(None), pooled_ranking(predictions, code))
+        ]
     else:
-        ranked = [(rows, _ranking(sample, code, rows)) for rows in fold_rows(sample)]
+        ranked = [(rows, _ranking(predictions, code, rows)) for rows in fold_rows(predictions)]
     return [(rows, ranking) for rows, ranking in ranked if ranking.has_both]
 
 
 @remembered
-def pooled_ranking(sample: Sample, code: int) -> Ranking:
+def pooled_ranking(predictions: Predictions, code: int) -> Ranking:
     """All folds' scores together, since one threshold must serve them all."""
-    return _ranking(sample, code, slice(None))
+    return _ranking(predictions, code, slice(None))
 
 
-def _ranking(sample: Sample, code: int, rows: Array | slice) -> Ranking:
+def _ranking(predictions: Predictions, code: int, rows: Array | slice) -> Ranking:
     # `take` would copy the whole of a strided column at each call.
-    scores = np.ascontiguousarray(sample.scores_of(code)[rows])
-    weights = None if sample.weights is None else np.ascontiguousarray(sample.weights[rows])
-    return Ranking.of(sample.truth[rows] == code, scores, weights)
+    scores = np.ascontiguousarray(predictions.task.scores_of(predictions.given_scores, code)[rows])
+    weights = (
+        None if predictions.weights is None else np.ascontiguousarray(predictions.weights[rows])
+    )
+    return Ranking.of(predictions.truth[rows] == code, scores, weights)

@@ -11,7 +11,7 @@ from heldout.core.arrays import Array, Floats
 from heldout.core.wording import listed
 from heldout.metrics.confusion import Margins, cell_influence, confusion, margins, redrawn
 from heldout.metrics.definition import Interval, Metric, NoValue, Over
-from heldout.metrics.predictions import Sample
+from heldout.metrics.predictions import Predictions
 from heldout.stats.proportions import clopper_pearson
 from heldout.stats.resampling import tail_ends
 from heldout.stats.spread import Spread, design_effect, spread_of
@@ -27,27 +27,29 @@ class CountMetric(Metric):
     def of(self, counts: Margins) -> Array:
         """The metric of one matrix, or of many draws at once."""
 
-    def interval(self, sample: Sample, value: float, level: float) -> Interval:
-        drawn = map(self.of, redrawn(sample, self._effect(sample, level)))
+    def interval(self, predictions: Predictions, value: float, level: float) -> Interval:
+        drawn = map(self.of, redrawn(predictions, self._effect(predictions, level)))
         gloomy, hopeful = (tail_ends(np.where(np.isfinite(it), it, value), level) for it in drawn)
         return Interval(gloomy[0], hopeful[1], "two-prior Dirichlet")
 
-    def spread(self, sample: Sample, value: float) -> Spread:
-        cells = cell_influence(margins(sample, 1), self.of)
-        typical = confusion(sample, 2).sum() / sample.total
+    def spread(self, predictions: Predictions, value: float) -> Spread:
+        cells = cell_influence(margins(predictions, 1), self.of)
+        typical = confusion(predictions, 2).sum() / predictions.total
         step = float(np.ptp(cells, axis=1).max() * typical)
-        return spread_of(_by_row(sample, cells), sample.groups, step=step)
+        return spread_of(_by_row(predictions, cells), predictions.groups, step=step)
 
     def _reach(self, counts: Margins) -> Array:
         """How much a row of each cell counts: here, every class counts the same."""
         return np.broadcast_to(1 / counts.actual[:, None], (len(counts.tp),) * 2)
 
-    def _effect(self, sample: Sample, level: float) -> float:
-        if sample.groups is None:
+    def _effect(self, predictions: Predictions, level: float) -> float:
+        if predictions.groups is None:
             return 1.0
-        counts = margins(sample, 1)
-        influence = _by_row(sample, cell_influence(counts, self.of))
-        return design_effect(influence, _by_row(sample, self._reach(counts)), sample.groups, level)
+        counts = margins(predictions, 1)
+        influence = _by_row(predictions, cell_influence(counts, self.of))
+        return design_effect(
+            influence, _by_row(predictions, self._reach(counts)), predictions.groups, level
+        )
 
 
 @dataclass(frozen=True)
@@ -61,8 +63,8 @@ class Agreement(CountMetric):
     def of(self, counts: Margins) -> Array:
         return self.formula(counts)
 
-    def value(self, sample: Sample) -> float:
-        value = float(self.of(margins(sample, 1)))
+    def value(self, predictions: Predictions) -> float:
+        value = float(self.of(margins(predictions, 1)))
         if not math.isfinite(value):
             raise NoValue(self.empty)
         return value
@@ -84,9 +86,9 @@ class Rate(CountMetric):
     rescale: Callable[[Array], Array] = np.asarray
     needs_hit: bool = False
 
-    def usual_for(self, sample: Sample) -> bool:
-        spelt_out = self.name.endswith(f"_{self.over}") and sample.task == "binary"
-        return super().usual_for(sample) and not spelt_out
+    def usual_for(self, predictions: Predictions) -> bool:
+        spelt_out = self.name.endswith(f"_{self.over}") and predictions.task.positive is not None
+        return super().usual_for(predictions) and not spelt_out
 
     def of(self, counts: Margins) -> Array:
         each = self.rescale(self.hits(counts) / self.trials(counts))
@@ -95,14 +97,16 @@ class Rate(CountMetric):
             return np.asarray(np.where(shares == 0, 0, shares * each).sum(axis=-1))
         return np.asarray(each.mean(axis=-1) if self.over == "macro" else each[..., self.over])
 
-    def value(self, sample: Sample) -> float:
-        counts = margins(sample, 1)
+    def value(self, predictions: Predictions) -> float:
+        counts = margins(predictions, 1)
         # Subtraction can leave a crumb of weight where there is none.
-        codes = (self.trials(counts) <= 1e-14 * sample.total).nonzero()[0].tolist()
+        codes = (self.trials(counts) <= 1e-14 * predictions.total).nonzero()[0].tolist()
         if self.over == "weighted":
             codes = [code for code in codes if counts.actual[code]]
         if lacking := [code for code in codes if isinstance(self.over, str) or code == self.over]:
-            raise NoValue(self.empty.format(listed(map(sample.name_of, lacking), "or")))
+            raise NoValue(
+                self.empty.format(listed((predictions.classes[code] for code in lacking), "or"))
+            )
         if self.needs_hit and isinstance(self.over, int) and counts.tp[self.over] == 0:
             if counts.predicted[self.over] and counts.actual[self.over]:
                 raise NoValue("precision and recall are both 0")
@@ -111,12 +115,12 @@ class Rate(CountMetric):
             )
         return float(self.of(counts))
 
-    def interval(self, sample: Sample, value: float, level: float) -> Interval:
+    def interval(self, predictions: Predictions, value: float, level: float) -> Interval:
         if not isinstance(self.over, int):
-            return super().interval(sample, value, level)
+            return super().interval(predictions, value, level)
         (hits, trials), (hit_squares, squares) = (
             (float(self.hits(counts)[self.over]), float(self.trials(counts)[self.over]))
-            for counts in (margins(sample, 1), margins(sample, 2))
+            for counts in (margins(predictions, 1), margins(predictions, 2))
         )
         share = min(max(hits / trials, 0.0), 1.0)
         # Kish's count, or fewer where the heavy rows are the ones that decide the share.
@@ -124,8 +128,8 @@ class Rate(CountMetric):
             odds = share / (1 - share)
             deciding = hit_squares / odds + (squares - hit_squares) * odds
             squares = max(squares, deciding)
-        effective = trials**2 / max(squares, trials**2 / sample.rows)
-        ends = clopper_pearson(share, effective / self._effect(sample, level), level)
+        effective = trials**2 / max(squares, trials**2 / predictions.rows)
+        ends = clopper_pearson(share, effective / self._effect(predictions, level), level)
         low, high = self.rescale(np.array(ends)).tolist()
         return Interval(low, high, "Clopper–Pearson")
 
@@ -136,8 +140,10 @@ class Rate(CountMetric):
         return cell_influence(counts, lambda nudged: self.trials(nudged)[..., code])
 
 
-def _by_row(sample: Sample, cells: Floats) -> Floats:
-    return sample.weighted(cells[sample.truth.astype(np.intp), sample.predicted.astype(np.intp)])
+def _by_row(predictions: Predictions, cells: Floats) -> Floats:
+    return predictions.weighted(
+        cells[predictions.truth.astype(np.intp), predictions.predicted.astype(np.intp)]
+    )
 
 
 def all_hits(counts: Margins) -> Array:

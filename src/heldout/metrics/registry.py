@@ -148,7 +148,7 @@ _DECLARED: list[Metric] = [
         "the mean of −ln of the true class's probability, taken as at least 2.2e-16",
         needs="probabilities",
         loss=losses.log_loss,
-        surprise=lambda sample: math.log(sample.rows * sample.class_count),
+        surprise=lambda sample: math.log(sample.rows * len(sample.classes)),
         **_LOSS,
     ),
     MeanLoss(
@@ -185,12 +185,8 @@ _DECLARED: list[Metric] = [
 METRICS: dict[str, Metric] = {metric.name: metric for metric in _DECLARED}
 BUILT_IN = frozenset(METRICS)
 
-_DEFAULTS = {"binary": "roc_auc", "multiclass": "log_loss", "regression": "rmse"}
+
 _OTHER_NAMES = {"auc": "roc_auc", "auroc": "roc_auc", "sensitivity": "recall", "ppv": "precision"}
-
-
-def default_metric(task: Task) -> str:
-    return _DEFAULTS[task]
 
 
 def metric_name(given: object) -> str:
@@ -213,13 +209,23 @@ def find_metric(name: object, task: Task) -> Metric:
     """
     key = metric_name(name)
     for candidate in (key, f"{key}_macro"):
-        if candidate in METRICS and task in METRICS[candidate].tasks:
+        if candidate in METRICS and task.name in METRICS[candidate].tasks:
             return METRICS[candidate]
-    fitting = [metric.name for metric in METRICS.values() if task in metric.tasks]
+    fitting = [metric.name for metric in METRICS.values() if task.name in metric.tasks]
     if key in METRICS:
-        problem = f"{quoted(key)} is not a metric for a {task} task."
+        problem = f"{quoted(key)} is not a metric for a {task.name} task."
     else:
         problem = f"There is no metric {quoted(key)}."
         if near := get_close_matches(key, fitting, 1):
             raise InputError(f"{problem} Did you mean {quoted(near[0])}?")
     raise InputError(f"{problem} Choose from {listed(fitting, 'or', most=len(fitting))}.")
+
+
+def rankable_metric(name: object, task: Task) -> Metric:
+    """As `find_metric`, for one that says which way is better."""
+    if (metric := find_metric(name, task)).better is None:
+        raise InputError(
+            f"Ranking by {quoted(metric.name)} needs to know which way is better. Declare it "
+            "with `@heldout.metric(higher_is_better=True)`, or False."
+        )
+    return metric

@@ -28,7 +28,7 @@ class Requirement:
 
 
 @dataclass(frozen=True)
-class Outcome:
+class RequirementCheck:
     """A requirement, and the estimate that it was held against."""
 
     requirement: Requirement

@@ -8,18 +8,17 @@ import polars as pl
 
 from heldout.core.errors import InputError
 from heldout.core.estimate import Measured
-from heldout.core.result import Result
-from heldout.core.wording import listed, quoted
-from heldout.data.task import Task
+from heldout.core.names import TaskName
+from heldout.core.result import KeyedResult
 from heldout.metrics.curves import Bin, Curve
 from heldout.metrics.ranking import Ranking
 from heldout.metrics.registry import metric_name
-from heldout.metrics.requirements import Outcome
+from heldout.metrics.requirements import RequirementCheck
 from heldout.metrics.thresholds import threshold_table
 
 
 @dataclass(frozen=True)
-class Part:
+class Subset:
     """The metrics of one class against the rest, or of one slice of the rows."""
 
     name: str
@@ -40,7 +39,7 @@ class Threshold:
 
 
 @dataclass(frozen=True, repr=False)
-class Score(Result):
+class Score(KeyedResult[Measured]):
     """Metrics with their intervals and baselines. `score["recall"]` is one of them.
 
     Attributes
@@ -63,38 +62,37 @@ class Score(Result):
 
     layout = "score"
 
-    task: Task
+    task: TaskName
     rows: int
     metrics: Mapping[str, Measured]
     level: float | None = None
     classes: tuple[str, ...] = ()
+    positive: str | None = None
     baselines: Mapping[str, Measured] = field(default_factory=dict)
-    requirements: tuple[Outcome, ...] = ()
+    requirements: tuple[RequirementCheck, ...] = ()
     confusion: tuple[tuple[float, ...], ...] = ()
-    per_class: tuple[Part, ...] = ()
+    per_class: tuple[Subset, ...] = ()
     threshold: Threshold | None = None
     curves: tuple[Curve, ...] = ()
     calibration: tuple[Bin, ...] = ()
     residuals: tuple[Bin, ...] = ()
     by: str | None = None
-    slices: tuple[Part, ...] = ()
+    slices: tuple[Subset, ...] = ()
     remarks: tuple[str, ...] = ()
     notes: tuple[str, ...] = ()
     ranking: Ranking | None = field(default=None, compare=False)
 
-    def __getitem__(self, name: object) -> Measured:
-        key = metric_name(name)
-        for candidate in (key, f"{key}_macro"):
-            if candidate in self.metrics:
-                return self.metrics[candidate]
-        raise KeyError(f"{quoted(key)} was not measured, only {listed(self.metrics, most=40)}.")
-
-    def __contains__(self, name: object) -> bool:
-        return name in self.metrics
-
     @property
-    def positive(self) -> str | None:
-        return self.classes[1] if self.task == "binary" and self.classes else None
+    def _by_name(self) -> Mapping[str, Measured]:
+        return self.metrics
+
+    def _name_of(self, key: object) -> str:
+        name = metric_name(key)
+        return (
+            f"{name}_macro"
+            if name not in self.metrics and f"{name}_macro" in self.metrics
+            else name
+        )
 
     @property
     def ok(self) -> bool:

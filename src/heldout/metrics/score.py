@@ -8,19 +8,20 @@ import numpy as np
 import polars as pl
 
 from heldout.core.errors import InputError
-from heldout.core.names import as_list
+from heldout.core.names import TaskName, as_list
 from heldout.core.wording import listed, option, quoted
-from heldout.data.task import Task
+from heldout.data.task import Binary
 from heldout.files.labels import label_text
 from heldout.files.options import ReadOptions
 from heldout.metrics.columns import Columns, codes_of, is_names
 from heldout.metrics.evaluate import evaluate, measure_all
 from heldout.metrics.interpret import interpret
-from heldout.metrics.predictions import Sample, rows_by_code
+from heldout.metrics.predictions import Predictions
 from heldout.metrics.registry import find_metric
 from heldout.metrics.remarks import reversal
-from heldout.metrics.result import Part, Score, Threshold
+from heldout.metrics.result import Score, Subset, Threshold
 from heldout.metrics.thresholds import choose_threshold, parse_rule
+from heldout.stats.codes import rows_by_code
 
 _MOST_SLICES = 1_000
 _MOST_COUNTED = 10**14
@@ -33,7 +34,7 @@ def score(
     scores: Any = None,
     data: Any = None,
     counts: Sequence[int] | str | None = None,
-    task: Task | None = None,
+    task: TaskName | None = None,
     positive: object = None,
     classes: Sequence[object] | None = None,
     threshold: float | str | None = None,
@@ -97,7 +98,7 @@ def score(
         others = (truth, prediction, scores, data, threshold, weight, group, by, positive, classes)
         if any(other is not None for other in others):
             raise InputError(f"{option('counts')} stands in for all rows. Give it or them.")
-        sample = _from_counts(counts)
+        predictions = _from_counts(counts)
     elif truth is None or (prediction is None and scores is None):
         raise InputError(
             f"Give {option('truth')} with {option('prediction')} or {option('scores')}; "
@@ -107,7 +108,7 @@ def score(
         score_names = scores if is_names(scores) else [scores]
         labels, others = [truth, prediction, group, by], (*score_names, weight)
         columns = Columns.read(data, reading, labels, others, classes=[truth, prediction])
-        (sample,), notes = interpret(
+        (predictions,), notes = interpret(
             columns.filled(truth, "truth"),
             [columns.output(prediction, scores)],
             task=task,
@@ -116,31 +117,31 @@ def score(
             weights=(weights := columns.weights(weight)),
             groups=columns.groups(group),
         )
-        notes += columns.notes
+        notes += map(str, columns.notes)
         if by is not None:
             slicer = columns.column(by, "by")
             slicer = slicer if weights is None else slicer.filter(weights > 0)
         del columns  # a long table's columns are not needed beside the sample's
-        sample, cut = _at_threshold(sample, threshold)
-        if sample.scores is not None and metrics is None and not sample.has_probabilities:
+        predictions, cut = _at_threshold(predictions, threshold)
+        if predictions.scores is not None and metrics is None and not predictions.has_probabilities:
             notes.append(
                 "The scores are not probabilities, so there is no log loss or Brier score."
             )
-            if not sample.offers("prediction"):
+            if not predictions.offers("prediction"):
                 notes.append(f"For accuracy, precision and the like, give {option('threshold')}.")
     result = evaluate(
-        sample,
+        predictions,
         metrics=[metrics] if isinstance(metrics, str) or callable(metrics) else metrics,
         level=level,
         require=as_list(require),
     )
     if slicer is not None:
-        result = replace(result, by=slicer.name, slices=_slices(sample, slicer, result))
-    remarks = (*result.remarks, *reversal(sample, result.metrics))
+        result = replace(result, by=slicer.name, slices=_slices(predictions, slicer, result))
+    remarks = (*result.remarks, *reversal(predictions, result.metrics))
     return replace(result, threshold=cut, remarks=remarks, notes=tuple(notes))
 
 
-def _from_counts(counts: Sequence[int] | str) -> Sample:
+def _from_counts(counts: Sequence[int] | str) -> Predictions:
     try:
         cells = np.array(counts.split(",") if isinstance(counts, str) else counts, dtype=np.float64)
     except (TypeError, ValueError, OverflowError):
@@ -152,29 +153,36 @@ def _from_counts(counts: Sequence[int] | str) -> Sample:
             f"and from 1 to {_MOST_COUNTED:.0e} in all."
         )
     truth, prediction = np.array([[1, 0, 1, 0], [1, 1, 0, 0]])
-    classes = ("negative", "positive")
-    return Sample("binary", truth, prediction, classes=classes, weights=cells, counted=True)
+    return Predictions(
+        Binary(("negative", "positive")), truth, prediction, weights=cells, counted=True
+    )
 
 
-def _at_threshold(sample: Sample, rule: float | str | None) -> tuple[Sample, Threshold | None]:
+def _at_threshold(
+    predictions: Predictions, rule: float | str | None
+) -> tuple[Predictions, Threshold | None]:
     if rule is None:
-        implied = sample.task == "binary" and sample.prediction is None and sample.has_probabilities
-        return sample, Threshold(0.5, "the default") if implied else None
-    value, parsed = choose_threshold(sample, rule), parse_rule(rule)
-    if sample.prediction is not None:
+        implied = (
+            predictions.task.positive is not None
+            and predictions.prediction is None
+            and predictions.has_probabilities
+        )
+        return predictions, Threshold(0.5, "the default") if implied else None
+    value, parsed = choose_threshold(predictions, rule), parse_rule(rule)
+    if predictions.prediction is not None:
         raise InputError(
             f"{option('threshold')} and {option('prediction')} both say which rows are positive. "
             "Give one of them."
         )
-    scores = sample.given_scores
+    scores = predictions.given_scores
     # A typed 0.7 means the 0.7 of the scores' own width; a chosen threshold is exact.
     narrow = parsed.kind == "fixed" and abs(value) < 1e38
-    called = replace(sample, prediction=scores >= (value if narrow else np.float64(value)))
-    called.memory.update(sample.memory)  # only the sorted scores so far, which are unchanged
+    called = replace(predictions, prediction=scores >= (value if narrow else np.float64(value)))
+    called.memory.update(predictions.memory)  # only the sorted scores so far, which are unchanged
     return called, Threshold(value, parsed.words, tuned=parsed.kind != "fixed")
 
 
-def _slices(sample: Sample, slicer: pl.Series, whole: Score) -> tuple[Part, ...]:
+def _slices(predictions: Predictions, slicer: pl.Series, whole: Score) -> tuple[Subset, ...]:
     values = slicer.unique().sort(nulls_last=True)
     if len(values) > _MOST_SLICES:
         raise InputError(
@@ -182,8 +190,8 @@ def _slices(sample: Sample, slicer: pl.Series, whole: Score) -> tuple[Part, ...]
             f"the limit for {option('by')} is {_MOST_SLICES:,}. Put them into bands first."
         )
     names = label_text(values).fill_null("(missing)")
-    chosen = [find_metric(name, sample.task) for name in whole.metrics]
+    chosen = [find_metric(name, predictions.task) for name in whole.metrics]
     return tuple(
-        Part(names[code], len(rows), measure_all(sample.take(rows), chosen, whole.level))
+        Subset(names[code], len(rows), measure_all(predictions.take(rows), chosen, whole.level))
         for code, rows in rows_by_code(codes_of(slicer)).items()
     )

@@ -10,7 +10,7 @@ import polars as pl
 from heldout.core.arrays import Array, Floats
 from heldout.core.errors import InputError
 from heldout.core.wording import number, option
-from heldout.metrics.predictions import Sample
+from heldout.metrics.predictions import Predictions
 from heldout.metrics.ranking import Ranking, pooled_ranking
 from heldout.stats.chunks import in_threads
 from heldout.stats.sorting import distinct
@@ -56,14 +56,14 @@ def parse_rule(rule: str | float) -> Rule:
     )
 
 
-def choose_threshold(sample: Sample, rule: str | float) -> float:
+def choose_threshold(predictions: Predictions, rule: str | float) -> float:
     """The score from which rows are called positive. Of equally good scores, the highest."""
     parsed = parse_rule(rule)
-    if sample.task != "binary" or sample.scores is None:
+    if predictions.task.positive is None or predictions.scores is None:
         raise InputError(f"{option('threshold')} needs scores for a task with two classes.")
     if parsed.kind == "fixed":
         return parsed.numbers[0]
-    ranking = pooled_ranking(sample, 1)
+    ranking = pooled_ranking(predictions, 1)
     if not ranking.has_both:
         raise InputError("Choosing a threshold needs rows of both classes. Give a number instead.")
     # Lowering a threshold past negatives alone never helps, so only positives' scores can be best.
@@ -71,7 +71,7 @@ def choose_threshold(sample: Sample, rule: str | float) -> float:
     tp, fp = ranking.counts_at(thresholds)
     merit = _merit(parsed, tp, fp, ranking)
     if parsed.kind == "cost" and merit.max() < 0:  # calling nothing positive is cheapest
-        return float(np.nextafter(float(sample.scores.max()), math.inf))
+        return float(np.nextafter(float(predictions.scores.max()), math.inf))
     return float(thresholds[np.flatnonzero(merit >= merit.max() - 1e-12)[-1]])
 
 

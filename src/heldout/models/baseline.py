@@ -1,5 +1,6 @@
-"""The constant models that every score stands beside."""
+"""The task's baseline as a model, which every score stands beside."""
 
+from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
@@ -7,26 +8,21 @@ import numpy as np
 from heldout.core.arrays import Array, Floats
 
 
-class Mean:
-    """Predicts the training rows' mean target."""
+@dataclass
+class Constant:
+    """Always predicts one amount."""
+
+    value: Floats
 
     def fit(self, X: Array, y: Array) -> Self:
-        self.mean_ = float(y.mean())
         return self
 
     def predict(self, X: Array) -> Floats:
-        return np.full(len(X), self.mean_)
+        return np.broadcast_to(self.value, len(X))
 
 
-class Shares:
-    """Gives each class its share of the training rows, and predicts the commonest."""
-
-    def fit(self, X: Array, y: Array) -> Self:
-        self.shares_ = np.bincount(y) / len(y)
-        return self
-
-    def predict(self, X: Array) -> Array:
-        return np.full(len(X), self.shares_.argmax())
+class ClassShares(Constant):
+    """Always gives the same probabilities."""
 
     def predict_proba(self, X: Array) -> Floats:
-        return np.tile(self.shares_, (len(X), 1))
+        return np.tile(self.value, (len(X), 1))

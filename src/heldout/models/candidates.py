@@ -1,23 +1,22 @@
 """The models to try: built-in names, users' estimators, and grids of their parameters."""
 
 import inspect
-import math
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence, Sized
 from dataclasses import dataclass, field, replace
 from functools import cache, cached_property
 from importlib.metadata import version
-from itertools import product
 from typing import Any
 
 import numpy as np
 
+from heldout.core.arrays import Array
 from heldout.core.errors import InputError
 from heldout.core.limits import MAX_CANDIDATES
 from heldout.core.objects import load_object
 from heldout.core.wording import joined, listed, option, quoted
 from heldout.data.task import Task
-from heldout.models.builtin import BASELINE, BUILT_IN, DEFAULT_MODELS
-from heldout.models.fingerprint import Fingerprint, fingerprint
+from heldout.models.builtin import BASELINE, BUILT_IN, DEFAULT_MODELS, BuiltIn
+from heldout.models.identity import Identity
 
 Grid = Mapping[str, Iterable[Any]]
 
@@ -41,54 +40,53 @@ class Candidate:
     template: Any = None
     params: Mapping[str, Any] = field(default_factory=dict)
 
-    def build(self, task: Task, rows: int) -> Any:
-        if self.template is None:
-            estimator = BUILT_IN[str(self.source)].make(task, rows)
-        else:
-            estimator = _copy(self.template)
+    @property
+    def built_in(self) -> BuiltIn | None:
+        return BUILT_IN[str(self.source)] if self.template is None else None
+
+    def build(self, task: Task, y: Array) -> Any:
+        estimator = self.built_in.make(task, y) if self.built_in else _copy(self.template)
         return estimator.set_params(**_copy(dict(self.params))) if self.params else estimator
 
     def columns_used(self, columns: Sequence[str]) -> list[str]:
         return [] if self.source == BASELINE else list(columns)
 
-    @property
-    def identity(self) -> str:
-        """The same for the same parameters and code, whatever the name."""
-        return self.fingerprint.digest
+    @cached_property
+    def identity(self) -> Identity:
+        """The same for the same model and parameters, whatever the name."""
+        return Identity.of([self.source if self.built_in else self.template, dict(self.params)])
 
     @property
     def versions(self) -> dict[str, str]:
         """A fit is done again when one of these has changed."""
-        return _own_versions() | self.fingerprint.versions
-
-    @cached_property
-    def fingerprint(self) -> Fingerprint:
-        base = self.source if self.template is None else self.template
-        return fingerprint([base, dict(self.params)])
+        return _own_versions() | self.identity.versions
 
     def varied(self, grid: Grid, task: Task) -> list["Candidate"]:
         """One candidate for each combination of the grid's values."""
-        estimator = self.build(task, 1)
+        from sklearn.model_selection import ParameterGrid
+
+        estimator = self.build(task, np.zeros(1, int))
         known = estimator.get_params() if hasattr(estimator, "get_params") else {}
         if unknown := [name for name in grid if name not in known]:
             raise InputError(
                 f"{quoted(self.name)} has no parameter {listed(unknown, 'or')}. "
                 f"It has {listed(known, most=30) or 'none'}."
             )
-        choices = {name: _values(name, values) for name, values in grid.items()}
-        _check_count(math.prod(map(len, choices.values())))
-        settings = (dict(zip(choices, row, strict=True)) for row in product(*choices.values()))
+        settings = ParameterGrid({name: _values(name, values) for name, values in grid.items()})
+        _check_count(len(settings))
         return [
             replace(
-                self, name=self.name + "".join(f" {k}={v}" for k, v in it.items()), params=_copy(it)
+                self,
+                name=self.name + "".join(f" {key}={params[key]}" for key in grid),
+                params=_copy(params),
             )
-            for it in settings
+            for params in settings
         ]
 
     @property
     def recipe(self) -> dict[str, Any] | None:
         """What a study stores to make this candidate again, if plain data can say it."""
-        plain = all(isinstance(it, str | int | float | None) for it in self.params.values())
+        plain = all(isinstance(value, str | int | float | None) for value in self.params.values())
         return (
             {"source": self.source, "params": dict(self.params)} if self.source and plain else None
         )
@@ -114,11 +112,13 @@ def candidates_from(models: Any, task: Task) -> list[Candidate]:
     else:
         several = isinstance(models, list | tuple) and not _is_pair(models)
         named = [("", model) for model in (models if several else [models])]
-    found = [it for name, model in named for it in _expand(name, model, task)]
-    _check_count(len(found))
+    expanded = [candidate for name, model in named for candidate in _expand(name, model, task)]
+    _check_count(len(expanded))
     by_name: dict[str, Candidate] = {}
-    for candidate in found:
-        if by_name.setdefault(candidate.name, candidate).identity != candidate.identity:
+    for candidate in expanded:
+        other, identity = by_name.setdefault(candidate.name, candidate), candidate.identity
+        is_same = other.identity.digest == identity.digest and (identity.vouched or other.source)
+        if other is not candidate and not is_same:
             raise InputError(
                 f"Two models are named {quoted(candidate.name)}. Name each: {{'a': model, ...}}."
             )
@@ -138,8 +138,11 @@ def _own_versions() -> dict[str, str]:
 
 
 def _expand(name: str, model: Any, task: Task) -> list[Candidate]:
+    if isinstance(model, Candidate):
+        return [model]
     if _is_pair(model):
-        return [it for base in _expand(name, model[0], task) for it in base.varied(model[1], task)]
+        (base,) = _expand(name, model[0], task)
+        return base.varied(model[1], task)
     source = model if isinstance(model, str) else None
     if source is not None and ":" not in source:
         return [Candidate(name or source, _built_in_name(source, task))]
@@ -164,10 +167,10 @@ def _built_in_name(name: str, task: Task) -> str:
             f"There is no model {quoted(name)}. Give {option('models')} one of "
             f"{joined(BUILT_IN, 'or')}, or your own as `module:object`."
         )
-    if BUILT_IN[name].regression_only and task != "regression":
+    if task.name not in (tasks := BUILT_IN[name].tasks):
         raise InputError(
-            f"{quoted(name)} predicts quantities, and the task is {task}. "
-            f"Choose another model, or use {option('task', 'regression')}."
+            f"{quoted(name)} is a model for {joined(tasks, 'or')}, and the task is {task.name}. "
+            f"Choose another model, or use {option('task', tasks[0])}."
         )
     return name
 
@@ -187,7 +190,7 @@ def _copy(model: Any) -> Any:
 def _values(name: str, values: Iterable[Any]) -> list[Any]:
     if isinstance(values, str) or not isinstance(values, Iterable):
         raise InputError(f"Give a list of values for {quoted(name)}, not {quoted(values)}.")
-    if isinstance(values, range):
+    if isinstance(values, Sized):
         _check_count(len(values))
     return [value.item() if isinstance(value, np.generic) else value for value in values]
 

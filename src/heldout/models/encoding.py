@@ -1,12 +1,14 @@
 """A table of any column types as a matrix, using only what the training rows show."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 import polars as pl
 
 from heldout.core.arrays import Array, Floats
+
+Style = Literal["one-hot", "ranked"]
 
 _FEW_LEVELS = 20  # up to here every level is kept, however rare
 _RARE = 10  # rows
@@ -25,7 +27,7 @@ class Encoder:
     `ranked`, for trees, numbers the categories by their mean target and leaves gaps as NaN.
     """
 
-    style: str
+    style: Style
     kept: Array  # the numeric columns that vary
     centre: Floats
     scale: Floats
@@ -34,7 +36,7 @@ class Encoder:
     topics: dict[str, Any]
 
     @classmethod
-    def fit(cls, frame: pl.DataFrame, y: Array, style: str) -> "Encoder":
+    def fit(cls, frame: pl.DataFrame, y: Array, style: Style) -> "Encoder":
         numbers = _numbers(frame)
         gaps = np.isnan(numbers)
         gappy = np.flatnonzero(gaps.any(axis=0) & ~gaps.all(axis=0))

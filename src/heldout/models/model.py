@@ -10,28 +10,27 @@ import polars as pl
 from heldout.core.arrays import Array
 from heldout.core.errors import InputError
 from heldout.core.wording import listed
-from heldout.data.task import Task
+from heldout.data.task import Output, Task
 from heldout.files.labels import label_text
 from heldout.files.load import Table, load
-from heldout.models.builtin import BUILT_IN
+from heldout.models.adapter import Adapter, CallersTable
 from heldout.models.candidates import CONSTANT, Candidate
 from heldout.models.encoding import Encoder
-from heldout.models.handover import Feed, Handover
 from heldout.models.workers import Workers, quietly
-
-Outputs = dict[str, Array]  # `prediction` and, where the model gives them, `scores`
 
 
 @dataclass(frozen=True)
-class Problem:
-    """Feature columns, and a target as class codes or numbers."""
+class Examples:
+    """What a model is fitted on: feature columns, and a target as class codes or amounts.
+
+    `slots` are all the columns of a caller's array, whose positions users' models rely on.
+    """
 
     features: pl.DataFrame
     y: Array
     task: Task
-    classes: tuple[str, ...]
     seed: int
-    categorical: Sequence[str] = ()
+    table: CallersTable
     slots: Sequence[str] = ()
 
 
@@ -48,14 +47,17 @@ class Model:
     """
 
     estimator: Any
-    preparer: Encoder | Handover
+    preparer: Encoder | Adapter
     empty: pl.DataFrame  # the feature columns' names and types
     task: Task
-    classes: tuple[str, ...]
     seen: Array  # the classes that were in the training rows
     predicts_likeliest: bool  # its class is known from its probabilities, without asking twice
     threshold: float | None = None
     labels: Array | None = None  # the classes as the table has them
+
+    @property
+    def classes(self) -> tuple[str, ...]:
+        return self.task.classes
 
     def predict(self, data: Any) -> Array:
         """The predicted class or number for each row of a frame or file."""
@@ -77,53 +79,48 @@ class Model:
     def table(self, frame: pl.DataFrame) -> pl.DataFrame:
         """`prediction`, then `probability_<class>` for each class where the model gives them."""
         with quietly(Workers().threads_for(frame.height)):
-            found = self.outputs(frame)
-        prediction, scores = found["prediction"], found.get("scores")
-        if self.task == "regression":
-            return pl.DataFrame({"prediction": prediction})
+            prediction, scores = self.output(frame)
         labels = np.array(self.classes) if self.labels is None else self.labels
-        columns = {"prediction": labels[prediction]}
+        columns = {"prediction": labels[prediction] if self.classes else prediction}
         if scores is not None and hasattr(self.estimator, "predict_proba"):
-            both = np.column_stack([1 - scores, scores]) if scores.ndim == 1 else scores
-            columns |= {f"probability_{name}": both[:, at] for at, name in enumerate(self.classes)}
+            names = (f"probability_{name}" for name in self.classes)
+            columns |= zip(names, self.task.by_class(scores).T, strict=True)
         return pl.DataFrame(columns)
 
-    def outputs(self, frame: pl.DataFrame) -> Outputs:
-        """Predictions as metrics take them: class codes, and the positive class's score.
+    def output(self, frame: pl.DataFrame) -> Output:
+        """Predictions as metrics take them.
 
         A model that cannot take a gap in a column that had none in training gets its median.
         """
         features = columns_of(frame, self.empty.columns)
         try:
-            return self._outputs(features)
+            return self._output(features)
         except ValueError:
             if isinstance(self.preparer, Encoder):
                 raise
             if not (filled := self.preparer.new_gaps_filled(features)):
                 raise
-        return self._outputs(features.with_columns(filled))
+        return self._output(features.with_columns(filled))
 
-    def _outputs(self, frame: pl.DataFrame) -> Outputs:
+    def _output(self, frame: pl.DataFrame) -> Output:
         X = self.preparer.transform(frame)
-        if self.task == "regression":
-            return {"prediction": finite(self.estimator.predict(X)).reshape(frame.height)}
-        scores = self._scores(X, frame.height)
+        scores = self._scores(X, frame.height) if self.classes else None
         if scores is not None and self.threshold is not None:
-            return {"prediction": (scores >= self.threshold).astype(np.int16), "scores": scores}
+            return Output((scores >= self.threshold).astype(np.int16), scores)
         if scores is not None and self.predicts_likeliest:
-            likeliest = scores > 0.5 if self.task == "binary" else scores.argmax(axis=1)
-            return {"prediction": likeliest.astype(np.int16), "scores": scores}
-        called = finite(self.estimator.predict(X)).reshape(frame.height)
-        if not np.isin(called, np.arange(len(self.seen))).all():
-            raise InputError(f"It predicts numbers, but the task is {self.task}.")
-        found = {"prediction": self.seen[called.astype(int)].astype(np.int16)}
-        return found if scores is None else found | {"scores": scores}
+            return Output(self.task.by_class(scores).argmax(axis=1).astype(np.int16), scores)
+        said = finite(self.estimator.predict(X)).reshape(frame.height)
+        if self.classes and not np.isin(said, np.arange(len(self.seen))).all():
+            raise InputError(f"It predicts numbers, but the task is {self.task.name}.")
+        return Output(
+            self.seen[said.astype(int)].astype(np.int16) if self.classes else said, scores
+        )
 
     def _scores(self, X: Any, rows: int) -> Array | None:
         if hasattr(self.estimator, "predict_proba"):
             scores = np.zeros((rows, len(self.classes)))
             scores[:, self.seen] = finite(self.estimator.predict_proba(X)).clip(0, 1)
-            return scores[:, 1].copy() if self.task == "binary" else scores
+            return np.ascontiguousarray(self.task.scores_from(scores))
         if hasattr(self.estimator, "decision_function") and len(self.seen) == len(self.classes):
             return finite(self.estimator.decision_function(X))
         return None
@@ -134,32 +131,30 @@ def columns_of(frame: pl.DataFrame, names: Sequence[str]) -> pl.DataFrame:
     return frame[list(names)] if names else pl.DataFrame(height=frame.height)
 
 
-def fit_model(candidate: Candidate, problem: Problem, feed: Feed, threads: int = 1) -> Model:
-    seen, y = np.array([], int), problem.y
-    if problem.task != "regression":
+def fit_model(candidate: Candidate, examples: Examples, threads: int = 1) -> Model:
+    task, seen, y = examples.task, np.array([], int), examples.y
+    if task.classes:
         is_seen = np.bincount(y) > 0
         seen, y = np.flatnonzero(is_seen), np.cumsum(is_seen)[y] - 1  # some libraries refuse gaps
-    if len(seen) == 1:
-        candidate = CONSTANT
-    features = columns_of(problem.features, candidate.columns_used(problem.features.columns))
-    is_built_in = candidate.template is None
-    preparer: Encoder | Handover
-    if is_built_in:
-        preparer = Encoder.fit(features, y, BUILT_IN[str(candidate.source)].encoding)
-    elif feed == "encoded":
-        preparer = Encoder.fit(features, y, "one-hot")
+    candidate, classes = (
+        CONSTANT if len(seen) == 1 else candidate,
+        [task.classes[code] for code in seen],
+    )
+    features = columns_of(examples.features, candidate.columns_used(examples.features.columns))
+    built_in = candidate.built_in
+    preparer: Encoder | Adapter
+    if built_in or examples.table.input_format == "encoded":
+        preparer = Encoder.fit(features, y, built_in.encoding if built_in else "one-hot")
     else:
-        preparer = Handover.fit(features, feed, problem.categorical, problem.slots)
-    estimator = candidate.build(problem.task, len(y))
-    _settle(estimator, problem.seed, [problem.classes[code] for code in seen])
-    threaded = candidate.source == "forest"
-    if threaded:
+        preparer = Adapter.fit(features, examples.table, examples.slots)
+    estimator = candidate.build(replace(task, classes=tuple(classes)), y)
+    _settle(estimator, examples.seed, classes)
+    if threaded := built_in and built_in.threaded:
         estimator.set_params(n_jobs=threads)
     estimator.fit(preparer.transform(features), y)
-    if threaded:  # threads would add up the trees' votes in an order that varies
+    if threaded:
         estimator.set_params(n_jobs=1)
-    empty = features.clear()
-    return Model(estimator, preparer, empty, problem.task, problem.classes, seen, is_built_in)
+    return Model(estimator, preparer, features.clear(), task, seen, built_in is not None)
 
 
 def _settle(estimator: Any, seed: int, classes: list[str]) -> None:
@@ -183,3 +178,9 @@ def finite(values: Any) -> Array:
     if not np.isfinite(numbers).all():
         raise InputError("It predicts NaN or infinity for some rows.")
     return numbers
+
+
+def failure(error: BaseException) -> str:
+    """The first line of what a model raised."""
+    line = next(iter(str(error).strip().splitlines()), "")[:300].rstrip(".")
+    return f"{line}." if isinstance(error, InputError) else f"{type(error).__name__}: {line}."

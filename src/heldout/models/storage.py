@@ -1,26 +1,24 @@
 """A final model on disk, in skops' format: loading one runs no code that was not trusted."""
 
 import warnings
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
-from pathlib import Path
 
 import polars as pl
 
-from heldout.core.atomic import replacing
 from heldout.core.errors import InputError, StudyError
 from heldout.core.objects import load_object
-from heldout.core.wording import listed, option, quoted
-from heldout.models.fitting import failure
-from heldout.models.model import Model
+from heldout.core.wording import listed, option
+from heldout.data.task import TASKS
+from heldout.models.model import Model, failure
 
 # What the built-in models are made of, beyond what skops trusts by itself. It does not check a
 # tree's arrays, so a forged tree can crash the process.
 _OURS = {
-    "heldout.models.baseline.Mean",
-    "heldout.models.baseline.Shares",
+    "heldout.models.baseline.ClassShares",
+    "heldout.models.baseline.Constant",
     "heldout.models.encoding.Encoder",
-    "heldout.models.handover.Handover",
+    "heldout.models.adapter.Adapter",
     "heldout.models.polynomial.Polynomial",
     "numpy.dtype",
     "sklearn.ensemble._hist_gradient_boosting.predictor.TreePredictor",
@@ -28,35 +26,31 @@ _OURS = {
 }
 
 
-def save_model(model: Model, path: Path) -> str | None:
-    """Write the model. If skops cannot hold it, write nothing and return the reason."""
+def model_bytes(model: Model) -> bytes:
+    """Raises whatever skops does of a model that it cannot hold."""
     from skops.io import dumps
 
-    schema = model.empty.write_ipc(None).getvalue()
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            content = dumps({**vars(model), "empty": schema})
-    except Exception as error:  # a user's model can hold anything
-        return failure(error)
-    with replacing(path) as scratch:
-        scratch.write_bytes(content)
-    return None
+    plain = {"task": model.task.name, "classes": model.classes}
+    with warnings.catch_warnings(action="ignore"):
+        return bytes(
+            dumps({**vars(model), **plain, "empty": model.empty.write_ipc(None).getvalue()})
+        )
 
 
-def load_model(path: Path, trust: Sequence[str] = ()) -> Model:
-    from skops.io import get_untrusted_types, load
+def load_model(read: Callable[[], bytes], trust: Sequence[str] = ()) -> Model:
+    from skops.io import get_untrusted_types, loads
 
     for name in trust:  # finds a module in the working folder, as `--models` does
         with suppress(InputError):
             load_object(":".join(name.rsplit(".", 1)))
     try:
         with warnings.catch_warnings(action="ignore"):
-            types = get_untrusted_types(file=path)
+            types = get_untrusted_types(data=(content := read()))
             strange = sorted(set(types) - _OURS - set(trust))
-            stored = None if strange else load(path, trusted=types)
+            stored = None if strange else loads(content, trusted=types)
     except Exception as error:
         raise StudyError(
-            f"The final model in {quoted(path.name)} cannot be loaded ({failure(error)}) Install "
+            f"The final model cannot be loaded ({failure(error)}) Install "
             "the packages that it was fitted with, and run from the folder that holds its code."
         ) from error
     if stored is None:
@@ -64,4 +58,5 @@ def load_model(path: Path, trust: Sequence[str] = ()) -> Model:
             f"Loading the final model would use {listed(strange)}. If you trust the study and "
             f"that code, add {option('trust', *strange)}."
         )
-    return Model(**{**stored, "empty": pl.read_ipc(stored["empty"])})
+    task = TASKS[stored.pop("task")](tuple(stored.pop("classes")))
+    return Model(**{**stored, "task": task, "empty": pl.read_ipc(stored["empty"])})

@@ -2,23 +2,24 @@
 
 import warnings
 from contextvars import copy_context
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from pathlib import Path
 from threading import Lock, Thread
 
+from msgspec.structs import replace
+
 import heldout
+from heldout.checks.finding import Remedy
 from heldout.core.errors import HeldoutError
 from heldout.playground.scene import Working
-from heldout.study.results import Report
+from heldout.study.report import Report
 from heldout.views import html
 from heldout.views.blocks import Block, Command, Findings
 from heldout.views.layouts import run as layout
 
-_ANSWER = "Answer among the controls, and press Run."
-
 
 @dataclass(frozen=True)
-class Order:
+class Choices:
     """What the user asked of a table."""
 
     target: str
@@ -34,7 +35,7 @@ class Job:
 
     path: Path
     folder: Path
-    order: Order | None = None  # what `report` answers
+    choices: Choices | None = None  # what `report` answers
     report: Report | None = None
     html: str = ""
     suspects: list[str] = field(default_factory=list)
@@ -61,7 +62,7 @@ class Jobs:
             return None
         return html.page(layout.title(job.report), _blocks(job.report))
 
-    def start(self, job: Job, order: Order, test: bool) -> Working | None:
+    def start(self, job: Job, choices: Choices, test: bool) -> Working | None:
         """The job's progress, unless another job is in its way."""
         if not self._running.acquire(blocking=False):
             job.error = "" if job.working else "Another run is under way. Try again after it."
@@ -69,7 +70,7 @@ class Jobs:
         first = Working("Testing the chosen model" if test else "Auditing and splitting", 0, 0)
         job.error, job.working = "", first
         # A thread starts with no context, and would spell options as Python does.
-        Thread(target=copy_context().run, args=(self._run, job, order, test), daemon=True).start()
+        Thread(target=copy_context().run, args=(self._run, job, choices, test), daemon=True).start()
         return first
 
     def stop(self) -> None:
@@ -78,7 +79,7 @@ class Jobs:
         warnings.filterwarnings("ignore", module="joblib")  # it objects to fits being abandoned
         self._running.acquire(timeout=5)
 
-    def _run(self, job: Job, order: Order, test: bool) -> None:
+    def _run(self, job: Job, choices: Choices, test: bool) -> None:
         def progress(done: int, total: int, name: str) -> None:
             if self._stopped:
                 raise SystemExit
@@ -88,19 +89,19 @@ class Jobs:
             study = heldout.Study(
                 job.folder,
                 job.path,
-                target=order.target,
-                group=order.group or None,
-                time=order.time or None,
-                drop=order.drop,
-                accept=order.accept,
+                target=choices.target,
+                group=choices.group or None,
+                time=choices.time or None,
+                drop=choices.drop,
+                accept=choices.accept,
             )
             if test:
                 study.test()
             report = study.report() if test else study.select(progress=progress)
-            asked = (column for found in report.open_questions for column in found.columns)
+            asked = (name for question in report.open_questions for name in question.columns)
             job.suspects = list(dict.fromkeys([*job.suspects, *asked]))
-            job.order, job.report, job.html = (
-                order,
+            job.choices, job.report, job.html = (
+                choices,
                 report,
                 html.fragment(map(_answerable, _blocks(report))),
             )
@@ -123,9 +124,10 @@ def _answerable(block: Block) -> Block:
     """Point to the page's controls for the questions that they answer."""
     if not isinstance(block, Findings):
         return block
+    answer = Remedy("ask_on_page")
     return Findings(
         [
-            replace(it, fix=_ANSWER) if it.code == "target_leak" and it.fix else it
-            for it in block.findings
+            replace(f, remedy=answer) if f.code == "target_leak" and f.remedy else f
+            for f in block.findings
         ]
     )

@@ -11,7 +11,7 @@ from heldout.data.parts import PART_NAMES
 from heldout.models.polynomial import Polynomial
 from heldout.playground import plots
 from heldout.playground.form import Form, Place
-from heldout.splits.assign import assign
+from heldout.splits.resampling import Resampling
 from heldout.splits.rows import Rows
 from heldout.views.theme import BLUE, GREEN, GREY, ORANGE
 
@@ -78,7 +78,7 @@ class Wave:
 
     @cached_property
     def parts(self) -> Array:
-        return assign(Rows(self.samples), ratios=self.ratios, seed=self.seed).parts
+        return Resampling(ratios=self.ratios, seed=self.seed).assign(Rows(self.samples)).parts
 
     @property
     def y_axis(self) -> plots.Axis:

@@ -6,9 +6,9 @@ from heldout.core.arrays import Array
 from heldout.data.parts import VALIDATION
 from heldout.splits.balance import balance
 from heldout.splits.draws import Draws
-from heldout.splits.links import counts_of
 from heldout.splits.quotas import scaled
 from heldout.stats.chunks import CHUNK, in_chunks, tally
+from heldout.stats.codes import counts_of
 
 _POOL = 200  # units that are traded between bins at a time
 

@@ -1,7 +1,7 @@
 """Cross-validation folds that scikit-learn takes as `cv=`."""
 
 from collections.abc import Iterator
-from dataclasses import KW_ONLY, dataclass, fields
+from dataclasses import KW_ONLY, dataclass, fields, replace
 from numbers import Integral
 from typing import Any, Literal
 
@@ -10,15 +10,17 @@ import numpy as np
 from heldout.core.arrays import Array
 from heldout.core.errors import InputError
 from heldout.core.wording import option
+from heldout.data.dataset import Search
+from heldout.data.roles import Roles
 from heldout.data.target import Target, read_target
 from heldout.files.options import ReadOptions
 from heldout.files.series import as_series
-from heldout.splits.dataset import Dataset
 from heldout.splits.draws import checked_seed
-from heldout.splits.links import linked
 from heldout.splits.rounds import Fold, checked_folds, each_fold, fold_numbers, forward_folds
-from heldout.splits.rows import Rows, describe_rows
+from heldout.splits.rows import Rows
+from heldout.splits.splittable import Splittable
 from heldout.splits.timeline import Span, parse_span
+from heldout.stats.codes import linked
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -117,13 +119,11 @@ class Folds:
         return f"Folds({', '.join(shown)})"
 
     def _rows(self, X: Any, y: Any, groups: Any) -> Rows:
-        dataset = Dataset(X, ReadOptions(rename_repeats=True))
-        time = np.arange(dataset.count) if self.time is True else self.time
-        roles = {"group": groups, "time": time}
-        names = dataset.name_roles(roles)
-        copies = None if self.ignore_copies else dataset.copies(names)
-        target = _target(y, dataset.count)
-        return describe_rows(dataset.columns(roles), target=target, copies=copies, **names)
+        source = Splittable(X, ReadOptions(rename_repeats=True))
+        time = np.arange(source.count) if self.time is True else self.time
+        search: Search = "none" if self.ignore_copies else "exact"
+        dataset = source.dataset({"group": groups, "time": time}, Roles(), search)
+        return Rows.of(replace(dataset, coded_target=_target(y, source.count)))
 
 
 def _target(y: Any, rows: int) -> Target | None:

@@ -6,11 +6,12 @@ from itertools import pairwise
 import numpy as np
 
 from heldout.core.arrays import Array
-from heldout.core.wording import count, joined, listed, option
-from heldout.data.parts import PART_NAMES, UNUSED
-from heldout.splits.links import NEW, compact, count_crossings, counts_of, whole_units
+from heldout.core.wording import Advice, Note, Option, count, joined, listed, option
+from heldout.data.parts import PART_NAMES, UNUSED, count_crossings
+from heldout.splits.links import NEW, whole_units
 from heldout.splits.ratios import Ratios
 from heldout.splits.rows import Rows
+from heldout.stats.codes import compact, counts_of
 
 _FEW_GROUPS = 5
 _OFF_SHARE = 0.2  # of the share asked for
@@ -18,7 +19,7 @@ _OFF_SHARE = 0.2  # of the share asked for
 
 def about(
     rows: Rows, parts: Array, strategy: str, ratios: Ratios, gap: float, known: Array | None
-) -> Iterator[str]:
+) -> Iterator[Note]:
     masks = {PART_NAMES[part]: parts == part for part in range(UNUSED) if ratios[part]}
     unused = int(np.count_nonzero((parts if known is None else parts[known == NEW]) == UNUSED))
     if unused:
@@ -94,7 +95,7 @@ def percents(shares: Array | Ratios) -> str:
 
 def _groups(
     groups: Array, copies: Array | None, masks: dict[str, Array], strategy: str
-) -> Iterator[str]:
+) -> Iterator[Note]:
     groups = compact(groups)
     named = np.count_nonzero(counts_of(groups))
     units = whole_units(groups, copies, len(masks)) if strategy == "group" else None
@@ -110,10 +111,8 @@ def _groups(
         if np.count_nonzero(held) < _FEW_GROUPS
     ]
     if few:
-        yield (
-            f"There are few groups ({joined(few)}), so a score will say little about new ones. "
-            f"Cross-validating with {option('folds')} uses them better."
-        )
+        fact = f"There are few groups ({joined(few)}), so a score will say little about new ones."
+        yield Advice(fact, "Cross-validating with {} uses them better.", (Option("folds"),))
     for name, held in sizes.items():
         if np.count_nonzero(held) >= _FEW_GROUPS and held.max() > held.sum() / 2:
             yield f"One group holds {held.max() / held.sum():.0%} of the {name} rows."

@@ -12,12 +12,12 @@ from heldout.core.arrays import Array
 from heldout.core.result import Result
 from heldout.data.parts import PART_NAMES, UNUSED, part_sizes
 from heldout.data.target import Target
-from heldout.splits.dataset import Dataset
 from heldout.splits.files import write_parts
-from heldout.splits.links import compact, counts_of
 from heldout.splits.ratios import Ratios
 from heldout.splits.rows import Rows
+from heldout.splits.splittable import Splittable
 from heldout.stats.chunks import tally
+from heldout.stats.codes import compact, counts_of
 
 
 @dataclass(frozen=True)
@@ -49,7 +49,7 @@ class Split(Result):
 
     layout = "split"
 
-    dataset: Dataset
+    source: Splittable
     parts: Array
     strategy: str
     ratios: Ratios
@@ -94,14 +94,14 @@ class Split(Result):
     def write(self, out: str | Path, *, force: bool = False) -> "Split":
         """Write the parts and a manifest to the folder `out`; return the split with its `files`."""
         add = None if self.fold is None else {self.fold.name: self.fold}
-        table, manifest = self.dataset.table or self.dataset.data, self.to_dict()
+        table, manifest = self.source.table or self.source.data, self.to_dict()
         files = write_parts(table, None, self.parts, out, force=force, manifest=manifest, add=add)
         return replace(self, files=files)
 
     def to_dict(self) -> dict[str, Any]:
         folds = self.fold is not None and {"column": self.fold.name, "count": self.fold.max()}
         return {
-            "source": str(self.dataset.data) if self.dataset.is_file else None,
+            "source": str(self.source.data) if self.source.is_file else None,
             "rows": len(self.parts),
             "strategy": self.strategy,
             **{role: self.columns.get(role) for role in ("target", "group", "time", "id")},
@@ -126,7 +126,7 @@ class Split(Result):
         return np.flatnonzero(self.parts == PART_NAMES.index(name))
 
     def _rows(self, name: str) -> Any:
-        return self.dataset.take(self._positions(name))
+        return self.source.take(self._positions(name))
 
 
 def profiles(rows: Rows, parts: Array, target: Target | None) -> dict[str, Profile]:

@@ -12,20 +12,14 @@ from heldout.core.wording import count, option
 from heldout.data.parts import TRAIN, UNUSED, VALIDATION
 from heldout.splits.deal import deal
 from heldout.splits.draws import Draws
-from heldout.splits.links import linked, whole_units, without_crossings
+from heldout.splits.links import whole_units, without_crossings
 from heldout.splits.quotas import fold_quotas
 from heldout.splits.rows import Rows
 from heldout.splits.timeline import Span, Timeline, one_period_each, parse_span, periods
 from heldout.stats.chunks import in_threads
+from heldout.stats.codes import linked
 
 Fold = tuple[Array, Array]
-
-
-def fold_indices(rows: Rows, k: int, *, seed: int = 0, gap: Span | None = None) -> list[Fold]:
-    """Training and validation indices of `k` folds that respect all that `rows` has."""
-    if rows.times is not None:
-        return list(forward_folds(rows, k, seed=seed, gap=gap))
-    return list(each_fold(rows, fold_numbers(rows, k, seed=seed)))
 
 
 def checked_folds(k: object) -> int:

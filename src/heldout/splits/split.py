@@ -1,31 +1,26 @@
 """`heldout.split`: one call from a table to its parts."""
 
-from collections.abc import Sequence
-from dataclasses import replace
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 import polars as pl
 
-from heldout.core.arrays import Array
 from heldout.core.errors import InputError
-from heldout.core.names import as_list
+from heldout.core.names import Names, TaskName, as_list
 from heldout.core.wording import count, option, quoted
-from heldout.data.copies import find_repeats
-from heldout.data.parts import TEST, UNUSED, read_parts
-from heldout.data.target import read_target
-from heldout.data.task import Task
-from heldout.files.columns import find_column
+from heldout.data.dataset import Dataset
+from heldout.data.parts import TEST, UNUSED
+from heldout.data.roles import Roles
 from heldout.files.options import ReadOptions
-from heldout.splits.assign import Assignment, assign
-from heldout.splits.dataset import Dataset
-from heldout.splits.links import linked
-from heldout.splits.notes import about_given
-from heldout.splits.ratios import GivenRatios
+from heldout.splits.ratios import GivenRatios, parse_ratios
+from heldout.splits.resampling import Assignment, Resampling
 from heldout.splits.result import Split, profiles
 from heldout.splits.rounds import fold_column
-from heldout.splits.rows import Rows, describe_rows
-from heldout.splits.timeline import Span
+from heldout.splits.rows import Rows
+from heldout.splits.splittable import Splittable
+from heldout.splits.timeline import Span, span_text
+from heldout.stats.codes import counts_of
 
 
 def split(
@@ -41,8 +36,8 @@ def split(
     gap: Span | None = None,
     folds: int | None = None,
     seed: int = 0,
-    task: Task | None = None,
-    drop: str | Sequence[str] = (),
+    task: TaskName | None = None,
+    drop: Names = (),
     ignore_copies: bool = False,
     reading: ReadOptions | None = None,
 ) -> Split:
@@ -84,69 +79,57 @@ def split(
             f"{option('split_column')} already is the split. "
             f"Leave out {option('split')} and {option('ratios')}."
         )
-    dataset = Dataset(data, reading)
-    roles = {"target": target, "group": group, "time": time, "id": id, "split_column": split_column}
-    keyless = split == "hash" and group is None and id is None
-    names = dataset.name_roles(roles)
-    if keyless and not dataset.names:
+    resampling = Resampling(
+        split=split,
+        ratios=None if ratios is None else parse_ratios(ratios),
+        gap=None if gap is None else span_text(gap),
+        seed=seed,
+    )
+    source, keyless = Splittable(data, reading), split == "hash" and group is None and id is None
+    if keyless and not source.names:
         raise InputError(f"These rows have no columns to make a key of. Give {option('id')}.")
-    dropped = [find_column(dataset.names, it, "drop") for it in as_list(drop)]
-    copies = None if ignore_copies else dataset.copies(names, dropped)
-    frame = dataset.columns(roles, everything=keyless)
-    frame = frame.drop(set(dropped) - set(names.values()), strict=False)
-    notes = [*dataset.notes, *_about_repeats(copies, "an earlier row")]
-    if id is not None and (same_id := find_repeats(frame[names["id"]])) is not None:
-        notes += _about_repeats(same_id, f"an earlier row's {quoted(names['id'])}")
-        copies = linked(same_id, copies)
-    usable: Array | slice = slice(None)
-    if target is not None and (missing := frame[names["target"]].null_count()):
-        usable = frame[names["target"]].is_not_null().to_numpy()
-        frame, copies = frame.filter(usable), None if copies is None else copies[usable]
-        notes.append(f"Left unused: {count(missing, 'row')} with no {quoted(names['target'])}.")
-    goal = None if target is None else read_target(frame[names["target"]], task)
-    if goal and goal.classes:  # a byte a row, where a long file leaves little memory to spare
-        goal = replace(goal, values=goal.values.astype(np.min_scalar_type(-len(goal.classes))))
-    keys = {role: names.get(role) for role in ("group", "time", "id")}
-    rows = describe_rows(frame, target=goal, copies=copies, strategy=split, **keys)
-    given = None if split_column is None else read_parts(frame[names["split_column"]])
-    del frame
-    if given is None:
-        made = assign(rows, split, ratios=ratios, seed=seed, gap=gap)
-    else:
-        made = _given(rows, given)
-    parts = np.full(dataset.count, UNUSED, np.int8)
-    parts[usable] = made.parts
+    dataset = source.dataset(
+        {"target": target, "group": group, "time": time, "id": id, "split_column": split_column},
+        Roles(task=task, drop=tuple(as_list(drop))),
+        "none" if ignore_copies else "quick",
+        whole=keyless,
+    )
+    notes, rows = [*source.notes, *_notes(dataset)], Rows.of(dataset, split)
+    roles, coded, given, kept = dataset.roles, dataset.coded_target, dataset.parts, dataset.kept
+    del dataset  # a long file leaves little memory to spare
+    made = resampling.assign(rows) if given is None else Assignment.given(rows, given)
+    parts = np.full(source.count, UNUSED, np.int8)
+    parts[slice(None) if kept is None else kept] = made.parts
     parts.flags.writeable = False
     fold = None
     if folds is not None:
-        numbers = np.full(dataset.count, -1, np.int16)
+        numbers = np.full(source.count, -1, np.int16)
         numbers[parts < TEST] = fold_column(rows.take(made.parts < TEST), folds, seed=seed, gap=gap)
-        fold = pl.Series(dataset.unused_name("fold"), numbers).replace(-1, None)
+        fold = pl.Series(source.unused_name("fold"), numbers).replace(-1, None)
     return Split(
-        dataset,
+        source,
         parts,
         made.strategy,
         made.ratios,
-        int(seed),
+        resampling.seed,
         None if gap is None else str(gap),
-        names,
-        profiles(rows, made.parts, goal),
+        roles.columns,
+        profiles(rows, made.parts, coded),
         fold,
-        (*notes, *made.notes),
+        tuple(map(str, (*notes, *made.notes))),
     )
 
 
-def _given(rows: Rows, parts: Array) -> Assignment:
-    train, validation, test = np.bincount(parts, minlength=UNUSED)[:UNUSED].tolist()
-    used = train + validation + test
-    ratios = (train / used, validation / used, test / used)
-    return Assignment(parts, "column", ratios, (*rows.notes, *about_given(rows, parts)))
-
-
-def _about_repeats(labels: Array | None, what: str) -> list[str]:
-    if labels is None:
-        return []
-    amount = int(np.count_nonzero(labels != np.arange(len(labels), dtype=labels.dtype)))
-    return [
-        f"{count(amount, 'row repeats', 'rows repeat')} {what}, and may not be in another part."
-    ]
+def _notes(dataset: Dataset) -> Iterator[str]:
+    rows, roles = dataset.frame.height, dataset.roles
+    repeats = {}
+    if (copies := dataset.matches.near) is not None:
+        nearly = ", exactly or nearly" * bool(dataset.matches.differences)
+        repeats[f"an earlier row{nearly}"] = rows - int(np.count_nonzero(counts_of(copies)))
+    if roles.id is not None and dataset.copies is not copies:
+        ids = dataset.frame[roles.id].drop_nulls()
+        repeats[f"an earlier row's {quoted(roles.id)}"] = len(ids) - ids.n_unique()
+    for what, amount in repeats.items():
+        yield f"{count(amount, 'row repeats', 'rows repeat')} {what}, and may not be in another part."
+    if dataset.kept is not None:
+        yield f"Left unused: {count(len(dataset.kept) - rows, 'row')} with no {quoted(roles.target)}."

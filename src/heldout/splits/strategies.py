@@ -6,14 +6,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from heldout.core.arrays import Array
-from heldout.data.digests import mix
 from heldout.data.parts import TEST, UNUSED, VALIDATION
 from heldout.splits.deal import deal
 from heldout.splits.draws import Draws
 from heldout.splits.links import (
     NEW,
     following,
-    linked,
     settled_parts,
     whole_units,
     without_crossings,
@@ -22,6 +20,7 @@ from heldout.splits.quotas import part_quotas, scaled
 from heldout.splits.ratios import Ratios, apportion, exact_sizes, too_few
 from heldout.splits.rows import Rows
 from heldout.splits.timeline import Timeline, one_period_each, periods
+from heldout.stats.codes import linked, mix
 
 
 @dataclass(frozen=True)

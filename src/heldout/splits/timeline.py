@@ -29,11 +29,15 @@ _SECONDS = {
 }
 
 
+def span_text(span: Span) -> str:
+    return f"{span.total_seconds():f}s" if isinstance(span, timedelta) else str(span)
+
+
 def parse_span(given: Span | None, dated: bool, name: str = "gap") -> float:
     """A length of time in the units of `as_times`. Among dates, a bare number is days."""
     if given is None:
         return 0
-    text = f"{given.total_seconds():f}s" if isinstance(given, timedelta) else str(given)
+    text = span_text(given)
     found = re.fullmatch(r"(\d{0,30}\.?\d{1,30}(?:e[-+]?\d\d?)?) *([a-z]*)", text.strip().lower())
     if not found or found[2] not in _SECONDS:
         raise InputError(

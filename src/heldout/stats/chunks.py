@@ -83,3 +83,14 @@ def tally(
 def dot(a: Array, b: Array) -> float:
     """Σ a·b without BLAS, whose threads would fight ours and vary the rounding."""
     return float(np.einsum("i,i->", a, b, dtype=np.float64))
+
+
+def weighted_mean(values: Array, weights: Array | None) -> float:
+    total = len(values) if weights is None else weights.sum()
+    sums = summed(lambda rows: np.array(weighted_sum(values[rows], weights, rows)), len(values))
+    return float(sums / total)
+
+
+def weighted_sum(values: Array, weights: Array | None, rows: slice) -> float:
+    """The sum of the values of these rows, each times its weight."""
+    return float(values.sum(dtype=np.float64)) if weights is None else dot(values, weights[rows])

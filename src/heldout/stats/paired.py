@@ -1,32 +1,55 @@
 """Tests and intervals for the difference between two estimates from the same rows."""
 
 import math
+from typing import NamedTuple
 
 from scipy import special
 
-from heldout.stats.means import outer_reach
+from heldout.core.arrays import Array, Integers
+from heldout.stats.means import mean_error, outer_reach
 from heldout.stats.proportions import clopper_pearson
 from heldout.stats.spread import Moments, critical
 
 
-def paired_t(
-    difference: float, moments: Moments, level: float, *, skewed: bool
-) -> tuple[float, float, float]:
-    """The interval's ends and the two-sided p-value, from the moments of the difference.
+class Lead(NamedTuple):
+    """How far one estimate lies above another from the same rows, and that difference's moments."""
 
-    The worse model may have rare large losses that the sample lacks. With `skewed`, the end away
-    from zero allows for them, which leaves the test and its verdict as they are.
-    """
-    error, freedom = moments.error, moments.freedom
-    if error == 0:
-        return difference, difference, float(difference == 0)
-    p_value = 2 * float(special.stdtr(freedom, -abs(difference) / error))
-    away = math.copysign(1, difference)
-    near = far = critical(level, freedom) * error
-    if skewed:
-        far = outer_reach(error, away * moments.skew, moments.tail_critical(level))
-    low, high = sorted([difference - away * near, difference + away * far])
-    return low, high, p_value
+    value: float
+    moments: Moments
+
+    @classmethod
+    def of_rows(cls, differences: Array, groups: Integers | None = None) -> "Lead":
+        return cls.with_error(*mean_error(differences, groups))
+
+    @classmethod
+    def with_error(cls, value: float, error: float, freedom: float) -> "Lead":
+        return cls(value, Moments(error, 0.0, freedom, math.inf))
+
+    @property
+    def error(self) -> float:
+        return self.moments.error
+
+    @property
+    def p_value(self) -> float:
+        """Student's two-sided test of no difference."""
+        if self.error == 0:
+            return float(self.value == 0)
+        return 2 * float(special.stdtr(self.moments.freedom, -abs(self.value) / self.error))
+
+    def interval(self, level: float, *, skewed: bool = False) -> tuple[float, float]:
+        """The worse model may have rare large losses that the sample lacks.
+
+        With `skewed`, the end away from zero allows for them, which leaves the test as it is.
+        """
+        value, moments = self
+        if moments.freedom < 1 or math.isnan(self.error):
+            return -math.inf, math.inf
+        away = math.copysign(1, value)
+        near = far = critical(level, moments.freedom) * self.error
+        if skewed and self.error:
+            far = outer_reach(self.error, away * moments.skew, moments.tail_critical(level))
+        low, high = sorted([value - away * near, value + away * far])
+        return low, high
 
 
 def mcnemar(wins: int, losses: int, rows: int, level: float) -> tuple[float, float, float]:

@@ -1,6 +1,5 @@
 """New rows as a test: what the study has already seen is left out."""
 
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -8,37 +7,36 @@ import polars as pl
 
 from heldout.core.arrays import Array, Mask
 from heldout.core.errors import InputError, SealError
-from heldout.core.wording import count, listed, option, quoted
+from heldout.core.wording import Note, count, listed, option, quoted
+from heldout.data.dataset import Dataset
 from heldout.data.digests import row_digests
-from heldout.data.parts import TEST
+from heldout.data.matching import FEWEST_PAIRS, UNKNOWN, agree, find_again
+from heldout.data.near_copies import copies_in
+from heldout.data.times import as_times
 from heldout.files.columns import folded
-from heldout.files.dates import as_times
 from heldout.files.labels import label_text
 from heldout.files.load import load, open_table
 from heldout.files.options import ReadOptions
-from heldout.study import ledger
-from heldout.study.bench import Bench
-from heldout.study.looks import rows_digest
-from heldout.study.recognition import FEWEST_PAIRS, UNKNOWN, agree, copies_in, find_again
+from heldout.stats.lookup import is_among
 from heldout.study.records import State
-from heldout.study.scoring import HeldRows
-from heldout.study.snapshot import Snapshot, coded, read_frame
+from heldout.study.revision import Revision
+from heldout.study.seal import HeldRows, rows_digest
+from heldout.study.store import Store
 
 _RARELY = 0.1
 
 
 def fresh_rows(
-    folder: Path, bench: Bench, data: Any, reading: ReadOptions, reopen: str | None
+    store: Store, revision: Revision, data: Any, reading: ReadOptions, reopen: str | None
 ) -> HeldRows:
-    state, known = bench.state, bench.data.frame
-    frame, notes = _read(bench, data, reading)
-    with ledger.opened(folder) as book:
-        spent = {look.table: look.rows for look in book.looks() if look.table}
+    state, known = revision.state, revision.experiment.dataset.frame
+    frame, notes = _read(state, known, data, reading)
+    spent = {look.table: look.rows for look in store.looks() if look.table}
     offered, doubtful = frame.height, 0
-    for name in [*dict.fromkeys(it.table for it in state.versions), *spent]:
+    for name in [*dict.fromkeys(version.table for version in state.versions), *spent]:
         if spent.get(name) == rows_digest(frame):
             break  # these very rows again: the seal decides
-        seen, alike = _seen(frame, read_frame(folder, name), state)
+        seen, alike = _seen(frame, store.read_frame(name), state)
         frame, doubtful = frame.filter(~seen), max(doubtful, int(alike.sum()))
         if (group := state.split.group) and frame.height:
             trained = label_text(known[group]).unique().implode()
@@ -57,7 +55,7 @@ def fresh_rows(
         early := as_times(frame[time]) < as_times(known[time]).max()
     ).any():
         notes.append(f"{count(int(early.sum()), 'row')} precede the last training row in time.")
-    rows = Snapshot(frame, np.full(frame.height, TEST), None, np.arange(frame.height))
+    rows = Dataset(frame, revision.experiment.dataset.roles)
     if not doubtful:
         return HeldRows(rows, True, tuple(notes))
     doubt = (
@@ -71,10 +69,12 @@ def fresh_rows(
     return HeldRows(rows, False, tuple(notes), (doubt,))
 
 
-def _read(bench: Bench, data: Any, reading: ReadOptions) -> tuple[pl.DataFrame, list[str]]:
+def _read(
+    state: State, known: pl.DataFrame, data: Any, reading: ReadOptions
+) -> tuple[pl.DataFrame, list[Note]]:
     """The new rows that have a target, under the study's own column names and types."""
-    state, known = bench.state, bench.data.frame
-    target, split = state.settings.target, state.split
+
+    target, split = state.target, state.split
     needed = {target, *state.features, split.group, split.time, state.settings.id}
     data = open_table(data, reading)
     present = set(map(folded, data.names))
@@ -89,9 +89,11 @@ def _read(bench: Bench, data: Any, reading: ReadOptions) -> tuple[pl.DataFrame, 
         raise InputError(
             f"No new row has a value in {quoted(target)}. To only predict, use `predict`."
         )
-    strange = set(label_text(frame[target])) - set(state.classes) if state.classes else set()
-    alike = {folded(it) for it in strange} & {folded(it) for it in state.classes}
-    if alike or (strange and (coded(frame[target], state.classes) < 0).all()):
+    labels = set(label_text(frame[target])) if state.classes else set()
+    strange = labels - set(state.classes)
+    if strange and (
+        strange == labels or set(map(folded, strange)) & set(map(folded, state.classes))
+    ):
         raise InputError(
             f"The new rows' {quoted(target)} holds {listed(sorted(strange))}, but the study's "
             f"classes are {listed(state.classes)}. Spell them alike."
@@ -101,9 +103,11 @@ def _read(bench: Bench, data: Any, reading: ReadOptions) -> tuple[pl.DataFrame, 
 
 def _seen(new: pl.DataFrame, old: pl.DataFrame, state: State) -> tuple[Mask, Mask]:
     """The new rows that are old ones, and those that equal old ones but may do so by chance."""
-    target, nobody = state.settings.target, np.zeros(new.height, bool)
+    target, nobody = state.target, np.zeros(new.height, bool)
     content = [name for name in state.features if name in old.columns and name not in state.ids]
-    id = state.settings.id or next((it for it in state.ids if it in new and it in old), None)
+    id = state.settings.id or next(
+        (name for name in state.ids if name in new and name in old), None
+    )
     matched = find_again(new, old, target, id, state.ids) != UNKNOWN
     if not content or new.is_empty():
         return matched, nobody
@@ -114,7 +118,7 @@ def _seen(new: pl.DataFrame, old: pl.DataFrame, state: State) -> tuple[Mask, Mas
     if copies is not None:
         distinct = np.unique(copies[: old.height], return_index=True)[1]
     # Old rows may come back with some columns in other units: the rest still give them away.
-    steady = [it for it in content if _shared_values(both[it], old.height) > _RARELY]
+    steady = [name for name in content if _shared_values(both[name], old.height) > _RARELY]
     if 0 < len(steady) < len(content) and _chance(row_digests(both[steady][distinct])) < _RARELY:
         copied = copied | _same_by(steady, new, old, target)
     digests = row_digests(both)
@@ -144,8 +148,7 @@ def _shared_values(both: pl.Series, old_rows: int) -> float:
 
 def _is_old(labels: Array, old_rows: int) -> Mask:
     """Which of the new rows, which come last, share a label with an old one."""
-    both = pl.Series(labels)  # `np.isin` is far slower on many different digests
-    return both[old_rows:].is_in(both[:old_rows].implode()).to_numpy()
+    return is_among(labels[old_rows:], labels[:old_rows])
 
 
 def _chance(digests: Array) -> float:

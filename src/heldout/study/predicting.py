@@ -1,32 +1,30 @@
 """Applying a study's final model to new rows, and what the user should know of it."""
 
 from collections.abc import Iterator, Sequence
-from typing import Any
 
 import polars as pl
 
-from heldout.core.wording import count, listed, quoted
-from heldout.files.load import load, open_table
-from heldout.files.options import ReadOptions
+from heldout.core.wording import Note, count, listed, quoted
+from heldout.files.load import load
+from heldout.files.source import Source
 from heldout.models.model import Model
 from heldout.study.records import Look
 
 _CATEGORY_LEVELS = 50
 
 
-def predicted(
-    model: Model, trained: pl.DataFrame, data: Any, keep: Sequence[str], reading: ReadOptions
-) -> tuple[pl.DataFrame, list[str]]:
-    data = open_table(data, reading)
-    read = model.read(data)
+def predict_rows(
+    model: Model, source: Source, keep: Sequence[str], trained: pl.DataFrame
+) -> tuple[pl.DataFrame, list[Note]]:
+    read = model.read(source)
     table = model.table(read.frame)
     if keep:
-        kept = load(data, columns=keep, labels=keep).frame
+        kept = load(source, columns=keep, labels=keep).frame
         table = kept.drop(table.columns, strict=False).hstack(table)
     return table, [*read.notes, *_strange_levels(read.frame, trained)]
 
 
-def standing(tested: Look | None) -> str:
+def model_in_use(tested: Look | None) -> str:
     """Which model predicts, and how far its test can be trusted."""
     if tested is None:
         return "Predicting with the leader on validation, which has not been tested."

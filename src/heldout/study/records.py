@@ -1,25 +1,36 @@
-"""What a study stores about its table, its fits and its looks. All of it is plain JSON data."""
+"""What a study stores, as JSON. A key that a stored record lacks takes its default."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass, field
-from typing import Any
+from dataclasses import asdict, dataclass, replace
+from typing import Any, NamedTuple
 
-from heldout.core.finding import Finding
+import numpy as np
+import polars as pl
+
+from heldout.checks.finding import Finding
+from heldout.core.arrays import Array
+from heldout.core.names import TaskName
+from heldout.core.wording import Note
+from heldout.data.dataset import Dataset
+from heldout.data.digests import digest
 from heldout.data.parts import PART_NAMES
-from heldout.data.task import Task
-from heldout.models.handover import Feed
+from heldout.experiment.experiment import FitRecord
+from heldout.files.options import ReadOptions
+from heldout.models.adapter import CallersTable
+from heldout.stats.codes import mix
 from heldout.study.settings import Settings
+
+ROW_ID = "row_id"  # the column that names test rows where the user names no id
 
 
 @dataclass(frozen=True)
-class SplitFacts:
-    """The split in force. `folds` is None where one validation part does the choosing."""
+class SplitInForce:
+    """`folds` is None where one validation part does the choosing."""
 
     strategy: str
     group: str | None
     time: str | None
-    ratios: Sequence[float] | None
-    sizes: Mapping[str, int]
+    ratios: tuple[float, ...] | None
+    sizes: dict[str, int]
     folds: int | None = None
 
     @property
@@ -43,93 +54,84 @@ class Version:
 
 
 @dataclass(frozen=True)
-class Source:
+class Origin:
     """Where the table came from, how it was read, and in what form models are given it."""
 
     name: str
     file: str | None
-    reading: Mapping[str, Any]
-    feed: Feed
-    categorical: Sequence[str]
+    reading: ReadOptions
+    table: CallersTable
     without_target: int
-    notes: Sequence[str]
+    notes: tuple[Note, ...]
+
+    def reading_for_new_rows(self, given: ReadOptions | None) -> ReadOptions:
+        """As told, and with the same spellings of a missing value."""
+        given, known = given or ReadOptions(), self.reading
+        missing, real = given.missing or known.missing, given.not_missing or known.not_missing
+        return replace(given, missing=missing, not_missing=real)
 
 
 @dataclass(frozen=True)
 class State:
-    """A study's settings and table, and what was found in it."""
+    """A study's settings and table, and what was found in it: before its split, and under it."""
 
     settings: Settings
-    source: Source
-    versions: Sequence[Version]  # the last is the one in use
-    split: SplitFacts
-    task: Task
-    classes: Sequence[str]
-    target_note: str
-    columns: Sequence[str]
-    ids: Sequence[str]
-    features: Sequence[str]
-    design_findings: Sequence[Finding]
-    split_notes: Sequence[str]
-    findings: Sequence[Finding] = ()
+    source: Origin
+    versions: tuple[Version, ...]  # the last is the one in use
+    split: SplitInForce
+    task: TaskName
+    classes: tuple[str, ...]
+    target_note: Note
+    columns: tuple[str, ...]
+    ids: tuple[str, ...]
+    design_findings: tuple[Finding, ...]
+    split_notes: tuple[Note, ...]
+    features: tuple[str, ...] = ()
+    findings: tuple[Finding, ...] = ()
     audited: str = ""  # a digest of what `findings` were found in
+
+    @property
+    def target(self) -> str:
+        return str(self.settings.target)
 
     @property
     def rows(self) -> int:
         return sum(self.split.sizes.values())
 
     @property
-    def notes(self) -> list[str]:
+    def notes(self) -> list[Note]:
         return [*self.source.notes, *self.split_notes]
 
     @property
     def withheld(self) -> list[str]:
         """What test rows are handed out without. A dropped column may hold the answers too."""
         roles = (self.settings.id, self.split.group, self.split.time)
-        dropped = [it for it in self.settings.drop if it in self.columns and it not in roles]
-        return [self.settings.target, *dropped]
+        return [
+            self.target,
+            *(n for n in self.settings.drop if n in self.columns and n not in roles),
+        ]
 
     @property
     def failed(self) -> list[Finding]:
-        return [it for it in (*self.findings, *self.design_findings) if it.status == "failed"]
+        return [f for f in (*self.findings, *self.design_findings) if f.status == "failed"]
+
+    def suspects(self, *, blocking: bool) -> tuple[str, ...]:
+        """The columns that may give the target away: those that block the test, or the milder."""
+        wanted = "target_leak", "failed" if blocking else "warning"
+        leaks = (finding for finding in self.findings if (finding.code, finding.status) == wanted)
+        return tuple(dict.fromkeys(name for finding in leaks for name in finding.columns))
+
+
+class Snapshot(NamedTuple):
+    """A version of the table, split and sealed, with each row's lasting number."""
+
+    dataset: Dataset
+    numbers: Array
 
     @property
-    def blocking(self) -> list[Finding]:
-        """The questions that must be answered before the test."""
-        return [it for it in self.findings if it.code == "target_leak" and it.status == "failed"]
-
-    @classmethod
-    def from_dict(cls, stored: Mapping[str, Any]) -> "State":
-        findings = {
-            name: [Finding.from_dict(it) for it in stored[name]]
-            for name in ("design_findings", "findings")
-        }
-        nested = {
-            "settings": Settings(**stored["settings"]),
-            "source": Source(**stored["source"]),
-            "versions": [Version(**it) for it in stored["versions"]],
-            "split": SplitFacts(**stored["split"]),
-        }
-        return cls(**{**stored, **findings, **nested})
-
-
-@dataclass(frozen=True)
-class FitRecord:
-    """One model fitted over the folds. `data` is a digest of the rows, columns and folds it saw."""
-
-    identity: str
-    data: str
-    columns: Sequence[str]
-    feed: Feed
-    versions: Mapping[str, str]
-
-    @property
-    def key(self) -> str:
-        return fit_key(self.identity, self.data)
-
-
-def fit_key(identity: str, data: str) -> str:
-    return f"{identity[:20]}{data[:20]}"
+    def marks(self) -> pl.DataFrame:
+        marks = {"part": self.dataset.parts, "number": self.numbers, "copy": self.dataset.copies}
+        return pl.DataFrame({name: values for name, values in marks.items() if values is not None})
 
 
 @dataclass(frozen=True)
@@ -138,7 +140,7 @@ class Entry:
 
     name: str
     fit: FitRecord | None
-    recipe: Mapping[str, Any] | None
+    recipe: dict[str, Any] | None
     error: str | None = None
 
 
@@ -162,18 +164,28 @@ class Look:
     key: str
     rows: str
     table: str | None
-    task: Task
-    classes: Sequence[str]
+    task: TaskName
+    classes: tuple[str, ...]
     metric: str
     level: float
-    metrics: Mapping[str, Mapping[str, Any]]
-    baselines: Mapping[str, Mapping[str, Any]]
-    lead: Mapping[str, Any]
+    metrics: dict[str, dict[str, Any]]
+    baselines: dict[str, dict[str, Any]]
+    lead: dict[str, Any]
     trained_on: int | None
     threshold: float | None = None
     model_file: str | None = None
-    notes: Sequence[str] = field(default_factory=list)
-    doubts: Sequence[str] = field(default_factory=list)
+    notes: tuple[Note, ...] = ()
+    doubts: tuple[str, ...] = ()
     reason: str | None = None
     number: int = 1
     time: str = ""
+
+
+def row_ids(numbers: Array) -> pl.Series:
+    """Ids that survive a spreadsheet and hide the rows' order, which may follow the target."""
+    return pl.Series(ROW_ID, [f"r{bits:016x}" for bits in mix(numbers.astype(np.uint64)).tolist()])
+
+
+def file_name(kind: str, frame: pl.DataFrame) -> str:
+    """Files are named by their content, so one that a ledger points to is never changed."""
+    return f"{kind}-{digest(frame, frame.columns, list(map(str, frame.dtypes)))[:16]}.parquet"

@@ -15,11 +15,10 @@ from heldout.data.parts import UNUSED
 from heldout.files.load import open_table
 from heldout.files.options import ReadOptions
 from heldout.splits.files import MANIFEST, write_parts
-from heldout.study import ledger
-from heldout.study.draft import draft
-from heldout.study.results import Report
-from heldout.study.snapshot import ROW_ID, row_ids
-from heldout.study.study import Study
+from heldout.study.records import ROW_ID, row_ids
+from heldout.study.report import Report, read_report
+from heldout.study.revision import revise
+from heldout.study.store import Store
 
 
 @dataclass(frozen=True, repr=False)
@@ -49,17 +48,17 @@ class SealedSplit(Result):
         return pl.DataFrame({"part": list(sizes), "rows": list(sizes.values())})
 
 
-def seal(
+def seal_split(
     data: Any, out: Path, settings: Mapping[str, Any], reading: ReadOptions | None
 ) -> SealedSplit:
-    if ledger.stored_state(out):
+    if (store := Store(out)).state():
         raise InputError(
             f"{quoted(out)} is already a study, and sealing again would wipe its record of looks. "
             f"Give {option('out')} a new folder."
         )
     data = open_table(data, reading)
-    drafted = draft(out, data, settings, reading)
-    state, rows = drafted.state, drafted.snapshot
+    revision = revise(store, data, settings, reading)
+    state, (rows, numbers) = revision.state, revision.snapshot
     id = state.settings.id
     if id and (rows.frame[id].null_count() or rows.frame[id].is_duplicated().any()):
         raise InputError(
@@ -67,7 +66,9 @@ def seal(
             f"by it. Leave out {option('id')} to get a new column {quoted(ROW_ID)}."
         )
     parts = np.full(state.rows + state.source.without_target, UNUSED, np.int8)
-    parts[rows.numbers] = rows.parts  # in a new study, a row's number is its place in the file
+    parts[numbers] = np.asarray(
+        rows.parts
+    )  # in a new study, a row's number is its place in the file
     files = write_parts(
         data,
         reading,
@@ -79,7 +80,8 @@ def seal(
         add=None if id else {ROW_ID: row_ids(np.arange(len(parts)))},
     )
     try:
-        return SealedSplit(Study._from_draft(drafted).report(), id or ROW_ID, files)
+        revision.save(store)
+        return SealedSplit(read_report(store, revision), id or ROW_ID, files)
     except BaseException:
         for path in [*files.values(), out / MANIFEST]:
             path.unlink(missing_ok=True)

@@ -8,11 +8,12 @@ import numpy as np
 
 from heldout.core.errors import InputError
 from heldout.core.wording import listed, option, quoted
-from heldout.data.task import Task
-from heldout.files.columns import find_column
+from heldout.data.roles import ONE_COLUMN, Roles
+from heldout.experiment.leaderboard import Criterion
 from heldout.splits.ratios import parse_ratios
+from heldout.splits.resampling import Resampling
+from heldout.splits.timeline import span_text
 
-_COLUMNS = ("target", "group", "time", "id", "split_column")
 _SPLIT = ("group", "time", "split", "split_column", "ratios", "gap", "seed")
 _AFTER_THE_SPLIT = ("drop", "accept", "folds", "metric", "threshold", "level")
 # Giving the first withdraws what was said before of the others.
@@ -26,25 +27,9 @@ _OVERRULES = {
 }
 
 
-@dataclass(frozen=True)
-class Settings:
-    target: str
-    task: Task | None = None
-    positive: str | None = None
-    group: str | None = None
-    time: str | None = None
-    id: str | None = None
-    split: str | None = None
-    split_column: str | None = None
-    ratios: Sequence[float] | None = None
-    gap: str | None = None
-    folds: int | None = None
-    seed: int = 0
-    drop: Sequence[str] = ()
-    accept: Sequence[str] = ()
-    metric: str | None = None
-    threshold: str | None = None
-    level: float = 0.95
+@dataclass(frozen=True, kw_only=True)
+class Settings(Roles, Resampling, Criterion):
+    """All that a study remembers."""
 
     def splits_like(self, other: "Settings") -> bool:
         return all(getattr(self, name) == getattr(other, name) for name in _SPLIT)
@@ -53,91 +38,71 @@ class Settings:
         """Whether every row would stay where it is, and so would what the split was chosen by."""
         return replace(self, **{name: getattr(other, name) for name in _AFTER_THE_SPLIT}) == other
 
+    def updated(self, given: Mapping[str, Any], columns: Sequence[str]) -> "Settings":
+        """With a command's `tidied` settings laid over these, checked against the table."""
+        named = Settings(**given).spelt_as(columns)
+        new = {name: getattr(named, name) for name in given}
+        if self.target is None and named.target is None:
+            raise no_target(columns)
+        if self.target and named.target not in (None, self.target):
+            raise InputError(
+                f"This study predicts {quoted(self.target)}. "
+                f"For {quoted(named.target)}, name another folder with {option('study')}."
+            )
+        new, drop = self._withdrawn(new) | new, named.drop
+        if self.split_column and new.get("split_column", self.split_column) != self.split_column:
+            drop += (self.split_column,)  # it must not turn into a feature
+        new["drop"] = tuple(
+            dict.fromkeys([*(n for n in self.drop if n not in named.accept), *drop])
+        )
+        new["accept"] = tuple(
+            dict.fromkeys([*(n for n in self.accept if n not in drop), *named.accept])
+        )
+        return replace(self, **new).found_in(columns).checked()
+
+    def found_in(self, columns: Sequence[str]) -> "Settings":
+        for role, name in self.columns.items():
+            if name not in columns:
+                raise InputError(
+                    f"This study uses {quoted(name)} as its {role.replace('_', ' ')}, and the table "
+                    f"has no such column. Put it back, or start another study with {option('study')}."
+                )
+        return self
+
+    def _withdrawn(self, new: Mapping[str, Any]) -> dict[str, Any]:
+        changed = [name for name in _OVERRULES if name in new and new[name] != getattr(self, name)]
+        names = [name for cause in changed for name in _OVERRULES[cause]]
+        if new.get("split") in ("random", "stratified"):
+            names += ["group", "time", "gap"]
+        if self.split == "hash" and "split_column" not in new:
+            names = [name for name in names if name != "split"]
+        return dict.fromkeys(names)
+
+
+SETTINGS = frozenset(field.name for field in fields(Settings))
+
 
 def tidied(given: Mapping[str, Any]) -> dict[str, Any]:
     """What was given, as the plain values that a study stores."""
-    if unknown := given.keys() - {field.name for field in fields(Settings)}:
+    if unknown := given.keys() - SETTINGS:
         raise InputError(f"A study has no setting {listed(sorted(unknown), 'or')}.")
-    new = {name: it.item() if isinstance(it, np.generic) else it for name, it in given.items()}
-    new = {name: value for name, value in new.items() if value is not None}
-    for name in new.keys() & {*_COLUMNS, "positive", "gap", "threshold"}:
-        if _is_several(new[name]):
+    plain = {}
+    for name, value in given.items():
+        is_several = isinstance(value, Iterable) and not isinstance(value, str)
+        if value is None:
+            continue
+        if name in ("drop", "accept"):
+            value = tuple(map(str, value if is_several else [value]))
+        elif name == "ratios":
+            value = parse_ratios(value)
+        elif is_several:
             raise InputError(
                 f"{option(name)} takes one name or value. Put a column's values in the table."
             )
-        new[name] = str(new[name])
-    for name in new.keys() & {"drop", "accept"}:
-        new[name] = [str(it) for it in (new[name] if _is_several(new[name]) else [new[name]])]
-    if "ratios" in new:
-        new["ratios"] = list(parse_ratios(new["ratios"]))
-    return {name: value for name, value in new.items() if value != []}
-
-
-def updated(old: Settings | None, given: Mapping[str, Any], columns: Sequence[str]) -> Settings:
-    """The remembered settings with this command's laid over them, checked against the table."""
-    new = dict(given)
-    for role in _COLUMNS:
-        if role in new:
-            new[role] = find_column(columns, new[role], role)
-    if old is None and "target" not in new:
-        raise no_target(columns)
-    old = old or Settings(new["target"])
-    if new.get("target", old.target) != old.target:
-        raise InputError(
-            f"This study predicts {quoted(old.target)}. "
-            f"For {quoted(new['target'])}, name another folder with {option('study')}."
-        )
-    drop, accept = (
-        [find_column(columns, name, role) for name in new.get(role, ())]
-        for role in ("drop", "accept")
-    )
-    withdrawn = _withdrawn(old, new)
-    if (
-        old.split_column
-        and (withdrawn | new).get("split_column", old.split_column) != old.split_column
-    ):
-        drop.append(old.split_column)  # it must not turn into a feature
-    if both := [name for name in drop if name in accept]:
-        raise InputError(f"{listed(both)} cannot be both dropped and accepted. Choose one.")
-    new["drop"] = list(dict.fromkeys([*(it for it in old.drop if it not in accept), *drop]))
-    new["accept"] = list(dict.fromkeys([*(it for it in old.accept if it not in drop), *accept]))
-    return _checked(replace(old, **withdrawn | new), columns)
-
-
-def _withdrawn(old: Settings, new: Mapping[str, Any]) -> dict[str, Any]:
-    changed = [name for name in _OVERRULES if name in new and new[name] != getattr(old, name)]
-    names = [name for cause in changed for name in _OVERRULES[cause]]
-    if new.get("split") in ("random", "stratified"):
-        names += ["group", "time", "gap"]
-    if old.split == "hash" and "split_column" not in new:
-        names = [name for name in names if name != "split"]
-    return dict.fromkeys(names)
-
-
-def _is_several(value: object) -> bool:
-    return isinstance(value, Iterable) and not isinstance(value, str)
-
-
-def _checked(settings: Settings, columns: Sequence[str]) -> Settings:
-    for role in _COLUMNS:
-        name = getattr(settings, role)
-        if name is not None:
-            require_column(name, role, columns)
-        if role != "target" and name == settings.target:
-            raise InputError(f"The target cannot be {option(role)} too. Name another column.")
-    if settings.target in settings.drop:
-        raise InputError(
-            f"The target is never a feature: leave out {option('drop', settings.target)}."
-        )
-    return settings
-
-
-def require_column(name: str, role: str, columns: Sequence[str]) -> None:
-    if name not in columns:
-        raise InputError(
-            f"This study uses {quoted(name)} as its {role.replace('_', ' ')}, and the table has no "
-            f"such column. Put it back, or start another study with {option('study')}."
-        )
+        elif name in (*ONE_COLUMN, "positive", "threshold", "gap"):
+            value = span_text(value)
+        plain[name] = value.item() if isinstance(value, np.generic) else value
+    return {name: value for name, value in plain.items() if value != ()}
 
 
 def no_target(columns: Sequence[str]) -> InputError:

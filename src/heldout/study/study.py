@@ -1,44 +1,39 @@
 """`Study`: the main job, from a table to a test score that is used once."""
 
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import polars as pl
 
-from heldout.analysis.sweep import Sweep
+from heldout.analysis.sweep import Sweep, SweepPlan, Vary
 from heldout.core.errors import InputError
-from heldout.core.names import Names, as_list
+from heldout.core.names import Names, TaskName, as_list
 from heldout.core.wording import option
 from heldout.data.parts import TEST, TRAIN, VALIDATION
 from heldout.data.task import Task
+from heldout.experiment.experiment import CrossFit
+from heldout.files.load import open_table
 from heldout.files.options import ReadOptions
 from heldout.metrics.registry import metric_name
 from heldout.metrics.requirements import parse_requirement
 from heldout.models.builtin import BASELINE
 from heldout.models.candidates import CONSTANT, Candidate, candidates_from
-from heldout.models.fitting import Outcome
 from heldout.models.model import Model
 from heldout.models.workers import Progress, Workers
-from heldout.splits.rounds import Fold
-from heldout.study import ledger
-from heldout.study.curves import Curve, Vary
-from heldout.study.draft import Draft, carried, draft
-from heldout.study.entering import enter, fit_once
-from heldout.study.final_model import FinalModels, chosen_name
-from heldout.study.folder import refuse_own_code
+from heldout.study.candidates import Candidates, standing
+from heldout.study.final_test import FinalTest, replay
 from heldout.study.fresh_rows import fresh_rows
-from heldout.study.leaderboard import Board
-from heldout.study.looks import look, recalled
 from heldout.study.outside_predictions import outside_submission
-from heldout.study.predicting import predicted, standing
-from heldout.study.records import Look
-from heldout.study.reporting import left_out, read_report, suspects
-from heldout.study.results import FinalTest, Report
-from heldout.study.scoring import HeldRows
-from heldout.study.settings import tidied
-from heldout.study.snapshot import row_ids
+from heldout.study.predicting import model_in_use, predict_rows
+from heldout.study.records import Look, row_ids
+from heldout.study.report import Report, questions, read_report
+from heldout.study.revision import Revision, revise
+from heldout.study.seal import HeldRows, look
+from heldout.study.settings import SETTINGS, tidied
+from heldout.study.store import Store
 
 
 class Study:
@@ -81,7 +76,7 @@ class Study:
         data: Any = None,
         *,
         target: str | None = None,
-        task: Task | None = None,
+        task: TaskName | None = None,
         positive: object = None,
         group: str | None = None,
         time: str | None = None,
@@ -96,23 +91,12 @@ class Study:
         accept: Names = (),
         reading: ReadOptions | None = None,
     ) -> None:
-        given = {
-            k: v for k, v in locals().items() if k not in ("self", "folder", "data", "reading")
-        }
-        self._begin(draft(Path(folder), data, given, reading))
-        self._save()
-
-    @classmethod
-    def _from_draft(cls, drafted: Draft) -> "Study":
-        """A study that is first written once a call's arguments have passed their checks."""
-        study = cls.__new__(cls)
-        study._begin(drafted)
-        return study
-
-    def _begin(self, drafted: Draft) -> None:
-        self.folder, self._now, self._is_saved = drafted.folder, drafted, False
-        self._news: tuple[str, ...] = ()
-        self._models = FinalModels(self.folder)
+        given = {name: value for name, value in locals().items() if name in SETTINGS}
+        self._store, self._news = Store(folder), list[str]()
+        self.folder, self._candidates = self._store.folder, Candidates(self._store)
+        # Commands check their other arguments against a revision before they let it be saved.
+        revision = data if isinstance(data, Revision) else revise(self._store, data, given, reading)
+        self._adopt(revision)
 
     def select(
         self,
@@ -148,17 +132,16 @@ class Study:
         jobs, scheduler, progress
             Cores to use, a Dask scheduler's address, and `progress(done, total, name)`.
         """
-        workers, task = Workers(jobs, scheduler, progress), self._now.state.task
-        candidates = candidates_from(models, task)
-        for requirement in as_list(require):
-            parse_requirement(requirement, task)
+        workers = Workers(jobs, scheduler, progress)
+        candidates = checked_candidates(self._store, models, require, self._revision.task)
         metric = metric if metric is None or isinstance(metric, str) else metric_name(metric)
-        self._admit(candidates)
-        self._update(metric=metric, threshold=threshold, level=level, drop=drop, accept=accept)
-        everyone = [CONSTANT, *(it for it in candidates if it.name != BASELINE)]
-        outcomes = enter(self.folder, self._now.bench, everyone, workers)
+        revision = self._update(
+            metric=metric, threshold=threshold, level=level, drop=drop, accept=accept
+        )
+        fits = revision.experiment.fit(candidates, workers)
+        self._candidates.enter(revision, candidates, fits)
         self._price_suspects(workers)
-        failures = {it.candidate.name: it.error for it in outcomes if it.error}
+        failures = {name: error for name, error in fits.items() if isinstance(error, str)}
         return replace(self.report(require=require), failures=failures)
 
     def sweep(
@@ -175,28 +158,25 @@ class Study:
         `vary` is `{"degree": range(1, 19)}` or `"degree=1..18"`. Each setting joins the
         leaderboard as, say, `polynomial degree=5`.
         """
-        workers = Workers(jobs, scheduler, progress)
-        curve = Curve.of(model, vary, self._now.state.task)
-        self._admit(curve.candidates)
-        self._update()
-        folder, bench = self.folder, self._now.bench
-
-        def fit(candidates: Sequence[Candidate], folds: Sequence[Fold] | None) -> list[Outcome]:
-            if curve.candidates:
-                return enter(folder, bench, candidates, workers)
-            return fit_once(folder, bench, candidates, bench.state.features, workers, folds)
-
-        found = curve.swept(bench, fit)
-        with ledger.opened(folder) as book:
-            looks, board = book.looks(), Board.read(book, bench)
-            reopened = [recalled(folder, book, it).warning for it in looks if it.number > 1]
-        news, self._news = self._news, ()
+        workers, plan = (
+            Workers(jobs, scheduler, progress),
+            SweepPlan.of(model, vary, self._revision.task),
+        )
+        store, revision = self._store, self._update()
+        store.refuse_own_code(plan.model.source)
+        sweep, fits = audited_sweep(plan, revision, workers)
+        if plan.candidates:
+            self._candidates.enter(revision, [CONSTANT, *plan.candidates], fits)
+            ranking = standing(store, revision)[0].comparison
+            sweep = replace(sweep, beaten_by=plan.beaten_by(sweep.recommended, ranking))
+        looks = store.looks()
+        reopened = [replay(store, look).warning or "" for look in looks if look.number > 1]
         return replace(
-            found,
-            notes=(*news, *filter(None, reopened[-1:]), *found.notes),
-            study=str(folder),
-            is_sealed=bool(bench.state.split.sizes["test"]) and all(it.table for it in looks),
-            beaten_by=curve.beaten_by(found.recommended, board),
+            sweep,
+            notes=(*self._take_news(), *reopened[-1:], *sweep.notes),
+            study=str(self.folder),
+            is_sealed=bool(revision.state.split.sizes["test"])
+            and all(look.table for look in looks),
         )
 
     def test(
@@ -230,47 +210,51 @@ class Study:
         require
             Conditions such as "recall>=0.8" on the whole interval; see `ok`.
         """
-        self._update()
-        state, bench = self._now.state, self._now.bench
+        store, revision = self._store, self._update()
+        state = revision.state
         if predictions is not None and data is not None:
             raise InputError(f"Give {option('predictions')} or {option('data')}, not both.")
         if data is not None:
-            held = fresh_rows(self.folder, bench, data, carried(state, reading), reopen)
+            held = fresh_rows(
+                store, revision, data, state.source.reading_for_new_rows(reading), reopen
+            )
         elif state.split.sizes["test"]:
-            held = HeldRows(self._now.snapshot.of(TEST))
+            held = HeldRows(revision.snapshot.dataset.part(TEST))
         else:
             raise InputError(f"This split has no test rows. Give new ones with {option('data')}.")
         if predictions is None:
-            board = self._board()
-            submission = self._models.submission(board, chosen_name(board, model), Workers(jobs))
+            submission = self._candidates.submission(revision, model, Workers(jobs))
         else:
-            columns = prediction, as_list(scores)
-            submission = outside_submission(state, held.data, predictions, reading, model, *columns)
-        return look(self.folder, bench, held, submission, reopen, as_list(require))
+            submission = outside_submission(
+                revision, predictions, reading, model, prediction, as_list(scores)
+            )
+        return look(store, revision, held, submission, reopen, as_list(require))
 
     def report(self, *, require: Names = ()) -> Report:
         """The study as it stands. `to_html(path)` on it writes the report."""
-        self._update()
-        news, self._news = self._news, ()
-        report = read_report(self.folder, self._now.bench, as_list(require))
-        return replace(report, news=(*news, *report.news))
+        report = read_report(self._store, self._update(), as_list(require))
+        return replace(report, news=(*self._take_news(), *report.news))
 
     @property
     def train(self) -> pl.DataFrame:
         """The training rows."""
-        return self._now.bench.data.of(TRAIN).frame
+        return self._revision.snapshot.dataset.part(TRAIN).frame
 
     @property
     def validation(self) -> pl.DataFrame:
         """The validation rows."""
-        return self._now.bench.data.of(VALIDATION).frame
+        return self._revision.snapshot.dataset.part(VALIDATION).frame
 
     @property
     def test_features(self) -> pl.DataFrame:
         """The test rows without target or dropped columns, and with the id for `predictions`."""
-        test, settings = self._now.snapshot.of(TEST), self._now.state.settings
-        frame = test.frame.drop(self._now.state.withheld)
-        return frame if settings.id else frame.with_columns(row_ids(test.numbers))
+        (dataset, numbers), state = self._revision.snapshot, self._revision.state
+        frame = dataset.part(TEST).frame.drop(state.withheld)
+        return (
+            frame
+            if state.settings.id
+            else frame.with_columns(row_ids(numbers[dataset.parts == TEST]))
+        )
 
     @property
     def model(self) -> Model:
@@ -279,8 +263,7 @@ class Study:
 
     def load_model(self, trust: Names = ()) -> Model:
         """The final model. `trust` names the types of your own that loading it may use."""
-        self._update()
-        return self._models.final(self._board(), self._last_tested(), as_list(trust))
+        return self._candidates.final(self._update(), self._last_tested(), as_list(trust))
 
     def predict(
         self,
@@ -295,54 +278,65 @@ class Study:
 
         `tell` is called with each remark on the model and the rows: pass `print` to see them.
         """
-        model, now = self.load_model(trust), self._now
-        reading = carried(now.state, reading)
-        table, notes = predicted(model, now.bench.data.frame, data, as_list(keep), reading)
+        model, revision = self.load_model(trust), self._revision
+        source = open_table(data, revision.state.source.reading_for_new_rows(reading))
+        table, notes = predict_rows(model, source, as_list(keep), revision.experiment.dataset.frame)
         if tell:
-            for note in [standing(self._last_tested()), *notes]:
-                tell(note)
+            for note in [model_in_use(self._last_tested()), *notes]:
+                tell(str(note))
         return table
 
     def __repr__(self) -> str:
-        return f"Study({str(self.folder)!r}, target={self._now.state.settings.target!r})"
+        return f"Study({str(self.folder)!r}, target={self._revision.state.target!r})"
 
-    def _update(self, **given: Any) -> None:
+    def _adopt(self, revision: Revision) -> None:
+        revision.save(self._store)
+        revision.experiment.cache = self._store
+        self._revision = revision
+        self._news += map(str, revision.events)
+
+    def _update(self, **given: Any) -> Revision:
         """Apply new settings, and catch up with what other processes did to the study."""
-        self._save()
-        stored = ledger.as_json(ledger.stored_state(self.folder))
-        if tidied(given) or stored != ledger.as_json(self._now.state):
-            drafted = draft(self.folder, None, given)
-            drafted.save()
-            self._now, self._news = drafted, self._news + drafted.news
+        if tidied(given) or self._store.state() != self._revision.state:
+            self._adopt(revise(self._store, None, given))
+        return self._revision
 
-    def _save(self) -> None:
-        if not self._is_saved:
-            self._now.save()
-            self._is_saved, self._news = True, self._now.news
-
-    def _admit(self, candidates: Sequence[Candidate]) -> None:
-        for candidate in candidates:
-            refuse_own_code(self.folder, candidate.source)
-            self._models.given[candidate.identity] = candidate
+    def _take_news(self) -> list[str]:
+        news, self._news = self._news, []
+        return news
 
     def _last_tested(self) -> Look | None:
-        with ledger.opened(self.folder) as book:
-            return next((it for it in reversed(book.looks()) if it.trained_on), None)
-
-    def _board(self) -> Board:
-        with ledger.opened(self.folder) as book:
-            return Board.read(book, self._now.bench)
+        return next((look for look in reversed(self._store.looks()) if look.trained_on), None)
 
     def _price_suspects(self, workers: Workers) -> None:
         """Fit the leader without the columns in question, to show its score both ways."""
-        state = self._now.state
-        if not suspects(state) or (best := (board := self._board()).comparison.best) == BASELINE:
-            return
-        try:
-            leader = self._models.candidate(board, best)
-        except InputError:  # given from Python earlier: the findings still carry their own price
-            return
-        for columns, _ in suspects(state):
-            gone = left_out(state, columns)
-            if rest := [name for name in board.fits[best].columns if name not in gone]:
-                fit_once(self.folder, board.bench, [leader], rest, workers)
+        board, entries = standing(self._store, self._revision)
+        for _, _, gone in questions(self._revision.state):
+            record = board.fits[board.comparison.best].record
+            rest = [name for name in record.columns if name not in gone]
+            # A model given in another process cannot be fitted: its findings carry their own price.
+            with suppress(InputError):
+                if rest and board.leader_without(gone) is None:
+                    leader = self._candidates.validated(
+                        board, entries[board.comparison.best], workers
+                    )
+                    board.experiment.fit([leader], workers, columns=rest, identity=record.identity)
+
+
+def checked_candidates(store: Store, models: Any, require: Names, task: Task) -> list[Candidate]:
+    """The baseline and these models, once nothing about them or the requirements is amiss."""
+    candidates = candidates_from(models, task)
+    for candidate in candidates:
+        store.refuse_own_code(candidate.source)
+    for requirement in as_list(require):
+        parse_requirement(requirement, task)
+    return [CONSTANT, *(candidate for candidate in candidates if candidate.name != BASELINE)]
+
+
+def audited_sweep(
+    plan: SweepPlan, revision: Revision, workers: Workers
+) -> tuple[Sweep, dict[str, CrossFit | str]]:
+    """A sweep whose notes begin with the checks that failed."""
+    sweep, fits = plan.run(revision.experiment, workers, revision.state.settings.level)
+    alarms = (f"{finding.message} {finding.fix or ''}" for finding in revision.state.failed)
+    return replace(sweep, notes=(*alarms, *sweep.notes)), fits

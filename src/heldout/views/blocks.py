@@ -8,8 +8,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
+from heldout.checks.finding import Finding
 from heldout.core.estimate import Measured
-from heldout.core.finding import Finding
 
 Tone = Literal["plain", "quiet", "good", "warning", "bad"]
 Spec = dict[str, Any]  # a Vega-Lite chart
@@ -70,7 +70,10 @@ class Table:
 
 @dataclass(frozen=True)
 class Findings:
+    """Those that are also in `brief` are shown without their price and their fix."""
+
     findings: Sequence[Finding]
+    brief: Sequence[Finding] = ()
 
 
 @dataclass(frozen=True)

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from heldout.core.wording import on_command_line, option
 
 
-def study_command(verb: str, folder: str, **options: Sequence[object]) -> str:
-    given = [option(name, *values) for name, values in options.items() if values]
+def study_command(verb: str, folder: str, *arguments: str, **options: Sequence[object]) -> str:
+    given = [*arguments, *(option(name, *values) for name, values in options.items() if values)]
     if on_command_line.get():
         path = f"./{folder}" if folder.startswith("-") else folder
         return " ".join(["heldout", verb, shlex.quote(path), *given])

@@ -4,7 +4,7 @@ import platform
 
 from heldout.core.wording import count, joined, listed, quoted
 from heldout.models.builtin import BUILT_IN
-from heldout.study.results import Report
+from heldout.study.report import Report
 from heldout.views import story
 
 
@@ -18,7 +18,9 @@ def methods(report: Report) -> str:
         f"We predicted {quoted(settings.target)} ({state.task}) from {columns}"
         f"{count(report.rows, 'row')}, split {story.split_kind(report)}{seed} into {sizes} rows."
     ]
-    if any(it.status == "fixed" and "duplicates" in it.code for it in report.findings):
+    if any(
+        f.status == "fixed" and f.code in ("duplicates", "near_duplicates") for f in report.findings
+    ):
         said.append("Copies of a row were kept from crossing between parts.")
     if unused := [*settings.drop, *(it for it in state.ids if it not in state.features)]:
         said.append(f"Models were not given {listed(dict.fromkeys(unused), 'or')}.")

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from heldout.core.wording import count, listed, number, on_command_line, option, quoted
 from heldout.models.builtin import BASELINE, DEFAULT_MODELS
-from heldout.study.results import Report
+from heldout.study.report import Report
 from heldout.views.blocks import Block, Command, Text, Verdict
 from heldout.views.commands import study_command
 from heldout.views.layouts import test as test_layout
@@ -81,7 +81,7 @@ def warnings(report: Report) -> Iterator[Text]:
         text = f"{'Is' if one else 'Are'} {listed(question.columns)} known when you predict?"
         if report.comparison and question.without:
             best, them = report.comparison.models[0], "it" if one else "them"
-            too = " too" if not question.blocking and report.state.blocking else ""
+            too = " too" if not question.blocking and report.state.suspects(blocking=True) else ""
             text += (
                 f" Validation {report.comparison.title} is {best.estimate} with {them} and "
                 f"{question.without} without {them}{too}."
@@ -149,12 +149,11 @@ def next_steps(report: Report) -> Iterator[Block]:
         they = "it is" if len(columns) == 1 else "they are"
         yield Command(f"If {they} known when you predict:", _again(report, accept=columns))
         yield Command("If not:", _again(report, drop=columns))
-        if report.state.blocking:
+        if report.state.suspects(blocking=True):
             return
     if report.test and report.test.record.model_file:
-        line = study_command("predict", study)
-        line = f"{line} NEW_ROWS.csv" if on_command_line.get() else "study.predict(new_rows)"
-        yield Command("Next, to use the tested model:", line)
+        rows = "NEW_ROWS.csv" if on_command_line.get() else "new_rows"
+        yield Command("Next, to use the tested model:", study_command("predict", study, rows))
     elif not report.looks and not report.has_candidates:
         yield Command("Next, compare the built-in models:", study_command("run", study))
     elif not report.looks and report.split.sizes["test"]:
@@ -168,5 +167,5 @@ def _again(report: Report, **answer: Sequence[str]) -> str:
     if on_command_line.get():
         answer |= {} if is_usual else {"models": report.sources}
     elif report.comparison and len(report.comparison.models) > len(report.built_in):
-        return study_command("run", report.study, **answer).replace("(", "(my_models, ", 1)
+        return study_command("run", report.study, "my_models", **answer)
     return study_command("run", report.study, **answer)

@@ -8,6 +8,7 @@ from rich.console import Console, RenderableType
 from rich.table import Table as RichTable
 from rich.text import Text as RichText
 
+from heldout.checks.finding import Finding
 from heldout.views.blocks import Block, Command, Facts, Findings, Heading, Table, Text, Verdict
 from heldout.views.cells import cell_text, numeric_columns
 
@@ -66,16 +67,18 @@ def _pieces(block: Block) -> Iterator[RenderableType]:
             yield inert(why)
         case Facts(items):
             yield _labelled((inert(label, "dim"), value) for label, value in items)
-        case Findings(findings):
+        case Findings(findings, brief):
             yield _labelled(
-                (
-                    inert(found.status, _STYLES[found.status]),
-                    " ".join(filter(None, [found.message, found.price, found.fix])),
-                )
-                for found in findings
+                (inert(f.status, _STYLES[f.status]), _worded(f, f in brief)) for f in findings
             )
         case Table():
             yield _table(block)
+
+
+def _worded(finding: Finding, is_brief: bool) -> str:
+    return " ".join(
+        filter(None, [finding.message, *([] if is_brief else [finding.price, finding.fix])])
+    )
 
 
 def _labelled(lines: Iterable[tuple[RichText, str]]) -> RichTable:

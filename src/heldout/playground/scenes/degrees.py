@@ -1,76 +1,77 @@
 """Polynomials of every degree on the shared data set, judged on one split or on folds."""
 
-from dataclasses import dataclass
 from functools import lru_cache
+from typing import NamedTuple
 
 import numpy as np
+import polars as pl
 
-from heldout.analysis.sweep import Sweep, read_curve
-from heldout.analysis.verdicts import Errors
-from heldout.core.arrays import Array, Floats
+from heldout.analysis.sweep import Sweep, SweepPlan
+from heldout.core.arrays import Floats
+from heldout.data.dataset import Dataset
 from heldout.data.parts import TRAIN, VALIDATION
-from heldout.metrics.losses import row_losses
-from heldout.metrics.measure import measure
-from heldout.metrics.predictions import Sample
-from heldout.models.polynomial import predict_degrees
+from heldout.data.roles import Roles
+from heldout.data.target import Target
+from heldout.data.task import Regression
+from heldout.experiment.experiment import CrossFit, Experiment
+from heldout.metrics.losses import squared_error
+from heldout.metrics.predictions import Predictions
+from heldout.models.polynomial import Polynomial
+from heldout.models.workers import Workers
 from heldout.playground.wave import GRID, Wave
-from heldout.splits.rounds import fold_indices
+from heldout.splits.resampling import Resampling
 from heldout.splits.rows import Rows
 
 DEGREES = range(1, 19)
 FOLDS = 5
 
 
-@dataclass(frozen=True)
-class Trial:
-    """One degree, with all rounds' predictions for each kind of row."""
+class Degrees(NamedTuple):
+    """The sweep, and each degree's fit."""
 
-    curves: Floats  # a row a round: its fit along the grid
-    train: Sample
-    validation: Sample
-    by_round: Floats  # validation MSE
+    experiment: Experiment
+    sweep: Sweep
+    fits: dict[int, CrossFit]
+
+    def predictions(self, degree: int) -> tuple[Predictions, Predictions]:
+        """For training rows, and for validation rows."""
+        return self.experiment.training(self.fits[degree]), self.experiment.validation(
+            self.fits[degree]
+        )
+
+    def by_round(self, degree: int) -> Floats:
+        """Each round's validation MSE."""
+        losses = squared_error(self.predictions(degree)[1], slice(None))
+        ends = np.cumsum([len(held) for _, held in self.experiment.folds])
+        return np.array([own.mean() for own in np.split(losses, ends[:-1])])
+
+    def curves(self, degree: int) -> Floats:
+        """A row a round: its fit along the grid."""
+        x, y = self.experiment.dataset.frame.to_numpy().T
+        return np.array(
+            [
+                Polynomial(degree).fit(x[train], y[train]).predict(GRID)
+                for train, _ in self.experiment.folds
+            ]
+        )
 
 
 @lru_cache(maxsize=8)
-def try_degrees(wave: Wave, folded: bool) -> tuple[dict[int, Trial], Sweep]:
+def try_degrees(wave: Wave, folded: bool) -> Degrees:
     """Test rows take no part in this."""
-    x, y = wave.rows(TRAIN, VALIDATION)
-    parts = wave.parts[np.isin(wave.parts, (TRAIN, VALIDATION))]
-    rounds = [(np.flatnonzero(parts == TRAIN), np.flatnonzero(parts == VALIDATION))]
-    if folded:
-        rounds = fold_indices(Rows(len(x)), FOLDS, seed=wave.seed)
-    fitted, held = (np.concatenate(side) for side in zip(*rounds, strict=True))
-    fitted_in, held_in = (
-        np.repeat(range(len(rounds)), list(map(len, side))) for side in zip(*rounds, strict=True)
+    (x, y), task = wave.points, Regression()
+    dataset = Dataset(
+        pl.DataFrame({"x": x, "y": y}), Roles(target="y"), Target("y", task, y, ""), wave.parts
     )
+    experiment = Experiment(dataset.part(TRAIN, VALIDATION), Resampling())
+    if folded:  # plain ones, as the scene draws them, and not stratified as a study's are
+        rows = Rows(experiment.dataset.frame.height)
+        experiment.folds = Resampling(folds=FOLDS, seed=wave.seed).fold_indices(rows)
+    sweep, fits = _plan().run(experiment, Workers(1), None)
+    fitted = [fit for fit in fits.values() if isinstance(fit, CrossFit)]
+    return Degrees(experiment, sweep, dict(zip(DEGREES, fitted[1:], strict=True)))
 
-    def samples(predicted: Array) -> tuple[Sample, Sample]:
-        """From a row of predictions a round."""
-        return (
-            Sample("regression", y[fitted], predicted[fitted_in, fitted]),
-            Sample("regression", y[held], predicted[held_in, held]),
-        )
 
-    def errors(name: str, train: Sample, validation: Sample) -> Errors:
-        # A row trains in several rounds, and is still one row.
-        return Errors.of_rows(name, row_losses(train), row_losses(validation), fitted)
-
-    # The grid rides along as rows that no round trains on.
-    places, values = np.append(x, GRID)[:, None], np.append(y, np.zeros_like(GRID))
-    asked = [(train, np.arange(len(places))) for train, _ in rounds]
-    by_degree = np.stack([*predict_degrees(places, values, DEGREES, asked)], axis=1)
-    trials = {}
-    for degree, predicted in zip(DEGREES, by_degree, strict=True):
-        train, validation = samples(predicted)
-        by_round = np.bincount(held_in, row_losses(validation)) / np.bincount(held_in)
-        trials[degree] = Trial(predicted[:, len(x) :], train, validation, by_round)
-    means = np.array([np.full(len(y), y[train].mean()) for train, _ in rounds])
-    sweep = read_curve(
-        "polynomial",
-        "degree",
-        [errors(f"degree {degree}", it.train, it.validation) for degree, it in trials.items()],
-        [measure(it.validation, "mse", None) for it in trials.values()],
-        errors("the mean", *samples(means)),
-        "MSE",
-    )
-    return trials, sweep
+@lru_cache
+def _plan() -> SweepPlan:
+    return SweepPlan.of("polynomial", {"degree": DEGREES}, Regression())

@@ -5,17 +5,18 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from heldout.analysis.sweep import Sweep
+from heldout.core.arrays import Floats
 from heldout.core.wording import count, number
 from heldout.data.parts import TEST, TRAIN, VALIDATION
+from heldout.data.task import Regression
 from heldout.metrics.measure import measure
-from heldout.metrics.predictions import Sample
+from heldout.metrics.predictions import Predictions
 from heldout.models.polynomial import Polynomial
 from heldout.playground import plots
 from heldout.playground.form import Button, Form
 from heldout.playground.plots import Axis, Plot
 from heldout.playground.scene import Drawing, Scene, Tile
-from heldout.playground.scenes.degrees import DEGREES, FOLDS, Trial, try_degrees
+from heldout.playground.scenes.degrees import DEGREES, FOLDS, Degrees, try_degrees
 from heldout.playground.wave import GRID, Wave, X, signal_line, true_error
 from heldout.views.blocks import Table, Text, Verdict
 from heldout.views.theme import BLUE, GREEN, GREY, INK, ORANGE, RED
@@ -29,35 +30,33 @@ def _draw(form: Form) -> Drawing:
     folded = form.switch("folds", f"{FOLDS}-fold cross-validation")
     wave = Wave.ask(form)
     looks = _ask_looks(form, wave, degree)
-    trials, sweep = try_degrees(wave, folded)
-    trial, fit = trials[degree], sweep.models[DEGREES.index(degree)]
+    degrees = try_degrees(wave, folded)
+    sweep, fit, by_round = degrees.sweep, degrees.sweep[degree], degrees.by_round(degree)
 
     word = fit.lean or fit.verdict.replace("_", " ")
     proof = "it leans that way; not proven" if fit.lean else f"at degree {degree}"
     yield Tile("Verdict", word, proof, GREEN if word == "good" else RED)
-    for name, sample, colour in [
-        ("Training", trial.train, BLUE),
-        ("Validation", trial.validation, ORANGE),
-    ]:
-        r2 = measure(sample, "r2", None)
-        yield Tile.of(f"{name} MSE", measure(sample, "mse", None), colour, f"R² {r2}")
+    parts = ("Training", "Validation"), degrees.predictions(degree), (BLUE, ORANGE)
+    for name, predictions, colour in zip(*parts, strict=True):
+        r2 = measure(predictions, "r2", None)
+        yield Tile.of(f"{name} MSE", measure(predictions, "mse", None), colour, f"R² {r2}")
     yield _test_tile(wave, looks)
     if len(looks) > 1:
         yield from _taint(wave, looks)
-    yield _fit_plot(wave, trial, degree, revealed=bool(looks))
-    yield _error_plot(trials, sweep, degree)
+    yield _fit_plot(wave, degrees.curves(degree).clip(-50, 50), degree, revealed=bool(looks))
+    yield _error_plot(degrees, degree)
     yield Verdict(f"Degree {degree}: {fit.label}.", "good" if fit.verdict == "good" else "warning")
     yield Text(f"{fit.reason} {fit.advice}")
     if folded:
         yield Text(
             f"One split wobbles: the {FOLDS} folds put this degree's validation MSE anywhere from "
-            f"{number(trial.by_round.min())} to {number(trial.by_round.max())}. A single "
+            f"{number(by_round.min())} to {number(by_round.max())}. A single "
             "validation part is one such draw; together they use every row that is not sealed."
         )
     if sweep.best != sweep.recommended:
         yield Text(
-            f"The lowest validation error is at {sweep.best}, but {sweep.recommended} is simpler "
-            "and within one standard error of it, so that is the one to take."
+            f"The lowest validation error is at degree {sweep.best}, but degree {sweep.recommended} "
+            "is simpler and within one standard error of it, so that is the one to take."
         )
 
 
@@ -72,23 +71,23 @@ def _ask_looks(form: Form, wave: Wave, degree: int) -> list[int]:
     return looks
 
 
-def _tested(wave: Wave, degree: int) -> tuple[Polynomial, Sample]:
+def _tested(wave: Wave, degree: int) -> tuple[Polynomial, Predictions]:
     model = Polynomial(degree).fit(*wave.rows(TRAIN, VALIDATION))
     x, y = wave.rows(TEST)
-    return model, Sample("regression", y, model.predict(x))
+    return model, Predictions(Regression(), y, model.predict(x))
 
 
 def _test_tile(wave: Wave, looks: Sequence[int]) -> Tile:
     if not looks:
         hidden = count(len(wave.rows(TEST)[0]), "row")
         return Tile("Test MSE", "sealed", f"{hidden} hidden until the final test", GREY)
-    found = measure(_tested(wave, looks[-1])[1], "mse")
+    estimate = measure(_tested(wave, looks[-1])[1], "mse")
     if len(looks) > 1:
         return Tile.of(
-            f"Test MSE of degree {looks[-1]}, tainted", found, RED, f"Look {len(looks)}."
+            f"Test MSE of degree {looks[-1]}, tainted", estimate, RED, f"Look {len(looks)}."
         )
     refit = "Refitted on train + validation."
-    return Tile.of(f"Test MSE of degree {looks[0]}", found, GREEN, refit)
+    return Tile.of(f"Test MSE of degree {looks[0]}", estimate, GREEN, refit)
 
 
 def _taint(wave: Wave, looks: Sequence[int]) -> Drawing:
@@ -100,14 +99,16 @@ def _taint(wave: Wave, looks: Sequence[int]) -> Drawing:
     )
     rows = []
     for look, degree in enumerate(looks, 1):
-        model, sample = _tested(wave, degree)
+        model, predictions = _tested(wave, degree)
         name = f"{look}, {'clean' if look == 1 else 'tainted'}"
-        rows.append((name, degree, measure(sample, "mse", None), true_error(model, wave.noise)))
+        rows.append(
+            (name, degree, measure(predictions, "mse", None), true_error(model, wave.noise))
+        )
     yield Table(["look", "degree", "test MSE", "true MSE"], rows, marked=0)
 
 
-def _fit_plot(wave: Wave, trial: Trial, degree: int, revealed: bool) -> Plot:
-    rounds, curves = len(trial.curves), trial.curves.clip(-50, 50)
+def _fit_plot(wave: Wave, curves: Floats, degree: int, revealed: bool) -> Plot:
+    rounds = len(curves)
     seen = [wave.scatter(TRAIN), wave.scatter(VALIDATION)]
     if rounds > 1:
         x, y = wave.rows(TRAIN, VALIDATION)
@@ -129,18 +130,18 @@ def _fit_plot(wave: Wave, trial: Trial, degree: int, revealed: bool) -> Plot:
     )
 
 
-def _error_plot(trials: dict[int, Trial], sweep: Sweep, degree: int) -> Plot:
+def _error_plot(degrees: Degrees, degree: int) -> Plot:
+    sweep = degrees.sweep
     errors = np.array([(fit.train, fit.validation) for fit in sweep.models]).T
     # Exact and exploding fits run off the edges, so that they do not flatten the rest.
     low, high = max(errors.min(), 1e-3) / 1.5, min(errors.max() * 1.5, 100)
     y = Axis("MSE (log scale)", low, high, log=True, ticks=_ERROR_TICKS)
     train, validation = errors.clip(low / 9, high * 9)
-    folds = np.array([trial.by_round for trial in trials.values()]).T.clip(low / 9, high * 9)
+    folds = np.array(list(map(degrees.by_round, DEGREES))).T.clip(low / 9, high * 9)
     folds = folds if len(folds) > 1 else folds[:0]
 
     def marker(label: str, name: str, colour: str, shape: str, size: int) -> plots.Layer:
-        at = DEGREES[sweep.models.index(sweep[name])]
-        height = max(sweep[name].validation, low)
+        at, height = int(name), max(sweep[name].validation, low)
         return plots.points(f"{label}: {at}", colour, shape, size, 1, x=at, y=height)
 
     return Plot(

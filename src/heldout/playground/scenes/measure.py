@@ -7,8 +7,9 @@ from scipy.special import expit, ndtri
 
 from heldout.core.arrays import Floats
 from heldout.data.parts import TRAIN, VALIDATION
+from heldout.data.task import Binary
 from heldout.metrics.evaluate import evaluate
-from heldout.metrics.predictions import Sample
+from heldout.metrics.predictions import Predictions
 from heldout.metrics.result import Score
 from heldout.models.polynomial import Polynomial
 from heldout.playground.form import Button, Form
@@ -76,7 +77,7 @@ def _scored(counts: Counts, inverted: bool, seed: int) -> Score:
     truth = np.repeat([1, 0], [tp + fn, fp + tn])
     if inverted:
         truth, scores = 1 - truth, 1 - scores
-    sample = Sample("binary", truth, scores=scores, classes=("negative", "positive"))
+    sample = Predictions(Binary(("negative", "positive")), truth, scores=scores)
     return evaluate(sample, metrics=AREAS)
 
 

@@ -7,7 +7,8 @@ from pathlib import Path
 import heldout
 from heldout.core.errors import InputError
 from heldout.core.wording import quoted
-from heldout.files.labels import conventional_positive, in_order, label_text
+from heldout.data.classes import in_order
+from heldout.files.labels import conventional_positive, label_text
 from heldout.metrics.ranking import Ranking
 from heldout.metrics.result import Score
 from heldout.playground.form import Form

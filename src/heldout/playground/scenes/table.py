@@ -3,10 +3,10 @@
 from functools import partial
 
 from heldout.playground.form import Button, Form
-from heldout.playground.jobs import Jobs, Order
+from heldout.playground.jobs import Choices, Jobs
 from heldout.playground.scene import Document, Drawing, Scene
 from heldout.playground.uploads import Uploads, read
-from heldout.study.results import Report
+from heldout.study.report import Report
 from heldout.views.blocks import Text, Verdict
 
 _ANSWERS = {"yes": "Yes", "no": "No, drop it"}
@@ -40,11 +40,11 @@ def _draw(uploads: Uploads, jobs: Jobs, form: Form) -> Drawing:
         return
     job = jobs.find(path, columns.index(target))
     working = job.working  # read first: once it is None, the rest of the job stands still
-    order = _ask_order(form, columns, job.order or Order(target), job.suspects)
-    current = job.report if job.order == order else None
+    choices = _ask_choices(form, columns, job.choices or Choices(target), job.suspects)
+    current = job.report if job.choices == choices else None
     testable = current is not None and current.ok and current.test is None
     if form.valid and (form.action == "run" or (form.action == "test" and testable)):
-        working = jobs.start(job, order, test=form.action == "test")
+        working = jobs.start(job, choices, test=form.action == "test")
     form.buttons(
         "actions",
         "",
@@ -76,7 +76,7 @@ def _next_step(report: Report | None) -> str:
     return "The final test works once. Keep it until you have made up your mind."
 
 
-def _ask_order(form: Form, columns: list[str], last: Order, suspects: list[str]) -> Order:
+def _ask_choices(form: Form, columns: list[str], last: Choices, suspects: list[str]) -> Choices:
     """A study remembers what it was told, so an answer can be changed but not taken back."""
     others = [name for name in columns if name != last.target]
     group, time = (
@@ -93,4 +93,4 @@ def _ask_order(form: Form, columns: list[str], last: Order, suspects: list[str])
         label = f"Is “{name}” known when you predict?"
         answers[name] = form.choice(f"known{columns.index(name)}", label, options, told, "side")
     drop, accept = (tuple(n for n in answers if answers[n] == said) for said in ("no", "yes"))
-    return Order(last.target, group, time, drop, accept)
+    return Choices(last.target, group, time, drop, accept)

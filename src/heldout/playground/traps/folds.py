@@ -9,7 +9,7 @@ from heldout.playground.form import Form
 from heldout.playground.plots import Axis, Plot
 from heldout.playground.scene import Drawing, Tile
 from heldout.playground.traps.lesson import error_rate, lesson, truth
-from heldout.splits.rounds import fold_indices
+from heldout.splits.resampling import Resampling
 from heldout.splits.rows import Rows
 from heldout.views.theme import BLUE, GREEN, INK, ORANGE
 
@@ -23,7 +23,9 @@ def _mistakes(seed: int) -> Mask:
     if seed:
         return np.random.default_rng(seed).random(_ROWS) < _TRUE
     wrong = np.zeros(_ROWS, bool)
-    for (_, held), error in zip(fold_indices(Rows(_ROWS), len(_STORY)), _STORY, strict=True):
+    for (_, held), error in zip(
+        Resampling(folds=len(_STORY)).fold_indices(Rows(_ROWS)), _STORY, strict=True
+    ):
         wrong[np.random.default_rng(0).permutation(held)[: round(error * len(held))]] = True
     return wrong
 
@@ -31,7 +33,7 @@ def _mistakes(seed: int) -> Mask:
 def _folds(form: Form) -> Drawing:
     k = form.whole("folds", "Folds", len(_STORY), (2, 20))
     wrong = _mistakes(form.seed(0, "bar"))
-    folds = fold_indices(Rows(_ROWS), k)
+    folds = Resampling(folds=k).fold_indices(Rows(_ROWS))
     errors = np.array([wrong[held].mean() for _, held in folds])
     overall = error_rate(int(wrong.sum()), _ROWS)
     yield Tile(

@@ -12,7 +12,7 @@ from heldout.playground.plots import Axis, Plot
 from heldout.playground.scene import Drawing, Tile
 from heldout.playground.traps.lesson import error_rate, lesson, squared_error, truth
 from heldout.playground.wave import part_points
-from heldout.splits.assign import assign
+from heldout.splits.resampling import Resampling
 from heldout.splits.rows import Rows
 from heldout.views.theme import GREEN, INK, ORANGE
 
@@ -39,7 +39,7 @@ def _shuffled_time(form: Form) -> Drawing:
         return squared_error(y[asked], predict(known, asked))
 
     splits = {
-        name: assign(Rows(rows, times=times[past]), name, ratios="80/10/10")
+        name: Resampling(split=name, ratios="80/10/10").assign(Rows(rows, times=times[past]))
         for name in ("random", "time")
     }
     for name, label, colour in [
@@ -84,7 +84,7 @@ def _patients(form: Form) -> Drawing:
         return error_rate(int(mistakes), len(actual)).value
 
     splits = {
-        name: assign(Rows(len(patient), groups=groups), ratios="60/40").parts
+        name: Resampling(ratios="60/40").assign(Rows(len(patient), groups=groups)).parts
         for name, groups in [("random", None), ("group", patient)]
     }
     for name, label, colour in [

@@ -5,8 +5,9 @@ from collections.abc import Callable, Sequence
 from heldout.core.arrays import Floats
 from heldout.core.estimate import Estimate
 from heldout.core.wording import number
+from heldout.data.task import Regression
 from heldout.metrics.measure import measure
-from heldout.metrics.predictions import Sample
+from heldout.metrics.predictions import Predictions
 from heldout.playground.form import Button, Form
 from heldout.playground.scene import Drawing, Scene, Tile
 from heldout.stats.proportions import clopper_pearson
@@ -56,6 +57,6 @@ def error_rate(mistakes: int, rows: int) -> Estimate:
 
 
 def squared_error(actual: Floats, predicted: Floats) -> float:
-    found = measure(Sample("regression", actual, predicted), "mse", None)
+    found = measure(Predictions(Regression(), actual, predicted), "mse", None)
     assert found.value is not None, "a lesson always has rows"
     return found.value

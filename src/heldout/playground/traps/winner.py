@@ -7,7 +7,8 @@ import numpy as np
 
 from heldout.core.estimate import Estimate, Measured
 from heldout.core.wording import count, number
-from heldout.metrics.predictions import Sample
+from heldout.data.task import Binary
+from heldout.metrics.predictions import Predictions
 from heldout.metrics.rank import rank
 from heldout.playground import plots
 from heldout.playground.form import Form
@@ -64,11 +65,11 @@ def _best_of_many(form: Form) -> Drawing:
 
 
 @lru_cache(maxsize=4)
-def _models(rows: int, seed: int) -> dict[str, Sample]:
-    """Kept, since a sample remembers its metrics while the number tried is dragged."""
+def _models(rows: int, seed: int) -> dict[str, Predictions]:
+    """Kept, since predictions remember their metrics while the number tried is dragged."""
     wrong = np.random.default_rng(seed).random((_MOST_MODELS, rows)) < _TRUE
     actual = np.arange(rows) % 2 == 0
-    return {str(at): Sample("binary", actual, actual ^ own) for at, own in enumerate(wrong)}
+    return {str(at): Predictions(Binary(), actual, actual ^ own) for at, own in enumerate(wrong)}
 
 
 def _as_error(accuracy: Measured) -> Estimate:

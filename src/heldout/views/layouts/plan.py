@@ -131,7 +131,8 @@ def _assumptions(result: Plan) -> str:
 
 
 def _points(margin: float) -> str:
-    return f"±{100 * min(margin, 1):.3g} points".replace("±1 points", "±1 point")
+    points = float(f"{100 * min(margin, 1):.3g}")
+    return f"±{points:g} point{'s' * (points != 1)}"
 
 
 def _percent(share: float) -> str:

@@ -7,8 +7,8 @@ from pathlib import Path
 from heldout.analysis.diagnosis import Diagnosis
 from heldout.core.wording import count, listed, number, on_command_line, quoted
 from heldout.metrics.comparison import Comparison
-from heldout.models.builtin import BASELINE, BUILT_IN, ROWS_A_TREE
-from heldout.study.results import Report
+from heldout.models.builtin import BASELINE, BUILT_IN
+from heldout.study.report import Report
 from heldout.views import story
 from heldout.views.blocks import Block, Cell, Facts, Figures, Findings, Heading, Table, Text
 from heldout.views.layouts import compare as compare_layout
@@ -38,15 +38,10 @@ def summary(report: Report) -> Iterator[Block]:
         yield Text(_reading_aid(report, report.comparison, report.diagnosis), "quiet")
     # An open question already stands under the verdict, with its price and its commands.
     asked = {name for it in report.open_questions if it.without for name in it.columns}
-    found = [
-        replace(it, price=None, fix=None)
-        if it.code == "target_leak" and asked & {*it.columns}
-        else it
-        for it in report.findings
-        if it.status not in ("passed", "skipped")
-    ]
-    if found:
-        yield Findings(found)
+    if raised := [f for f in report.findings if f.status not in ("passed", "skipped")]:
+        yield Findings(
+            raised, [f for f in raised if f.code == "target_leak" and asked & {*f.columns}]
+        )
     yield from (Text(note, "quiet") for note in _notes(report))
     yield from story.next_steps(report)
 
@@ -100,7 +95,7 @@ def page(report: Report) -> Iterator[Block]:
 
 def _facts(report: Report) -> list[tuple[str, str]]:
     return [
-        ("Task", report.state.target_note),
+        ("Task", str(report.state.target_note)),
         ("Data", story.data_fact(report)),
         ("Split", story.split_fact(report)),
     ]
@@ -117,9 +112,9 @@ def _score_figures(report: Report) -> Iterator[tuple[str, str, str]]:
         found, constant = comparison.models[0].estimate, comparison[BASELINE].estimate
     else:
         return
-    value, _, ends = str(found).partition(" ")
+    value, ends = found.pieces()
     yield label, value, ends if found.low is None else f"{level:.0%} interval {ends}"
-    yield "Baseline", str(constant).partition(" ")[0], "predicting a constant"
+    yield "Baseline", constant.pieces()[0], "predicting a constant"
 
 
 def _seal_figures(report: Report) -> Iterator[tuple[str, str, str]]:
@@ -165,11 +160,13 @@ def _flattery(comparison: Comparison) -> str:
 
 
 def _notes(report: Report) -> list[str]:
-    dropped = tuple(map(quoted, report.state.settings.drop))
-    notes = [note for note in report.state.notes if not note.startswith(dropped)]
-    is_capped = report.rows - report.split.sizes["test"] > ROWS_A_TREE
-    if is_capped and "forest" in report.built_in:
-        notes.append(f"`forest` is {BUILT_IN['forest'].description}.")
+    dropped, rows = report.state.settings.drop, report.rows - report.split.sizes["test"]
+    notes = [
+        str(note) for note in report.state.notes if getattr(note, "column", None) not in dropped
+    ]
+    for name in report.built_in:
+        if rows > (BUILT_IN[name].samples_above or rows):
+            notes.append(f"{quoted(name)} is {BUILT_IN[name].description}.")
     if report.prose and set(report.built_in) - {BASELINE}:
         notes.append(f"Built-in models read {listed(report.prose)} as sentences, by their topics.")
     if report.encoded:

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from heldout.core.estimate import Estimate, Undefined
 from heldout.core.wording import count, joined, number, option, quoted
 from heldout.metrics.registry import METRICS
-from heldout.metrics.result import Part, Score
+from heldout.metrics.result import Score, Subset
 from heldout.views.blocks import Block, Cell, Chart, Heading, Table, Text, Verdict
 from heldout.views.charts import comparison, predictions
 
@@ -64,12 +64,12 @@ def charts(score: Score) -> Iterator[Block]:
     if score.confusion:
         most = predictions.MOST_CLASSES_SHOWN
         cut = f" The {most} commonest classes." if len(score.confusion) > most else ""
-        matrix = predictions.confusion_matrix(_classes(score), score.confusion)
+        matrix = predictions.confusion_matrix(score.classes, score.confusion)
         yield Chart("Confusion matrix", matrix, f"Hits are blue and errors orange.{cut}")
     if score.curves:
         on_roc, on_precision = _operating_point(score)
         dot = " The dot is the threshold." if on_roc else ""
-        each = "Each class against the rest. " if score.task == "multiclass" else ""
+        each = "Each class against the rest. " if score.positive is None else ""
         roc = predictions.roc(score.curves, on_roc)
         yield Chart("ROC curve", roc, f"{each}Nearer the top left is better.{dot}")
         precision = predictions.precision_recall(score.curves, on_precision)
@@ -77,7 +77,7 @@ def charts(score: Score) -> Iterator[Block]:
             "Precision and recall", precision, f"{each}Nearer the top right is better.{dot}"
         )
     if score.calibration:
-        whose = "The likeliest class's probability. " if score.task == "multiclass" else ""
+        whose = "The likeliest class's probability. " if score.positive is None else ""
         caption = f"{whose}True probabilities lie on the diagonal."
         yield Chart("Calibration", predictions.calibration(score.calibration), caption)
     if len(score.residuals) > 2:  # fewer bands show no pattern
@@ -131,13 +131,9 @@ def _verdict(score: Score) -> Verdict:
     return Verdict(f"{text}: worse than {against}", "bad")
 
 
-def _classes(score: Score) -> Sequence[str]:
-    return score.classes or ("0", "1")
-
-
 def _confusion_table(score: Score) -> Table:
-    names = predictions.short_names(_classes(score), 12)
-    order = range(len(names))[:: -1 if score.task == "binary" else 1]
+    names = predictions.short_names(score.classes, 12)
+    order = range(len(names))[:: -1 if score.positive is not None else 1]
     return Table(
         ["", *(f"actual {names[at]}" for at in order)],
         [[f"predicted {names[p]}", *(score.confusion[a][p] for a in order)] for p in order],
@@ -145,7 +141,7 @@ def _confusion_table(score: Score) -> Table:
 
 
 def _operating_point(score: Score) -> Sequence[tuple[float, float] | None]:
-    if score.task != "binary" or not score.confusion:
+    if score.positive is None or not score.confusion:
         return None, None
     (tn, fp), (fn, tp) = score.confusion
     recall = tp / (tp + fn)
@@ -164,7 +160,9 @@ def _parts(score: Score, most: int) -> Iterator[Block]:
         yield from _part_table(str(score.by), score.slices, names[:3], most)
 
 
-def _part_table(label: str, parts: Sequence[Part], names: list[str], most: int) -> Iterator[Block]:
+def _part_table(
+    label: str, parts: Sequence[Subset], names: list[str], most: int
+) -> Iterator[Block]:
     shown = parts if len(parts) <= most else sorted(parts, key=lambda part: -part.rows)[:most]
     rows: list[list[Cell]] = [[p.name, p.rows, *(p.metrics[name] for name in names)] for p in shown]
     yield Table([label, "rows", *names], rows)

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from heldout.core.wording import count, joined, listed, quoted
+from heldout.data.task import TASKS
 from heldout.study.sealed_split import SealedSplit
 from heldout.views import story
 from heldout.views.blocks import Block, Command, Facts, Findings, Text, Verdict
@@ -20,10 +21,10 @@ def summary(result: SealedSplit) -> Iterator[Block]:
     yield from story.warnings(report)
     files = joined(str(path) for path in result.files.values())
     split = f"{story.sizes(report)}, {story.split_kind(report)}."
-    yield Facts([("Task", report.state.target_note), ("Split", split), ("Files", files)])
+    yield Facts([("Task", str(report.state.target_note)), ("Split", split), ("Files", files)])
     if found := [it for it in report.findings if it.status not in ("passed", "skipped")]:
         yield Findings(found)
-    yield from (Text(note, "quiet") for note in report.state.notes)
+    yield from (Text(str(note), "quiet") for note in report.state.notes)
     state = report.state
     unfit = [it for it in state.columns if it not in (*state.features, state.settings.target)]
     if unfit:
@@ -31,7 +32,7 @@ def summary(result: SealedSplit) -> Iterator[Block]:
             f"The other files keep every column. Do not give models {listed(unfit, 'or')}.",
             "warning",
         )
-    scored = state.classes[1:] if state.task == "binary" else state.classes
+    scored = TASKS[state.task](state.classes).scored_classes
     scores = f" (or {listed(f'probability_{it}' for it in scored[:3])}{', …' * (len(scored) > 3)})"
     yield Command(
         f"Train elsewhere. Then give {quoted(result.id)} and `prediction`{scores * bool(scored)} "

@@ -6,7 +6,7 @@ from heldout.core.estimate import is_clear_lead
 from heldout.core.wording import count, number, quoted
 from heldout.metrics.registry import METRICS
 from heldout.models.builtin import BASELINE
-from heldout.study.results import FinalTest
+from heldout.study.final_test import FinalTest
 from heldout.views.blocks import Block, Text, Verdict
 from heldout.views.layouts import score as score_layout
 

@@ -1,0 +1,354 @@
+"""What detectors measure. Each kind is plain data, and is put into words only when shown."""
+
+import re
+from typing import Literal
+
+from msgspec import Struct
+
+from heldout.core.wording import count, joined, listed, number, quoted
+from heldout.data.near_copies import Difference
+
+_DIFFERENCES = {
+    "spelling": "case or spacing",
+    "numbers": "tiny numeric differences",
+    "words": "a few words of a text",
+}
+
+
+def _kind(name: str) -> str:
+    return re.sub("(?<=.)(?=[A-Z])", "_", name).lower()
+
+
+class Measurement(Struct, frozen=True, tag_field="kind", tag=_kind):
+    """In JSON, `kind` is the class's name in snake case."""
+
+
+class Recorded(Measurement, frozen=True):
+    """A sentence from a study of format 1, which stored no more."""
+
+    text: str
+
+    def __str__(self) -> str:
+        return self.text
+
+
+class RepeatedRows(Measurement, frozen=True):
+    """`repeats` of the `rows`: of all of them, or of the held-out ones if counted `across_parts`.
+
+    They are identical but for the `ids` and any `differences`. `conflicts` counts the sets whose
+    targets differ. `detailed` is whether the columns are fine enough to tell honest rows apart.
+    """
+
+    repeats: int
+    rows: int
+    across_parts: bool
+    conflicts: int
+    detailed: bool
+    ids: tuple[str, ...]
+    differences: tuple[Difference, ...]
+
+    def __str__(self) -> str:
+        alike = "identical" + f" but for {listed(self.ids, most=3)}" * bool(self.ids)
+        if self.differences:
+            alike = f"alike but for {joined(map(_DIFFERENCES.__getitem__, self.differences), 'or')}"
+
+        what = f"rows repeat{'s' * (self.repeats == 1)} another"
+        what = "held-out rows repeat an earlier part's" if self.across_parts else what
+        conflicts = f", {count(self.conflicts, 'set')} with differing targets" * bool(
+            self.conflicts
+        )
+        return f"{self.repeats:,} of {self.rows:,} {what} ({alike}){conflicts}"
+
+
+class Entity(Measurement, frozen=True):
+    """A column whose values repeat, with the `signs` that they name patients or the like.
+
+    Attributes
+    ----------
+    fixed
+        The columns that never vary within one of its values.
+    sparse, category_name
+        Most rows have a value to themselves; its name is that of an ordinary category.
+    shared_target, shared_error
+        The share of the target's variance, and of a model's error, common to each value's rows.
+    cost
+        The skill that a random split overstates beyond noise, or else 0.
+    """
+
+    column: str
+    rows: int
+    values: int
+    signs: int
+    sparse: bool
+    category_name: bool
+    fixed: tuple[str, ...] = ()
+    shared_target: float = 0.0
+    shared_error: float = 0.0
+    cost: float = 0.0
+
+    def __str__(self) -> str:
+        fixed = f", each with one {listed(self.fixed[:2])}" * bool(self.fixed)
+        values = count(self.values, "value")
+        return f"{count(self.rows, 'row')} share {values} of {quoted(self.column)}{fixed}"
+
+
+class Dates(Measurement, frozen=True):
+    """A column of dates, or of plain years, that spans so many `years`.
+
+    Attributes
+    ----------
+    ordered
+        The file is in its order.
+    trend, spells
+        Stretches of time differ in the target; and by more than a smooth trend explains.
+    classes_recur
+        The latest rows hold the classes that the earlier ones do.
+    """
+
+    column: str
+    rows: int
+    values: int
+    missing: int
+    years: float
+    plain_years: bool
+    ordered: bool
+    trend: bool
+    spells: bool
+    classes_recur: bool
+    cost: float
+
+    def __str__(self) -> str:
+        dates = count(self.values, "year" if self.plain_years else "date")
+        rest = ", in order" * self.ordered + f", and {self.missing:,} have none" * bool(
+            self.missing
+        )
+        return f"{count(self.rows, 'row')} span {dates} of {quoted(self.column)}{rest}"
+
+
+class Crossing(Measurement, frozen=True):
+    """The held-out `rows`, and those of them that are `crossed` by a group or by time."""
+
+    role: Literal["group", "time"]
+    column: str
+    crossed: int
+    rows: int
+
+    def __str__(self) -> str:
+        fault = {
+            "group": "belong to one seen in an earlier part",
+            "time": "come before rows of an earlier part",
+        }[self.role]
+        return f"By {quoted(self.column)}, {self.crossed:,} of {self.rows:,} held-out rows {fault}"
+
+
+class RowIds(Measurement, frozen=True):
+    """`tracking` are those of the ids whose order predicts the target."""
+
+    columns: tuple[str, ...]
+    tracking: tuple[str, ...]
+
+    def __str__(self) -> str:
+        looks = "looks like a row id" if len(self.columns) == 1 else "look like row ids"
+        which = "" if len(self.columns) == 1 else f"{listed(self.tracking)} "
+        verb = "tracks" if len(self.tracking) == 1 else "track"
+        tracks = f"{',' * bool(which)} and {which}{verb} the target" * bool(self.tracking)
+        return f"{listed(self.columns, most=4)} {looks}{tracks}"
+
+
+class Giveaway(Measurement, frozen=True):
+    """One way in which `columns` hand over the `target`, in so many `rows`."""
+
+    columns: tuple[str, ...]
+    target: str
+    rows: int
+
+    @property
+    def name(self) -> str:
+        return listed(self.columns, most=5)
+
+
+class Equal(Giveaway, frozen=True):
+    checked: int
+
+    def __str__(self) -> str:
+        return f"{self.name} equals {quoted(self.target)} in {self.rows:,} of {self.checked:,} rows"
+
+
+class Recoded(Giveaway, frozen=True):
+    def __str__(self) -> str:
+        return f"{self.name} matches {quoted(self.target)} in all {count(self.rows, 'row')} checked"
+
+
+class Bands(Giveaway, frozen=True):
+    bands: int
+
+    def __str__(self) -> str:
+        return f"{self.name} cuts {quoted(self.target)} into {self.bands:,} ranges"
+
+
+class Explains(Giveaway, frozen=True):
+    share: float
+    has_gaps: bool
+
+    def __str__(self) -> str:
+        where = f"{'where it is filled in,' if self.has_gaps else 'in'} {count(self.rows, 'row')}"
+        return f"{self.name} alone explains {self.share:.1%} of {quoted(self.target)} {where}"
+
+
+class SettlingValues(Giveaway, frozen=True):
+    """Some `values` each settle the class, in a `share` of the rows."""
+
+    values: int
+    share: float
+
+    def __str__(self) -> str:
+        values, rows = count(self.values, "value"), count(self.rows, "row")
+        return f"{values} of {self.name} settle the class in {rows}"
+
+
+class TellingCells(Giveaway, frozen=True):
+    """The rows where the column is empty, is filled in, or holds one `value`, and their targets.
+
+    Of a class, that is the `usual` one and its `usual_rows`; of a quantity, the `medians` in these
+    rows and in the rest. `reach` is the share of the rows with such a target that they settle.
+    """
+
+    cells: Literal["empty", "filled", "value"]
+    value: str | None = None
+    reach: float = 1.0
+    usual: str | None = None
+    usual_rows: int = 0
+    medians: tuple[float, float] | None = None
+
+    def __str__(self) -> str:
+        state = {"empty": "empty", "filled": "filled in", "value": quoted(self.value, 20)}[
+            self.cells
+        ]
+        most = "all" if self.usual_rows == self.rows else f"{self.usual_rows:,}"
+        outcome = f"{most} of class {quoted(self.usual, 20)}"
+        if self.medians:
+            here, rest = self.medians
+            outcome = f"whose median {quoted(self.target)} is {here:g} against {rest:g}"
+        return f"{self.name} is {state} for {count(self.rows, 'row')}, {outcome}"
+
+
+class Formula(Giveaway, frozen=True):
+    operation: Literal["sum", "product"]
+    weighted: bool
+    checked: int
+
+    def __str__(self) -> str:
+        rows = f"{'all' if self.rows == self.checked else f'{self.rows:,} of'} {self.checked:,}"
+        exact = f"an exact {'weighted ' * self.weighted}{self.operation}"
+        return f"{quoted(self.target)} is {exact} of {self.name} in {rows} rows checked"
+
+
+class Dominant(Measurement, frozen=True):
+    """Columns that a quick model leans on. All figures are skills.
+
+    Attributes
+    ----------
+    skill, rest, alone
+        With all the columns, without these, and with the best of these alone.
+    lead, error
+        What leaving them out costs, and its standard error.
+    tie
+        A lone column's R² on the others, given the target: 0 if within chance.
+    echo
+        It is one of very few telling columns that have no such tie.
+    """
+
+    columns: tuple[str, ...]
+    skill: float
+    rest: float
+    alone: float
+    lead: float
+    error: float
+    tie: float
+    echo: bool
+    two_valued: bool
+
+    def __str__(self) -> str:
+        verb = "carries" if len(self.columns) == 1 else "carry"
+        size = "much" if self.lead >= min(self.skill / 3, 1 - self.skill) else "part"
+        alone = f", explaining {self.alone:.0%} of the target alone" * (self.alone >= 0.1)
+        return f"{listed(self.columns)} {verb} {size} of the score{alone}"
+
+
+class Shift(Measurement, frozen=True):
+    """The `columns` in which a part differs from training, the most shifted first.
+
+    `held` and `train` describe the first: by the share of cells that are `empty` or hold a `value`,
+    by its earliest date (`start`), or by the middle 80% of its numbers (`range`).
+    """
+
+    part: str
+    columns: tuple[str, ...]
+    aspect: Literal["empty", "value", "start", "range"]
+    held: tuple[int | float | str, ...]
+    train: tuple[int | float | str, ...]
+    value: str | None = None
+
+    def __str__(self) -> str:
+        def shown(ends: tuple[int | float | str, ...]) -> str:
+            if self.aspect in ("empty", "value"):
+                return f"{ends[0]:.0%}"
+            return " to ".join(number(end) if isinstance(end, float) else str(end) for end in ends)
+
+        words = {"empty": "empty in", "start": "from", "range": "mostly"}
+        how = words.get(self.aspect, f"{quoted(self.value, 20)} in")
+        first, *others = self.columns
+        return (
+            f"The {self.part} rows differ from training in {quoted(first)} ({how} {shown(self.held)}"
+            f" against {shown(self.train)}){f', and in {listed(others, most=2)}' * bool(others)}"
+        )
+
+
+class ClassSize(Measurement, frozen=True):
+    """A class's `rows`, those that the test will hold or is `expected` to, and if training has any.
+
+    With `sealed`, its test rows were not counted.
+    """
+
+    label: str
+    rows: int
+    expected: int
+    in_training: bool
+    sealed: bool
+
+    def __str__(self) -> str:
+        rows = count(self.rows, "row") + " outside the test" * self.sealed
+        rows += ", none in training" * (not self.in_training)
+        return f"class {quoted(self.label, 20)} ({rows}) is too rare to score well"
+
+
+class OneClassTest(Measurement, frozen=True):
+    label: str
+
+    def __str__(self) -> str:
+        cannot = "the test cannot show whether a model tells the classes apart"
+        return f"Every test row is {quoted(self.label)}, so {cannot}"
+
+
+class HeldOutSize(Measurement, frozen=True):
+    """The rows that give the final score, and their groups. No `part` exists before a split."""
+
+    part: str | None
+    rows: int
+    group: str | None = None
+    groups: int | None = None
+
+    def __str__(self) -> str:
+        holds = f"The {self.part} part holds" if self.part else "A usual test part would hold"
+        groups = f" and {count(self.groups or 0, 'value')} of {quoted(self.group)}" * bool(
+            self.group
+        )
+        return f"{holds} {count(self.rows, 'row')}{groups}"
+
+
+Evidence = (
+    Recorded
+    | (RepeatedRows | Entity | Dates | Crossing | RowIds)
+    | (Equal | Recoded | Bands | Explains | SettlingValues | TellingCells | Formula | Dominant)
+    | (Shift | ClassSize | OneClassTest | HeldOutSize)
+)

@@ -1,0 +1,70 @@
+"""Counts: of the rows that will give the final score, of each class, and of what crosses parts."""
+
+from typing import Literal
+
+import numpy as np
+
+from heldout.checks.evidence import ClassSize, Crossing, HeldOutSize
+from heldout.core.arrays import Mask
+from heldout.data.dataset import Dataset
+from heldout.data.parts import PART_NAMES, TEST, TRAIN, VALIDATION, count_crossings
+from heldout.data.times import as_times
+from heldout.splits.ratios import default_ratios
+from heldout.stats.codes import group_labels
+
+
+def held_out_size(dataset: Dataset) -> HeldOutSize:
+    (part, rows, share), group = _final_part(dataset), dataset.roles.group
+    groups = None
+    if group is not None:
+        values = dataset.frame[group]
+        groups = (
+            round(share * values.n_unique()) if rows is None else values.filter(rows).n_unique()
+        )
+    return HeldOutSize(part, round(share * dataset.frame.height), group, groups)
+
+
+def class_sizes(dataset: Dataset) -> list[ClassSize]:
+    classes, values, labelled = dataset.target.classes, dataset.target.values, dataset.labelled
+    if not classes:
+        return []
+
+    def sizes(rows: Mask) -> list[int]:
+        return list(np.bincount(values[rows], minlength=len(classes)).tolist())
+
+    (_, final, share), known = _final_part(dataset), sizes(labelled)
+    expected = [round(rows * share * len(values) / sum(known)) for rows in known]
+    if final is not None and labelled[final].all():
+        expected = sizes(final)
+    learnt = known if dataset.parts is None else sizes(labelled & (dataset.parts == TRAIN))
+    return [
+        ClassSize(label, rows, tested, bool(trained or not rows), not labelled.all())
+        for label, rows, tested, trained in zip(classes, known, expected, learnt, strict=True)
+    ]
+
+
+def crossing(dataset: Dataset, role: Literal["group", "time"], name: str) -> Crossing | None:
+    """None before a split."""
+    column, parts = dataset.frame[name], dataset.parts
+    if parts is None:
+        return None
+    if role == "group":
+        crossed = count_crossings(parts, group_labels(column))
+    else:
+        times, parts, crossed = (
+            as_times(column.drop_nulls()),
+            parts[column.is_not_null().to_numpy()],
+            0,
+        )
+        for part in (VALIDATION, TEST):
+            if len(before := times[parts < part]):
+                crossed += int(np.count_nonzero(times[parts == part] < before.max()))
+    return Crossing(role, name, crossed, int(np.isin(parts, (VALIDATION, TEST)).sum()))
+
+
+def _final_part(dataset: Dataset) -> tuple[str | None, Mask | None, float]:
+    """The name, rows and share of the part that gives the final score. Only a share, if unsplit."""
+    if dataset.parts is None:
+        return None, None, default_ratios(0)[TEST]
+    part = TEST if TEST in dataset.parts else VALIDATION
+    return PART_NAMES[part], dataset.parts == part, float(np.mean(dataset.parts == part))

@@ -1,0 +1,110 @@
+"""Columns that give the target away, or carry suspiciously much of the score."""
+
+import numpy as np
+import polars as pl
+
+from heldout.checks.dominance import leaned_on
+from heldout.checks.evidence import Evidence
+from heldout.checks.formulas import formula
+from heldout.checks.giveaways import Suspicion, suspicions
+from heldout.checks.policy import is_blatant, is_dominant
+from heldout.checks.prices import Price
+from heldout.checks.quick_model import QuickFit, fit, two_scores
+from heldout.checks.subsample import Subsample, subsample
+from heldout.data.dataset import Dataset
+from heldout.stats.codes import sorted_codes
+
+_SCREENED, _CHARTED = 100, 12
+_FEWEST_TO_COMPARE = 3  # features
+_CLOCK_ROWS, _CLOCK_VALUES, _CLOCK_TURNS, _CLOCK_STEPS = 1_000, 4, 8, 0.6
+
+Suspects = tuple[tuple[Evidence, ...], tuple[str, ...], Price | None]
+
+
+def measure(dataset: Dataset, seed: int) -> list[Suspects] | None:
+    """The blatant columns, then those that are suspect among the rest. None if it cannot tell."""
+    if (sample := _subsample(dataset, seed)) is None:
+        return None
+    columns, accepted = dataset.features, dataset.roles.accept
+    giveaways = [suspicion.evidence for suspicion in _suspicions(sample, columns)]
+    unanswered = [evidence for evidence in giveaways if set(evidence.columns) - set(accepted)]
+    if len(columns) == 1 and not unanswered:
+        return None  # a leak looks the same as a good fit
+    whole, suspects = fit(sample, columns, sample.folds), list[Suspects]()
+    for blatant in (True, False):
+        evidence: list[Evidence] = []
+        names, rest = list[str](), None
+        for giveaway in unanswered:
+            if is_blatant(giveaway, len(dataset.features)) == blatant:
+                evidence.append(giveaway)
+                names += [name for name in giveaway.columns if name not in accepted]
+        if not blatant:
+            clocks = [n for n in columns if n == dataset.roles.time or _is_clock(dataset.frame[n])]
+            for dominant, without in leaned_on(whole, columns, [*accepted, *names, *clocks]):
+                if is_dominant(dominant, len(columns) - len(dominant.columns)):
+                    rest = None if names else without
+                    evidence, names = [*evidence, dominant], [*names, *dominant.columns]
+                    break
+        if names:
+            columns = [name for name in columns if name not in names]
+            rest = rest or fit(sample, columns, sample.folds)
+            price = two_scores(whole, rest, "column" if len(names) == 1 else "columns")
+            suspects.append((tuple(evidence), tuple(names), price))
+            whole = rest
+    return suspects
+
+
+def strengths(dataset: Dataset, seed: int) -> dict[str, float]:
+    """The skill of the strongest columns, each alone."""
+    if (sample := _subsample(dataset, seed)) is None:
+        return {}
+    return {
+        name: sample.skill_alone(name) for name in sample.strongest(dataset.features)[:_CHARTED]
+    }
+
+
+def _subsample(dataset: Dataset, seed: int) -> Subsample | None:
+    """Folded as the split is: one at random would hide some leaks and invent others."""
+    units = dataset.units() if dataset.roles.group or dataset.roles.time else dataset.copies
+    whole = subsample(dataset, dataset.features, seed, units)
+    # Too few groups to fold by are no reason to let a plain leak through.
+    return whole or subsample(dataset, dataset.features, seed)
+
+
+def _suspicions(sample: Subsample, columns: list[str]) -> list[Suspicion]:
+    """Each column's plainest giveaway, if the remaining columns cannot match it."""
+    can_compare, screened = (
+        len(columns) >= _FEWEST_TO_COMPARE,
+        sample.strongest(columns)[:_SCREENED],
+    )
+    exact = formula(sample, columns) if can_compare else None
+    raised = [Suspicion(exact)] if exact else []
+    for name in columns:
+        if name in screened and not (exact and name in exact.columns):
+            usable = (way for way in suspicions(sample, name) if can_compare or way.rows is None)
+            raised += filter(None, [next(usable, None)])
+    if all(suspicion.rows is None for suspicion in raised):
+        return raised
+    suspects = {name for suspicion in raised for name in suspicion.evidence.columns}
+    rest = fit(sample, [name for name in columns if name not in suspects], sample.folds)
+    return [suspicion for suspicion in raised if _is_unmatched(suspicion, rest)]
+
+
+def _is_unmatched(suspicion: Suspicion, rest: QuickFit) -> bool:
+    sample, (evidence, rows, match, times) = rest.sample, suspicion
+    if rows is None:
+        return True
+    others, own = rest.losses[rows].mean(), sample.alone[evidence.columns[0]][rows].mean()
+    return bool(others >= max(times * own, match * sample.spread[rows].mean()))
+
+
+def _is_clock(series: pl.Series) -> bool:
+    """Whether a column runs through its values again and again down the file, as the hour does.
+
+    The order of the rows sets such a column, so no outcome can.
+    """
+    head = series.head(_CLOCK_ROWS)
+    recurs = (
+        head.dtype.is_numeric() and _CLOCK_VALUES <= head.n_unique() <= len(head) / _CLOCK_TURNS
+    )
+    return recurs and bool(np.mean(np.diff(sorted_codes(head)) == 1) >= _CLOCK_STEPS)

@@ -1,0 +1,197 @@
+"""A study's candidates: entering them, the ones that still stand, and the final model."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+import polars as pl
+
+from heldout.core.errors import HeldoutError, InputError, StudyError
+from heldout.core.wording import listed, on_command_line, option, quoted
+from heldout.experiment.experiment import CrossFit
+from heldout.experiment.leaderboard import Leaderboard
+from heldout.models.builtin import BASELINE
+from heldout.models.candidates import Candidate
+from heldout.models.model import Model, failure
+from heldout.models.storage import model_bytes
+from heldout.models.workers import Workers, quietly
+from heldout.study.records import Entry, Look
+from heldout.study.revision import Revision
+from heldout.study.seal import Answer, Submission
+from heldout.study.store import Store
+
+
+def standing(store: Store, revision: Revision) -> tuple[Leaderboard, dict[str, Entry]]:
+    """Each name's latest model among those judged on the present rows, folds and columns."""
+    experiment, ever, entries = revision.experiment, store.entries(), dict[str, Entry]()
+    features = set(experiment.dataset.features)
+    for entry in ever:
+        if not (record := entry.fit):
+            entries.pop(entry.name, None)
+        elif features.issuperset(record.columns) and record.data == experiment.digest(
+            record.columns
+        ):
+            entries[entry.name] = entry
+    fits = {
+        name: fit
+        for name, entry in entries.items()
+        if entry.fit and (fit := store.get(entry.fit.key))
+    }
+    tried = {entry.fit.key if entry.fit.columns else BASELINE for entry in ever if entry.fit}
+    return Leaderboard(experiment, fits, revision.state.settings, len(tried)), entries
+
+
+def chosen_name(board: Leaderboard, name: str | None) -> str:
+    """The model that was asked for, or else the leader."""
+    if not board.fits or (name is None and list(board.fits) == [BASELINE]):
+        raise InputError(
+            "No candidate has been compared on the study's present columns and split. "
+            f"Run `{'heldout run' if on_command_line.get() else 'select'}` on it first. A model "
+            f"trained elsewhere is scored by `test` with {option('predictions')}."
+        )
+    if name is not None:
+        if name in board.fits:
+            return name
+        choices = listed(board.fits, "or")
+        raise InputError(
+            f"{quoted(name)} is not on the leaderboard. Give {option('model')} {choices}."
+        )
+    if lost := lost_metric(board):
+        raise InputError(f"{lost} Declare it again, or name the choice with {option('model')}.")
+    rivals = [model.estimate for model in board.comparison.models if model.name != BASELINE]
+    if all(estimate.value is None for estimate in rivals):
+        raise InputError(
+            f"No model can be chosen: {board.comparison.title} is {rivals[0]}. Compare them by "
+            f"another {option('metric')}, or name one with {option('model')}."
+        )
+    return board.comparison.best
+
+
+def lost_metric(board: Leaderboard) -> str | None:
+    """A sentence to show where the remembered metric, a user's own, is not in this process."""
+    name, task = board.criterion.metric, board.experiment.dataset.target.task
+    if name is None or board.criterion.available_metric(task):
+        return None
+    return f"The study ranks by {quoted(name)}, which is not to be had here."
+
+
+@dataclass
+class Candidates:
+    """The models that this process holds: those `given` by name, and final fits by their key."""
+
+    store: Store
+    given: dict[tuple[str, str], Candidate] = field(default_factory=dict)
+    fitted: dict[str, Model] = field(default_factory=dict)
+
+    def enter(
+        self,
+        revision: Revision,
+        candidates: Sequence[Candidate],
+        fits: Mapping[str, CrossFit | str],
+    ) -> None:
+        """Put fits, and failures, on the record."""
+        earlier, entries = standing(self.store, revision)[0].fits, []
+        for candidate in candidates:
+            name, fit, old = candidate.name, fits[candidate.name], earlier.get(candidate.name)
+            if isinstance(fit, str):
+                entries.append(Entry(name, None, candidate.recipe, fit))
+                continue
+            # A model that was known only by its predictions, and gives them again, is no new try.
+            is_known = old and old.record.identity not in (
+                old.record.candidate,
+                fit.record.identity,
+            )
+            if old and is_known and old.outputs.validation.is_close(fit.outputs.validation):
+                fit = old._replace(record=replace(old.record, candidate=fit.record.candidate))
+                self.store[fit.record.key] = fit
+            self.given[name, fit.record.key] = candidate
+            entries.append(Entry(name, fit.record, candidate.recipe))
+        self.store.add_entries(entries, _events)
+
+    def validated(self, board: Leaderboard, entry: Entry, workers: Workers) -> Candidate:
+        """The candidate behind a name on the leaderboard, provided that it is still the same."""
+        name, fit = entry.name, board.fits[entry.name]
+        candidate, fix = self.given.get((name, fit.record.key)), "Pass it to `select` again."
+        if candidate is None and entry.recipe is not None:
+            self.store.refuse_own_code(entry.recipe["source"])
+            candidate = Candidate.from_recipe(
+                name, entry.recipe, board.experiment.dataset.target.task
+            )
+            fix = f"Validate it again with {option('models', candidate.source)}."
+        if candidate is None:
+            where = "Test it from Python: open" if on_command_line.get() else "Open"
+            raise InputError(
+                f"{quoted(name)} was given from Python, and the study cannot make it again. "
+                f"{where} the study, pass the model to `select` and call `test`."
+            )
+        if not board.experiment.is_behind(candidate, fit, workers):
+            raise InputError(f"{quoted(name)} has changed since it was validated. {fix}")
+        return candidate
+
+    def refitted(self, board: Leaderboard, entry: Entry, workers: Workers) -> Model:
+        """A candidate fitted again on train and validation together."""
+        name, dataset = entry.name, board.experiment.dataset
+        if (key := board.key(name)) not in self.fitted:
+            candidate, labels = self.validated(board, entry, workers), None
+            model = board.experiment.refit(candidate, board.fits[name].record, workers)
+            if model.classes:
+                firsts = np.unique(dataset.target.values, return_index=True)[1]
+                labels = np.array(dataset.frame[dataset.target.name][firsts].to_list())
+            self.fitted[key] = replace(model, threshold=board.threshold(name), labels=labels)
+        return self.fitted[key]
+
+    def final(self, revision: Revision, tested: Look | None, trust: Sequence[str]) -> Model:
+        """The model of this look, from memory or from disk; with no look, the leader refitted."""
+        if tested and tested.key in self.fitted:
+            return self.fitted[tested.key]
+        board, entries = standing(self.store, revision)
+        if tested is None:
+            return self.refitted(board, entries[chosen_name(board, None)], Workers())
+        name, fit = tested.model, board.fits.get(tested.model)
+        if fit and (name, fit.record.key) in self.given and board.key(name) == tested.key:
+            return self.refitted(board, entries[name], Workers())
+        if tested.model_file is None:
+            raise StudyError(
+                f"{quoted(name)} could not be stored. In Python, pass it to `select` again and use "
+                "`study.model`."
+            )
+        return self.fitted.setdefault(tested.key, self.store.read_model(tested.model_file, trust))
+
+    def submission(self, revision: Revision, name: str | None, workers: Workers) -> Submission:
+        board, entries = standing(self.store, revision)
+        entry, rule = entries[chosen_name(board, name)], board.criterion.threshold
+        key, threshold, shown = (
+            board.key(entry.name),
+            board.threshold(entry.name),
+            quoted(entry.name),
+        )
+
+        def predict(features: pl.DataFrame) -> Answer:
+            if rule is not None and entry.name != BASELINE and threshold is None:
+                raise InputError(
+                    f"{shown} cannot meet {option('threshold', rule)} on validation. "
+                    "Choose another rule or model."
+                )
+            try:
+                model = self.refitted(board, entry, workers)
+                with quietly(workers.threads_for(features.height)):
+                    answer = Answer(model.output(features), board.experiment.dataset.frame.height)
+            except HeldoutError:
+                raise
+            except Exception as error:  # a user's model can raise anything
+                raise InputError(
+                    f"{shown} failed on the test rows, and the look was not spent. {failure(error)}"
+                ) from error
+            try:
+                content = model_bytes(model)
+            except Exception as error:  # and can hold anything
+                return answer._replace(notes=(f"The model cannot be stored ({failure(error)})",))
+            return answer._replace(model_file=self.store.write_model(key, content))
+
+        return Submission(entry.name, key, predict, threshold)
+
+
+def _events(added: list[Entry]) -> Iterator[str]:
+    if names := [entry.name for entry in added if entry.fit and entry.name != BASELINE]:
+        yield f"Tried {listed(names)}."
+    yield from (f"{quoted(entry.name)} failed: {entry.error}" for entry in added if entry.error)

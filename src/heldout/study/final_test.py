@@ -1,0 +1,128 @@
+"""A look at held-out rows as a result, which is always read from its record."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, ClassVar
+
+import polars as pl
+
+from heldout.core.estimate import Measured, measured_from_dict
+from heldout.core.result import KeyedResult
+from heldout.core.wording import quoted
+from heldout.metrics.evaluate import evaluate
+from heldout.metrics.result import Score, Threshold
+from heldout.study.records import Look
+from heldout.study.store import Store
+
+
+@dataclass(frozen=True, repr=False)
+class FinalTest(KeyedResult[Measured]):
+    """A model's score on held-out rows. `test["roc_auc"]` is one metric.
+
+    Attributes
+    ----------
+    replayed
+        Nothing was scored now: this is the recorded result.
+    lead
+        The main metric minus the baseline's, row by row.
+    series
+        Every look at these rows, this one included.
+    """
+
+    layout: ClassVar[str] = "test"
+
+    record: Look
+    score: Score
+    lead: Measured
+    replayed: bool
+    series: tuple[Look, ...]
+
+    @property
+    def model(self) -> str:
+        return self.record.model
+
+    @property
+    def look(self) -> int:
+        return self.record.number
+
+    @property
+    def metrics(self) -> Mapping[str, Measured]:
+        return self.score.metrics
+
+    @property
+    def ok(self) -> bool:
+        return self.score.ok
+
+    @property
+    def first(self) -> Look | None:
+        """The first look at these rows, where this is a later one."""
+        return self.series[0] if self.look > 1 else None
+
+    @property
+    def warning(self) -> str | None:
+        """What every output must say once the rows have been looked at more than once."""
+        first, latest = self.series[0], self.record if self.look > 1 else self.series[-1]
+        if latest.number == 1:
+            return None
+        before = measured_from_dict(first.metrics[first.metric])
+        opening = "This is" if self.look > 1 else "These rows have since had"
+        return (
+            f"{opening} look {latest.number}: no longer a clean test (reopened because: "
+            f"{latest.reason}). The first look gave {quoted(first.model)} {first.metric} {before}."
+        )
+
+    @property
+    def _by_name(self) -> Mapping[str, Measured]:
+        return self.metrics
+
+    def _name_of(self, key: object) -> str:
+        return self.score._name_of(key)
+
+    def to_dict(self) -> dict[str, Any]:
+        first = self.first and {"model": self.first.model, "metrics": self.first.metrics}
+        return {
+            "model": self.model,
+            "look": self.look,
+            "replayed": self.replayed,
+            "clean": self.first is None,
+            "warning": self.warning,
+            "doubts": list(self.record.doubts),
+            "reason": self.record.reason,
+            "first": first,
+            "fresh_rows": self.record.table is not None,
+            "metric": self.record.metric,
+            "lead": self.lead.to_dict(),
+            "trained_on": self.record.trained_on,
+            "time": self.record.time,
+            **self.score.to_dict(),
+        }
+
+    def to_frame(self) -> pl.DataFrame:
+        return self.score.to_frame()
+
+
+def replay(store: Store, look: Look, require: Sequence[str] = ()) -> FinalTest:
+    """Its numbers are the stored ones, whatever has changed in heldout since."""
+    model, baseline = store.look_predictions(look)
+    score = evaluate(model, level=look.level, baseline=baseline, require=require)
+    metrics = {**score.metrics, **{name: measured_from_dict(v) for name, v in look.metrics.items()}}
+    checks = (
+        replace(check, estimate=metrics[check.requirement.metric]) for check in score.requirements
+    )
+    score = replace(
+        score,
+        metrics=metrics,
+        baselines={name: measured_from_dict(stored) for name, stored in look.baselines.items()},
+        requirements=tuple(checks),
+        threshold=None
+        if look.threshold is None
+        else Threshold(look.threshold, "fixed before the test"),
+        notes=tuple(map(str, look.notes)),
+    )
+    series = series_of(store.looks(), look.rows if look.table else None)
+    return FinalTest(look, score, measured_from_dict(look.lead), True, tuple(series))
+
+
+def series_of(looks: Sequence[Look], fresh_rows: str | None) -> list[Look]:
+    """The looks at these fresh rows; for None, at the study's own test rows under any split."""
+    return [look for look in looks if (look.rows if look.table else None) == fresh_rows]

@@ -1,0 +1,163 @@
+"""Giving a study's rows their parts: afresh, or so that known rows keep theirs."""
+
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+import polars as pl
+from msgspec import structs
+
+from heldout.checks.evidence import OneClassTest
+from heldout.checks.finding import Finding, Remedy
+from heldout.checks.policy import Policy
+from heldout.checks.survey import before_split
+from heldout.core.arrays import Array
+from heldout.core.wording import Advice, Note, Option, count
+from heldout.data.dataset import Dataset
+from heldout.data.matching import UNKNOWN, find_again
+from heldout.data.parts import TEST, TRAIN, UNUSED, VALIDATION, count_crossings, part_sizes
+from heldout.splits.rows import Rows
+from heldout.study.records import Snapshot, SplitInForce, State
+from heldout.study.settings import Settings
+from heldout.study.store import Store
+
+_TOLERATED = 0.05  # of the held-out rows: a few chance matches do not justify a new split
+
+
+class Partition(NamedTuple):
+    """A table's split, the reasons for it, and what became of the rows that the study knew."""
+
+    snapshot: Snapshot
+    split: SplitInForce
+    findings: tuple[Finding, ...]
+    notes: tuple[Note, ...] = ()
+    is_new: bool = True
+    events: tuple[Note, ...] = ()
+
+
+def partition(
+    frame: pl.DataFrame, numbers: Array, settings: Settings, kept: tuple[State, Array] | None = None
+) -> Partition:
+    """Split a table. `kept` is a split that stays in force, and each row's part in it if known."""
+    old, known = kept or (None, None)
+    if old is not None:
+        group, time = old.split.group or settings.group, old.split.time or settings.time
+        settings = replace(settings, group=group, time=time, ratios=old.split.ratios).found_in(
+            frame.columns
+        )
+    named = Dataset.of(frame, settings, sealed=True)
+    dataset, findings = before_split(named, settings, enforced=True)
+    if named.parts is not None:
+        split = SplitInForce("column", settings.group, settings.time, None, part_sizes(named.parts))
+        return Partition(Snapshot(named, numbers), split, tuple(findings))
+    if old is not None:
+        dataset, findings = named, _under_kept_split(findings, old, dataset.roles != named.roles)
+    rows, roles, target = Rows.of(dataset, settings.split), dataset.roles, dataset.target
+    made = settings.assign(rows, known)
+    if target.classes and len(tested := np.unique(target.values[made.parts == TEST])) == 1:
+        # Better known now than after all the choosing.
+        findings.append(Policy(dataset).one_class(OneClassTest(target.classes[tested[0]])))
+    group, time = (
+        (None if rows.groups is None else roles.group),
+        (None if rows.times is None else roles.time),
+    )
+    split = SplitInForce(made.strategy, group, time, made.ratios, made.sizes)
+    return Partition(
+        Snapshot(dataset.sealed(made.parts), numbers), split, tuple(findings), made.notes
+    )
+
+
+def partition_again(store: Store, frame: pl.DataFrame, settings: Settings, old: State) -> Partition:
+    """Split a table that the study may have seen, and say what became of its rows."""
+    known, numbers = _recall(store, frame, settings, old)
+    # In the old order, a reordered file is the same table, and its fits are remembered.
+    order, places = (
+        np.argsort(numbers, kind="stable"),
+        {name: at for at, name in enumerate(old.columns)},
+    )
+    frame = frame[order, sorted(frame.columns, key=lambda name: places.get(name, len(places)))]
+    known, numbers = known[order], numbers[order]
+    recognised = int(np.count_nonzero(known != UNKNOWN))
+    is_familiar = 2 * recognised >= min(frame.height, old.rows)
+    keeps = is_familiar and settings.splits_like(old.settings)
+    made, events = (
+        partition(frame, numbers, settings, (old, known) if keeps else None),
+        list[Note](),
+    )
+    if keeps and not settings.split_column and (crossing := crossing_copies(made.snapshot.dataset)):
+        events.append(f"In the columns now used, {crossing:,} held-out rows copy earlier ones.")
+        made = partition(frame, numbers, settings)
+    dataset, looks = made.snapshot.dataset, store.looks()
+    parts = np.asarray(dataset.parts)
+    for name in {look.table for look in looks if look.table}:
+        # Fresh rows that were scored once cannot serve as test rows again.
+        origin = find_again(frame, store.read_frame(name), old.target, settings.id, dataset.ids)
+        parts[(origin != UNKNOWN) & (parts == TEST)] = UNUSED
+    made = made._replace(split=replace(made.split, sizes=part_sizes(parts)))
+    if is_familiar and np.all((parts == known)[known != UNKNOWN]):
+        joined, gone = frame.height - recognised, max(0, old.rows - recognised)
+        if joined or gone:
+            events.append(
+                f"The table changed: {count(recognised, 'row')} kept their parts, "
+                f"{joined:,} joined by the same rule and {gone:,} left."
+            )
+        return made._replace(is_new=False, events=tuple(events))
+    if is_familiar:
+        moved = int(np.count_nonzero(np.isin(known, (TRAIN, VALIDATION)) & (parts == TEST)))
+        events.append(
+            f"The split changed, which clears the leaderboard; {count(moved, 'row')} used for "
+            "training or choosing moved into the test."
+        )
+    else:
+        fact = (
+            f"Only {recognised:,} of {count(frame.height, 'row')} could be recognised, so the "
+            "table was split afresh and the leaderboard cleared."
+        )
+        advice = "{} keeps rows known; other data belongs in another {}."
+        events.append(Advice(fact, advice, (Option("id"), Option("study"))))
+    if spent := sum(look.table is None for look in looks):
+        events.append(f"The test was already used, so the next one is look {spent + 1}: not clean.")
+    return made._replace(events=tuple(events))
+
+
+def crossing_copies(dataset: Dataset) -> int:
+    """The held-out rows that have a copy in an earlier part, if they are enough to matter."""
+    assert dataset.parts is not None
+    crossing = count_crossings(dataset.parts, dataset.copies)
+    held = np.count_nonzero(np.isin(dataset.parts, (VALIDATION, TEST)))
+    return crossing if crossing > max(2, _TOLERATED * held) else 0
+
+
+def _recall(
+    store: Store, frame: pl.DataFrame, settings: Settings, old: State
+) -> tuple[Array, Array]:
+    """Each row's part under the current split, and its lasting number."""
+    known, numbers = np.full(frame.height, UNKNOWN, np.int8), np.full(frame.height, UNKNOWN)
+    highest = UNKNOWN
+    for version in reversed(old.versions):
+        lost = np.flatnonzero(numbers == UNKNOWN)
+        if not len(lost) or version.split != old.versions[-1].split:
+            break
+        marks = store.read_frame(version.parts)
+        parts, earlier = marks["part"].to_numpy(), marks["number"].to_numpy()
+        highest, free = max(highest, int(earlier.max())), np.flatnonzero(~np.isin(earlier, numbers))
+        origin = find_again(
+            frame[lost], store.read_frame(version.table)[free], old.target, settings.id, old.ids
+        )
+        rows, origin = lost[origin != UNKNOWN], free[origin[origin != UNKNOWN]]
+        known[rows], numbers[rows] = parts[origin], earlier[origin]
+    new = numbers == UNKNOWN
+    numbers[new] = highest + 1 + np.arange(np.count_nonzero(new))
+    return known, numbers
+
+
+def _under_kept_split(findings: list[Finding], old: State, calls_for_more: bool) -> list[Finding]:
+    """A split that is kept keeps its reasons. One that the table now calls for is only advised."""
+    reasons: dict[str, Finding] = {
+        f.code: f for f in old.design_findings if f.code in ("group_leak", "time_leak")
+    }
+    for finding in findings:
+        if calls_for_more and finding.code in reasons and finding.status == "fixed":
+            remedy = Remedy("split_afresh", {finding.code.removesuffix("_leak"): finding.columns})
+            reasons[finding.code] = structs.replace(finding, status="warning", remedy=remedy)
+    return [reasons.get(finding.code, finding) for finding in findings]

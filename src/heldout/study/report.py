@@ -1,0 +1,219 @@
+"""A study as it stands."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any, ClassVar
+
+import polars as pl
+
+from heldout.analysis.diagnosis import Diagnosis, diagnose_leaderboard
+from heldout.checks.finding import Finding, gravest_first
+from heldout.core.estimate import Measured
+from heldout.core.names import TaskName
+from heldout.core.result import Result
+from heldout.data.task import TASKS
+from heldout.metrics.comparison import Comparison
+from heldout.metrics.result import Score
+from heldout.models.builtin import BASELINE
+from heldout.models.encoding import is_prose
+from heldout.study.candidates import lost_metric, standing
+from heldout.study.final_test import FinalTest, replay
+from heldout.study.records import SplitInForce, State
+from heldout.study.revision import Revision
+from heldout.study.store import Store
+
+REPORT_FILE = "report.html"
+
+
+@dataclass(frozen=True)
+class Question:
+    """Columns that may not be known in time, and the leader's validation score without them."""
+
+    columns: tuple[str, ...]
+    blocking: bool
+    without: Measured | None
+
+    def to_dict(self) -> dict[str, Any]:
+        without = self.without and self.without.to_dict()
+        return {"columns": list(self.columns), "blocking": self.blocking, "without": without}
+
+
+@dataclass(frozen=True, repr=False)
+class Report(Result):
+    """A study as it stands.
+
+    Attributes
+    ----------
+    comparison, diagnosis, validation
+        The ranking, the fit verdicts and the leader's full score, all on validation rows. None
+        while no candidate stands.
+    open_questions
+        Suspect columns that `drop` or `accept` has yet to settle.
+    tests
+        Every look, oldest first. `test` is the one that the verdict rests on.
+    built_in, encoded
+        The candidates that are built-in models as they come, and the users' own that needed
+        their columns turned into numbers.
+    failures
+        The error of each candidate that could not be fitted.
+    news
+        How this command changed the study's rows or split.
+    """
+
+    layout: ClassVar[str] = "run"
+
+    study: str
+    state: State
+    findings: tuple[Finding, ...]
+    open_questions: tuple[Question, ...]
+    comparison: Comparison | None
+    diagnosis: Diagnosis | None
+    validation: Score | None
+    beats_baseline: bool  # the leader, by more than noise
+    tests: tuple[FinalTest, ...]
+    test: FinalTest | None
+    history: tuple[tuple[str, str], ...]
+    versions: Mapping[str, str]
+    built_in: tuple[str, ...]
+    encoded: tuple[str, ...]
+    prose: tuple[str, ...]  # the features that hold sentences
+    sources: tuple[str, ...]  # what `--models` would take to fit the candidates again
+    keys: frozenset[str]  # what a look at each standing candidate is recorded under
+    failures: Mapping[str, str] = field(default_factory=dict)
+    news: tuple[str, ...] = ()
+    refused: str | None = None
+
+    @property
+    def path(self) -> Path:
+        """Where the commands write the page."""
+        return Path(self.study) / REPORT_FILE
+
+    @property
+    def task(self) -> TaskName:
+        return self.state.task
+
+    @property
+    def rows(self) -> int:
+        return self.state.rows
+
+    @property
+    def split(self) -> SplitInForce:
+        return self.state.split
+
+    @property
+    def selected(self) -> str | None:
+        return self.comparison.best if self.comparison else None
+
+    @property
+    def has_candidates(self) -> bool:
+        """Whether any model stands beside the baseline."""
+        return self.comparison is not None and len(self.comparison.models) > 1
+
+    @property
+    def looks(self) -> int:
+        """How often the study's own test rows have been scored."""
+        return sum(test.record.table is None for test in self.tests)
+
+    @property
+    def ok(self) -> bool:
+        failed = bool(self.state.failed)
+        scores = [self.validation, self.test]
+        nothing_fitted = bool(self.failures) and not self.has_candidates
+        return not (failed or self.refused or nothing_fitted) and all(
+            score.ok for score in scores if score
+        )
+
+    def to_dict(self) -> dict[str, Any]:
+        state = self.state
+        results = {
+            "comparison": self.comparison,
+            "diagnosis": self.diagnosis,
+            "validation": self.validation,
+            "test": self.test,
+        }
+        return {
+            "target": state.settings.target,
+            "task": self.task,
+            "classes": list(state.classes),
+            "positive": TASKS[state.task](state.classes).positive,
+            "rows": self.rows,
+            "rows_without_target": state.source.without_target,
+            "features": list(state.features),
+            "split": {**self.split.to_dict(), "seed": state.settings.seed},
+            "findings": [finding.to_dict() for finding in self.findings],
+            "open_questions": [question.to_dict() for question in self.open_questions],
+            "selected": self.selected,
+            **{name: result and result.to_dict() for name, result in results.items()},
+            "looks": self.looks,
+            "failures": dict(self.failures),
+            "refused": self.refused,
+            "notes": list(map(str, [state.target_note, *state.notes, *self.news])),
+        }
+
+    def to_frame(self) -> pl.DataFrame:
+        if self.comparison is None or self.diagnosis is None:
+            return pl.DataFrame(schema={"model": pl.String})
+        fits = self.diagnosis.to_frame().select(
+            "train", "validation", "gap", model="name", fit="verdict"
+        )
+        return self.comparison.to_frame().join(fits, on="model", maintain_order="left")
+
+
+def read_report(store: Store, revision: Revision, require: Sequence[str] = ()) -> Report:
+    """`require` is held against the leader's validation score."""
+    state, (board, entries) = revision.state, standing(store, revision)
+    tests = tuple(replay(store, look) for look in store.looks())
+    recipes = {name: entry.recipe for name, entry in entries.items() if entry.recipe}
+    records, lost = {name: fit.record for name, fit in board.fits.items()}, lost_metric(board)
+    versions = {
+        name: at for record in records.values() for name, at in record.versions.items() if at
+    }
+    return Report(
+        study=str(store.folder),
+        state=state,
+        findings=gravest_first(
+            f for f in (*state.findings, *state.design_findings) if not _is_answered(f, state)
+        ),
+        open_questions=tuple(
+            Question(columns, blocking, board.leader_without(gone) if records else None)
+            for columns, blocking, gone in questions(state)
+        ),
+        comparison=board.comparison if records else None,
+        diagnosis=diagnose_leaderboard(board) if records else None,
+        validation=board.score(require) if records else None,
+        beats_baseline=bool(records) and board.beats_baseline(board.comparison.best),
+        tests=tests,
+        test=tests[-1] if tests else None,
+        history=tuple(store.history()),
+        versions={"heldout": version("heldout"), **versions},
+        built_in=tuple(name for name in recipes if recipes[name] == {"source": name, "params": {}}),
+        encoded=tuple(name for name, record in records.items() if record.input_format == "encoded"),
+        prose=tuple(
+            name for name in state.features if is_prose(board.experiment.dataset.frame[name])
+        ),
+        sources=tuple(
+            dict.fromkeys(r["source"] for r in recipes.values() if r["source"] != BASELINE)
+        ),
+        keys=frozenset(map(board.key, records)),
+        news=(f"{lost} The usual one stands in.",) if lost else (),
+    )
+
+
+def questions(state: State) -> list[tuple[tuple[str, ...], bool, tuple[str, ...]]]:
+    """The columns in question, whether they block the test, and the columns to price them without.
+
+    A milder suspect is priced with the blocking ones gone too, or they would hide its effect.
+    """
+    grave, mild = (state.suspects(blocking=blocking) for blocking in (True, False))
+    return [asked for asked in [(grave, True, grave), (mild, False, grave + mild)] if asked[0]]
+
+
+def _is_answered(finding: Finding, state: State) -> bool:
+    answers = set(state.settings.accept)
+    if finding.code == "id_column":
+        answers.update(state.settings.drop)
+    elif finding.status != "warning" or finding.code not in ("group_leak", "time_leak"):
+        return False
+    return bool(finding.columns) and answers.issuperset(finding.columns)

@@ -1,0 +1,215 @@
+"""A study with a new table or new settings, checked in full before anything is written."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import polars as pl
+from msgspec import structs
+
+from heldout.checks.survey import under_split
+from heldout.core.arrays import Array
+from heldout.core.errors import InputError
+from heldout.core.wording import Advice, Note, count, listed, option, quoted
+from heldout.data.dataset import Dataset
+from heldout.data.digests import digest
+from heldout.data.parts import TEST
+from heldout.data.target import Target
+from heldout.data.task import TASKS, Task
+from heldout.experiment.experiment import Experiment
+from heldout.files.columns import folded
+from heldout.files.formats import path_of
+from heldout.files.load import load
+from heldout.files.options import ReadOptions
+from heldout.models.adapter import CallersTable
+from heldout.study.partition import Partition, crossing_copies, partition, partition_again
+from heldout.study.records import Origin, Snapshot, State, Version, file_name
+from heldout.study.settings import Settings, tidied
+from heldout.study.store import Store
+
+_FEWEST_ROWS = 12
+
+
+@dataclass(frozen=True)
+class Revision:
+    """A study as it will be once saved. `events` say what became of the `old` one's rows."""
+
+    old: State | None
+    state: State
+    snapshot: Snapshot
+    experiment: Experiment
+    events: tuple[Note, ...] = ()
+
+    @property
+    def task(self) -> Task:
+        return self.snapshot.dataset.target.task
+
+    def save(self, store: Store) -> None:
+        if self.state != self.old:
+            facts = (event.fact if isinstance(event, Advice) else event for event in self.events)
+            store.save(self.old, self.state, self.snapshot, [*facts, *self._changes()])
+
+    def _changes(self) -> Iterator[str]:
+        old, new = self.old, self.state
+        if old is None:
+            yield f"Started with {count(new.rows, 'row')} of {quoted(new.source.name)}."
+        for role, verb in [("drop", "Dropped"), ("accept", "Accepted")]:
+            before = getattr(old.settings, role) if old else ()
+            if added := [name for name in getattr(new.settings, role) if name not in before]:
+                yield f"{verb} {listed(added)}."
+        if old and old.split.folds != new.split.folds and old.split.sizes == new.split.sizes:
+            yield "The folds changed, which clears the leaderboard."
+
+
+def revise(
+    store: Store | None, data: Any, given: Mapping[str, Any], reading: ReadOptions | None = None
+) -> Revision:
+    """The stored study, or a new one, with this table and these settings. It may have no store."""
+    old, given = store.state() if store else None, tidied(given)
+    events: tuple[Note, ...] = ()
+    if store:
+        store.refuse_own_code(given.get("metric", old and old.settings.metric))
+    if store and old:
+        state, snapshot, events = _next_state(store, old, data, given, reading)
+    else:
+        if store and data is None:
+            raise InputError(
+                f"{quoted(store.folder)} is not a study. Start one from a table and a target."
+            )
+        if store:
+            store.require_free()
+        frame, numbers, settings, source = _read(data, given, reading, None)
+        made = partition(frame, numbers, settings)
+        state, snapshot = _state(made, settings, source, None), made.snapshot
+    task = snapshot.dataset.target.task
+    state.settings.check(task)
+    if "metric" in given:
+        state.settings.ranking_metric(task)
+    return _prepared(old, state, snapshot, events)
+
+
+def _next_state(
+    store: Store, old: State, data: Any, given: Mapping[str, Any], reading: ReadOptions | None
+) -> tuple[State, Snapshot, tuple[Note, ...]]:
+    if data is None:
+        frame, source = store.read_frame(old.versions[-1].table), old.source
+        settings = old.settings.updated(given, frame.columns)
+    else:
+        frame, _, settings, source = _read(data, given, reading, old)
+    is_same = data is None or file_name("table", frame) == old.versions[-1].table
+    if is_same and settings.places_like(old.settings):
+        snapshot, findings = _stored(store, frame, old), old.design_findings
+        if set(settings.drop) != set(old.settings.drop):  # they were priced with other columns
+            findings = tuple(structs.replace(finding, effect=None) for finding in findings)
+        # A column that is now dropped may have been all that told rows in different parts apart.
+        if set(settings.drop) <= set(old.settings.drop) or not crossing_copies(
+            Dataset.of(frame, settings, parts=snapshot.dataset.parts, sealed=True)
+        ):
+            return (
+                replace(old, settings=settings, source=source, design_findings=findings),
+                snapshot,
+                (),
+            )
+    made = partition_again(store, frame, settings, old)
+    return _state(made, settings, source, old), made.snapshot, made.events
+
+
+def _read(
+    data: Any, given: Mapping[str, Any], reading: ReadOptions | None, old: State | None
+) -> tuple[pl.DataFrame, Array, Settings, Origin]:
+    """The rows that have a target, and their places in the table."""
+    file, settings = (
+        path.name if (path := path_of(data)) else None,
+        old.settings if old else Settings(),
+    )
+    if old and reading in (None, ReadOptions()):
+        source = old.source
+        reading = source.reading if file == source.file else source.reading_for_new_rows(None)
+    table = load(data, reading, labels=replace(settings, **given).labels)
+    whole = _as_spelt_before(table.frame, old) if old else table.frame
+    settings = settings.updated(given, whole.columns)
+    has_target = whole[str(settings.target)].is_not_null()
+    if (rows := int(has_target.sum())) < _FEWEST_ROWS:
+        raise InputError(
+            f"The table has {count(rows, 'row')} with a value in {quoted(settings.target)}, and "
+            f"training, validating and testing need at least {_FEWEST_ROWS}. Add rows."
+        )
+    source = Origin(
+        table.name,
+        file,
+        reading or ReadOptions(),
+        CallersTable.of(data),
+        whole.height - rows,
+        table.notes,
+    )
+    return whole.filter(has_target), np.flatnonzero(has_target.to_numpy()), settings, source
+
+
+def _as_spelt_before(frame: pl.DataFrame, old: State) -> pl.DataFrame:
+    """A dropped column must stay dropped when the file comes back with `BOAT` for `boat`."""
+    absent = {folded(name): name for name in old.columns if name not in frame}
+    strangers = [name for name in frame.columns if name not in old.columns]
+    return frame.rename({n: absent.pop(folded(n)) for n in strangers if folded(n) in absent})
+
+
+def _stored(store: Store, frame: pl.DataFrame, state: State) -> Snapshot:
+    marks, task = store.read_frame(state.versions[-1].parts), TASKS[state.task](state.classes)
+    parts, copies = marks["part"].to_numpy(), marks["copy"].to_numpy() if "copy" in marks else None
+    values = task.encode(frame[state.target].filter(parts < TEST))
+    target = Target(state.target, task, values, state.target_note).spread_over(parts < TEST)
+    dataset = Dataset(frame, state.settings, target, parts, state.ids, copies)
+    return Snapshot(dataset, marks["number"].to_numpy())
+
+
+def _state(made: Partition, settings: Settings, source: Origin, old: State | None) -> State:
+    earlier, dataset = old.versions if old else (), made.snapshot.dataset
+    split = (earlier[-1].split if earlier else 0) + made.is_new
+    version = Version(
+        file_name("table", dataset.frame), file_name("parts", made.snapshot.marks), split
+    )
+    return State(
+        settings,
+        source,
+        versions=(*(other for other in earlier if other != version), version),
+        split=made.split,
+        task=dataset.target.task.name,
+        classes=dataset.target.classes,
+        target_note=dataset.target.note,
+        columns=tuple(dataset.frame.columns),
+        ids=dataset.ids,
+        design_findings=made.findings,
+        split_notes=made.notes,
+        findings=old.findings if old else (),
+        audited=old.audited if old else "",
+    )
+
+
+def _prepared(
+    old: State | None, state: State, snapshot: Snapshot, events: tuple[Note, ...]
+) -> Revision:
+    """With the roles that the split respects, the features, the folds and the audit under them."""
+    settings, split = state.settings, state.split
+    overruled = () if settings.group in (None, split.group) else (str(settings.group),)
+    roles = replace(settings, group=split.group, time=split.time, drop=settings.drop + overruled)
+    ids = tuple(name for name in state.ids if name not in settings.accept)
+    dataset = replace(snapshot.dataset, roles=roles, ids=ids)
+    if not dataset.features:
+        others = [name for name in state.columns if name != state.target]
+        cause = f"{listed(others)} cannot be used" if others else "the table has only the target"
+        raise InputError(
+            f"No column is left to predict from: {cause}. "
+            f"Add one, or let an id or a dropped column in with {option('accept')}."
+        )
+    experiment = Experiment.of(dataset, settings, state.source.table)
+    state = replace(
+        state,
+        features=tuple(dataset.features),
+        split=replace(split, folds=experiment.resampling.folds),
+    )
+    scope = [split.group, split.time, settings.seed], dataset.features, list(settings.accept)
+    if (key := digest(state.versions[-1], *state.classes, *scope)) != state.audited:
+        state = replace(
+            state, findings=tuple(under_split(dataset, settings.seed, enforced=True)), audited=key
+        )
+    return Revision(old, state, snapshot._replace(dataset=dataset), experiment, events)

@@ -1,0 +1,189 @@
+"""The seal: who may look at held-out rows. This is the one place that scores their targets.
+
+A score is worked out in memory and recorded in one transaction before anyone sees it. So a look
+either happened whole or, whatever killed it, not at all.
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+import polars as pl
+
+from heldout.core.errors import InputError, SealError
+from heldout.core.estimate import Undefined
+from heldout.core.wording import Note, count, listed, option, quoted
+from heldout.data.classes import in_order
+from heldout.data.dataset import Dataset
+from heldout.data.digests import digest, row_digests
+from heldout.data.task import Output
+from heldout.files.labels import label_text
+from heldout.metrics.evaluate import evaluate
+from heldout.metrics.measure import measure, usable_metric
+from heldout.metrics.predictions import Predictions
+from heldout.metrics.rank import difference
+from heldout.metrics.requirements import parse_requirement
+from heldout.study.final_test import FinalTest, replay, series_of
+from heldout.study.records import Look, State, file_name
+from heldout.study.revision import Revision
+from heldout.study.store import Store, now
+
+
+class HeldRows(NamedTuple):
+    """The rows to be scored. `fresh` ones were never in the study, and have their own count."""
+
+    dataset: Dataset
+    fresh: bool = False
+    notes: tuple[Note, ...] = ()
+    doubts: tuple[str, ...] = ()
+
+
+class Answer(NamedTuple):
+    output: Output
+    trained_on: int | None = None
+    model_file: str | None = None
+    notes: tuple[Note, ...] = ()
+
+
+class Submission(NamedTuple):
+    """What is to be scored. `predict` is only called once the look is known to be allowed."""
+
+    name: str
+    key: str
+    predict: Callable[[pl.DataFrame], Answer]
+    threshold: float | None = None
+
+
+def look(
+    store: Store,
+    revision: Revision,
+    held: HeldRows,
+    submission: Submission,
+    reopen: str | None,
+    require: Sequence[str],
+) -> FinalTest:
+    """Replay, refuse, or score and record."""
+    state, frame = revision.state, held.dataset.frame
+    if reopen is not None and not (isinstance(reopen, str) and reopen.strip()):
+        raise InputError(f"{option('reopen')} needs a reason, which goes on the record.")
+    for requirement in require:
+        parse_requirement(requirement, revision.task)
+    rows = rows_digest(frame if held.fresh else frame[[state.target, *state.features]])
+
+    def earlier(looks: list[Look]) -> tuple[Look | None, int]:
+        looks = series_of(looks, rows if held.fresh else None)
+        same = next((old for old in looks if (old.key, old.rows) == (submission.key, rows)), None)
+        if same is None:
+            _check_allowed(state, looks, submission, reopen)
+        return same, len(looks)
+
+    if same := earlier(store.looks())[0]:
+        return replay(store, same, require)
+    record, model, baseline = _scored(revision, held, submission, rows, require)
+    if record.table:
+        store.write_frame(record.table, frame)
+
+    def admit(looks: list[Look]) -> tuple[Look, str | None]:
+        same, spent = earlier(looks)  # another process may have looked meanwhile
+        where = count(frame.height, "fresh row" if held.fresh else "test row")
+        why = f", reopened because: {reopen}" if spent else ""
+        event = f"Look {spent + 1}: scored {quoted(record.model)} on {where}{why}."
+        numbered = replace(record, number=spent + 1, reason=reopen if spent else None)
+        return (same, None) if same else (numbered, event)
+
+    # A first look is shown from its record, as a replay is, so that the two cannot differ.
+    record, is_new = store.add_look(state, admit, model, baseline)
+    return replace(replay(store, record, require), replayed=not is_new)
+
+
+def rows_digest(frame: pl.DataFrame) -> str:
+    """The same for the same rows in any order."""
+    return digest(np.sort(row_digests(frame)))
+
+
+def _check_allowed(
+    state: State, looks: Sequence[Look], submission: Submission, reopen: str | None
+) -> None:
+    if columns := state.suspects(blocking=True):
+        raise SealError(
+            f"The test stays sealed while {listed(columns)} may give the target away. If known "
+            f"when you predict, add {option('accept', *columns)}. If not, compare the models "
+            f"again with {option('drop', *columns)}."
+        )
+    if looks and reopen is None:
+        used, other = looks[0], quoted(submission.name)
+        if submission.name == used.model:
+            other = "it again after a change to the model, the rows or the split"
+        raise SealError(
+            f"These test rows were used on {used.time} to score {quoted(used.model)}. Scoring "
+            f"{other} would make them part of the choosing, and flatter the result. For a clean "
+            f"second opinion give new rows with {option('data')}; to look anyway, on the record, "
+            f"give a reason with {option('reopen')}. `report` shows the recorded score."
+        )
+
+
+def _scored(
+    revision: Revision, held: HeldRows, submission: Submission, rows: str, require: Sequence[str]
+) -> tuple[Look, Predictions, Predictions]:
+    state, frame, learnt = revision.state, held.dataset.frame, revision.experiment.dataset.target
+    answer, column, level = (
+        submission.predict(frame.drop(state.target)),
+        frame[state.target],
+        state.settings.level,
+    )
+    unseen = in_order(set(label_text(column)) - set(learnt.classes)) if learnt.classes else ()
+    constant = learnt.task.constant(learnt.task.baseline(learnt.values), frame.height)
+    (task, output), (_, constant) = (
+        learnt.task.widened(said, unseen) for said in (answer.output, constant)
+    )
+    model = Predictions(task, task.encode(column), *output, groups=held.dataset.units())
+    if not task.is_known(model.truth).all():
+        raise InputError(
+            f"{quoted(column.name)} must be a finite number in every test row. Mend it."
+        )
+    notes = [*held.notes, *answer.notes]
+    if unseen:
+        notes.append(
+            f"No training row has the class {listed(unseen, 'or')}, so it is never predicted."
+        )
+    baseline, chosen = model.with_output(constant), state.settings.available_metric(task)
+    main = usable_metric([model], *([chosen.name] if chosen else learnt.task.metrics[:1]))
+    score = evaluate(model, level=level, baseline=baseline, require=require)
+    metrics = {main.name: measure(model, main, level), **score.metrics}
+    if task.classes and np.ptp(model.truth) == 0 and isinstance(metrics[main.name], Undefined):
+        raise InputError(
+            f"These rows are all of one class, so {quoted(main.name)} is undefined on them. The look "
+            f"was not spent. Hold out more with {option('ratios')}, give rows of each class with "
+            f"{option('data')}, or rank by a metric such as accuracy with {option('metric')}."
+        )
+    baselines = {main.name: measure(baseline, main, level), **score.baselines}
+    record = Look(
+        submission.name,
+        submission.key,
+        rows,
+        file_name("fresh", frame) if held.fresh else None,
+        task.name,
+        task.classes,
+        main.name,
+        level,
+        metrics={name: estimate.to_dict() for name, estimate in metrics.items()},
+        baselines={name: estimate.to_dict() for name, estimate in baselines.items()},
+        lead=difference(model, baseline, main.name, level=level)[0].to_dict(),
+        trained_on=answer.trained_on,
+        threshold=submission.threshold,
+        model_file=answer.model_file,
+        notes=(*notes, *state.split.interval_notes * (model.groups is not None)),
+        doubts=(*held.doubts, *_doubts(state, held)),
+        time=now(),
+    )
+    return record, model, baseline
+
+
+def _doubts(state: State, held: HeldRows) -> list[str]:
+    """What the audit had left standing, and which may flatter this score."""
+    crossings = [] if held.fresh else [f for f in state.design_findings if f.status == "failed"]
+    doubts = [f"This score may be too good: {finding.message}" for finding in crossings]
+    if asked := state.suspects(blocking=False):
+        doubts.append(f"This score holds only if you know {listed(asked)} when you predict.")
+    return doubts
