@@ -10,7 +10,7 @@ from heldout.core.limits import MAX_CANDIDATES
 from heldout.core.names import TaskName
 from heldout.core.wording import count, listed, option, quoted
 from heldout.data.coding import Labels
-from heldout.files.columns import find_column
+from heldout.files.columns import find_column, usable
 from heldout.files.load import load
 from heldout.files.options import ReadOptions
 from heldout.metrics.classes import named_class
@@ -133,8 +133,8 @@ def _models(
     others = [name for name in names if name not in roles]
     models: list[tuple[str, Any]] = []
     for pattern in _names(given):
-        if "*" not in pattern or pattern in names:
-            models.append((find_column(names, pattern), pattern))
+        if "*" not in pattern or usable(pattern) in names:
+            models.append((find_column(names, pattern).rstrip(), pattern))
             continue
         matches = [name for name in others if fnmatchcase(name, pattern.replace("[", "[[]"))]
         if not matches:

@@ -74,8 +74,8 @@ def diagnose(
         notes += (f"To judge the level, give a constant's error as {option('baseline')}.",)
     is_log = labels.dtype.is_numeric() and len(names) > 2
     loss = "error (1 − score)" if higher_is_better else "error"
-    found = diagnose_errors(models, constant, loss)
-    return replace(found, notes=notes, step=labels.name if is_log else None)
+    diagnosis = diagnose_errors(models, constant, loss)
+    return replace(diagnosis, notes=notes, step=labels.name if is_log else None)
 
 
 def _table(
@@ -100,8 +100,10 @@ def _table(
     ]
     if errors[0] == errors[1]:
         raise InputError(f"{quoted(errors[0])} cannot hold both errors. Name two columns.")
-    others = (it for it in frame if it.name not in errors)
-    label = next((it for it in others if it.name == frame.columns[0] or _can_label(it)), None)
+    others = (other for other in frame if other.name not in errors)
+    label = next(
+        (other for other in others if other.name == frame.columns[0] or _can_label(other)), None
+    )
     if label is None:
         steps = pl.Series("epoch", range(1, frame.height + 1))
         label = steps if frame.height > 1 else pl.Series("model", ["model"])

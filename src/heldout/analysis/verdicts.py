@@ -40,7 +40,6 @@ class Errors:
         fitted, fitted_noise, _ = mean_error(loss.by_row(train, slice(None)), train.groups)
         held, held_noise, freedom = mean_error(losses, groups)
         return cls(name, fitted, held, fitted_noise, held_noise, freedom, losses, groups)
-        return cls(name, fitted, held, fitted_noise, held_noise, freedom, validation, groups)
 
     @property
     def shown(self) -> str:

@@ -18,7 +18,7 @@ from heldout.data.dataset import Dataset
 from heldout.data.parts import PART_NAMES, TEST, TRAIN, VALIDATION, part_sizes, read_parts
 from heldout.data.roles import Roles
 from heldout.files.columns import folded
-from heldout.files.load import Table, load
+from heldout.files.load import LoadedTable, load
 from heldout.files.options import ReadOptions
 from heldout.splits.resampling import Resampling
 
@@ -200,7 +200,7 @@ def _read(
     return " + ".join(dict.fromkeys(table.name for table in tables)), dataset, notes
 
 
-def _spelt_alike(tables: list[Table]) -> list[pl.DataFrame]:
+def _spelt_alike(tables: list[LoadedTable]) -> list[pl.DataFrame]:
     first = tables[0].frame
     spelt = {folded(name): name for name in first.columns}
     return [

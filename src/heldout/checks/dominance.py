@@ -20,7 +20,7 @@ _CHANCE = 4  # standard errors
 def leaned_on(
     whole: QuickFit, columns: Sequence[str], settled: Sequence[str]
 ) -> Iterator[tuple[Dominant, QuickFit]]:
-    """Columns, other than the settled ones, that the score may lean on, each with the fit without."""
+    """Unsettled columns that the score may lean on, each with the fit that leaves it out."""
     sample = whole.sample
     asked = [name for name in sample.strongest(columns) if name not in settled]
     if not asked:

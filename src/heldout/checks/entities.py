@@ -51,7 +51,7 @@ def candidates(dataset: Dataset, columns: Sequence[str], seed: int) -> list[Enti
 def priced(
     dataset: Dataset, entity: Entity, seed: int, least: float
 ) -> tuple[Entity, Price | None] | None:
-    """With what a random split overstates. None if that could not reach the `least` that matters."""
+    """With what a random split overstates, or None if that could not reach `least`."""
     name, features = (
         entity.column,
         [other for other in dataset.features if other != dataset.roles.time],

@@ -298,9 +298,10 @@ class Shift(Measurement, frozen=True):
         words = {"empty": "empty in", "start": "from", "range": "mostly"}
         how = words.get(self.aspect, f"{quoted(self.value, 20)} in")
         first, *others = self.columns
+        more = f", and in {listed(others, most=2)}" if others else ""
         return (
-            f"The {self.part} rows differ from training in {quoted(first)} ({how} {shown(self.held)}"
-            f" against {shown(self.train)}){f', and in {listed(others, most=2)}' * bool(others)}"
+            f"The {self.part} rows differ from training in {quoted(first)} "
+            f"({how} {shown(self.held)} against {shown(self.train)}){more}"
         )
 
 

@@ -37,7 +37,7 @@ _WORDS = {
     "group_leak": ("unseen ones", "each stays in one part", "test on ones already seen"),
     "time_leak": ("later dates", "the latest are held out", "learn from the future"),
 }
-# For each action, how the message ends and what the fix says. A field is an option, or a word above.
+# How each action ends the message, and what its fix says. A field is an option or a word above.
 _ACTIONS = {
     "kept_together": ("; each set stays in one part.", "Only {split_column} overrules this."),
     "keep_together": (".", "Keep each set in one part, as `heldout run` does."),

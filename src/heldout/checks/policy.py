@@ -27,7 +27,7 @@ _RECENT_YEARS = 15  # births spread wider than this; most records of events do n
 _FEWEST_DATES = 8
 _SETTLED_ROWS, _SETTLED_CLASS = 0.1, 0.9  # shares that a few values must settle to fail a column
 _PLAIN_TERMS = 3
-# What leaving a column out must cost before it is asked about: so much, and this share of the skill.
+# What leaving a column out must cost to raise a question: so much, and this share of the skill.
 _ECHO_LEAD, _TWO_VALUED_LEAD, _LOOSE_LEAD, _TIED_LEAD = 0.04, 0.35, (0.12, 0.5), (0.25, 0.55)
 _LOOSE_TIE = 0.04
 _STRONG_LEAD, _STRONG_ECHO = 0.02, 0.2  # for a strong column: the least, and a share of the error

@@ -31,7 +31,8 @@ class TwoScores(Measurement, frozen=True):
             "columns": ("with them", "without"),
         }[self.change]
         after += f" (without {listed(self.without, most=2)})" * bool(self.without)
-        return f"{METRICS[self.metric].title} {number(self.leaky)} {before}, {number(self.honest)} {after}"
+        title = METRICS[self.metric].title
+        return f"{title} {number(self.leaky)} {before}, {number(self.honest)} {after}"
 
 
 class NoGain(Measurement, frozen=True):

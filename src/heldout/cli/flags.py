@@ -64,7 +64,7 @@ class OutputFlags:
 
 
 StudyPath = Annotated[Path, Parameter(help="The study's folder.")]
-Jobs = Annotated[int | None, Parameter(help="The number of cores to use; all unless given.")]
+Cores = Annotated[int | None, Parameter(help="The number of cores to use; all unless given.")]
 Scheduler = Annotated[str | None, Parameter(help="Fit on the Dask cluster at this address.")]
 
 

@@ -15,7 +15,7 @@ def run(
     require: flags.Require = (),
     test: bool = False,
     study: flags.StudyFolder = None,
-    jobs: flags.Jobs = None,
+    jobs: flags.Cores = None,
     scheduler: flags.Scheduler = None,
     reading: flags.Reading = None,
     output: flags.OutputFlags | None = None,

@@ -15,7 +15,7 @@ def sweep(
     vary: str,
     settings: flags.StudyFlags | None = None,
     study: flags.StudyFolder = None,
-    jobs: flags.Jobs = None,
+    jobs: flags.Cores = None,
     scheduler: flags.Scheduler = None,
     reading: flags.Reading = None,
     output: flags.OutputFlags | None = None,

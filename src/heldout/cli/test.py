@@ -18,7 +18,7 @@ def test(
     drop: flags.Drop = (),
     accept: flags.Accept = (),
     require: flags.Require = (),
-    jobs: flags.Jobs = None,
+    jobs: flags.Cores = None,
     reading: flags.Reading = None,
     output: flags.OutputFlags | None = None,
 ) -> int:

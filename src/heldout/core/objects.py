@@ -55,8 +55,8 @@ def home_of(spec: str) -> Path | None:
     """The file or folder that `load_object` would import, found without running anything."""
     folder, module_name = _place(spec.rpartition(":")[0])
     top, *inner = module_name.split(".")
-    found = PathFinder.find_spec(top, [str(folder.resolve()), *sys.path])
-    home = found and next(iter(found.submodule_search_locations or ()), found.origin)
+    located = PathFinder.find_spec(top, [str(folder.resolve()), *sys.path])
+    home = located and next(iter(located.submodule_search_locations or ()), located.origin)
     return Path(home, *inner).resolve() if home else None
 
 

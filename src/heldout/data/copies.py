@@ -84,7 +84,11 @@ def _suspects(cells: Cells, head: pl.DataFrame) -> Array:
     A measurement's last bits are as good as a hash. Where they clear most rows, none is computed.
     """
     floats = head.select(pl.col(pl.Float64))[:, :_COMPARED_COLUMNS]
-    measured = (it for it in floats if _too_detailed_to_recur(it.unique()).sum() > len(it) / 2)
+    measured = (
+        column
+        for column in floats
+        if _too_detailed_to_recur(column.unique()).sum() > len(column) / 2
+    )
     if not isinstance(cells, pl.LazyFrame) and (column := next(measured, None)) is not None:
         bits = np.asarray(cells[:, int(column.name)], np.float64).view(np.uint64)
         last = np.empty(len(bits), np.uint32)

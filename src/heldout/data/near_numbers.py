@@ -35,8 +35,8 @@ def jittered_pairs(features: pl.DataFrame) -> Integers:
     points = axes.to_numpy(order="c")
     tree = KDTree(points, leafsize=32, balanced_tree=False, compact_nodes=False)
     probes = np.random.default_rng(0).permutation(len(points))[:_PROBES]
-    found = tree.query(points[probes], _NEIGHBOURS + 1, p=np.inf, distance_upper_bound=_REACH)
-    distances = np.asarray(found[0])[:, 1:]
+    nearest = tree.query(points[probes], _NEIGHBOURS + 1, p=np.inf, distance_upper_bound=_REACH)
+    distances = np.asarray(nearest[0])[:, 1:]
     distances = distances[np.isfinite(distances[:, 0])]
     radius = next(filter(None, (_radius(distances, gap) for gap in _GAPS)), None)
     if radius is None:
@@ -88,7 +88,7 @@ def _standard(numbers: pl.DataFrame) -> pl.DataFrame:
 
 def _radius(distances: Floats, gap: float) -> float | None:
     """The radius whose surroundings are emptiest, if far emptier than honest rows leave them."""
-    best, found = 0.0, None
+    best, best_radius = 0.0, None
     for radius in _RADII[gap * _RADII <= _REACH]:
         inside, around = ((distances > 0) & (distances <= r) for r in (radius, gap * radius))
         # Where every neighbour asked for is near, the rows are crowded rather than copied.
@@ -97,5 +97,5 @@ def _radius(distances: Floats, gap: float) -> float | None:
         # Even along a single line, only one honest pair in `gap` lies inside.
         excess = (pairs - all_pairs / gap) / np.sqrt(max(1, all_pairs) * (gap - 1)) * gap
         if pairs >= max(2, _INSIDE * all_pairs) and excess > max(best, _SURPRISE):
-            best, found = excess, float(radius)
-    return found
+            best, best_radius = excess, float(radius)
+    return best_radius

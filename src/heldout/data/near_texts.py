@@ -41,8 +41,8 @@ def reworded_pairs(series: pl.Series) -> Integers:
     shared = one.list.set_intersection(other).list.len().to_numpy()
     either = one.list.set_union(other).list.len().to_numpy()
     alike = (shared >= _SHARED * either) & (shared >= _FEWEST_WORDS - 3)
-    found: Integers = rows[owners[starts]][pairs[:, alike]]
-    return found
+    alike_rows: Integers = rows[owners[starts]][pairs[:, alike]]
+    return alike_rows
 
 
 def _without_boilerplate(shingles: Array, owners: Integers, texts: int) -> tuple[Array, Integers]:
@@ -56,7 +56,7 @@ def _candidates(shingles: Array, starts: Integers) -> Integers:
     """Texts that agree on a whole band of minimum hashes, each paired with the next such."""
     random = np.random.default_rng(0)
     short = (shingles >> np.uint64(32)).astype(np.uint32)
-    found = []
+    links = []
     for _ in range(_BANDS):
         key = np.zeros(len(starts), np.uint64)
         for odd in random.integers(2**32, size=_HASHES_A_BAND, dtype=np.uint32) | np.uint32(1):
@@ -64,5 +64,5 @@ def _candidates(shingles: Array, starts: Integers) -> Integers:
         order = np.argsort(key, kind="stable")
         sets = np.cumsum(np.diff(key[order], prepend=key[order[:1]]) != 0)
         linked = (np.diff(sets) == 0) & (np.bincount(sets)[sets[1:]] <= _LARGEST_SET)
-        found.append(order[:-1][linked] * len(starts) + order[1:][linked])
-    return np.stack(np.divmod(np.unique(np.concatenate(found)), len(starts)))
+        links.append(order[:-1][linked] * len(starts) + order[1:][linked])
+    return np.stack(np.divmod(np.unique(np.concatenate(links)), len(starts)))

@@ -98,7 +98,8 @@ def read_target(series: pl.Series, task: TaskName | None = None, positive: objec
     if series.dtype.is_float() and (infinite := series.is_infinite()).any():
         raise InputError(
             f"The target {name} is infinite in {count(int(infinite.sum()), 'row')}. "
-            f"Mend them, or set them aside with {read_option('missing', series.filter(infinite)[0])}."
+            "Mend them, or set them aside with "
+            f"{read_option('missing', series.filter(infinite)[0])}."
         )
     if series.dtype.is_temporal() and task in (None, "regression"):
         raise InputError(

@@ -28,7 +28,7 @@ class FoldOutputs(NamedTuple):
     training_rows: Array
 
 
-class _Job(NamedTuple):
+class _Batch(NamedTuple):
     """One candidate on one fold, or several on as many folds as can share their work."""
 
     candidates: tuple[Candidate, ...]
@@ -56,7 +56,7 @@ def cross_fit(
 
 
 def _rounds(folds: Sequence[Fold]) -> list[Fold]:
-    """Each fold's training rows, and those to predict: its validation rows, then some of its own."""
+    """Each fold's rows to fit, and to predict: its validation rows, then some training rows."""
     most = _TRAINING_ROWS // len(folds)
     picks = (
         np.linspace(0, len(train) - 1, min(most, len(train))).astype(int) for train, _ in folds
@@ -94,18 +94,18 @@ def _results(
 
 def _jobs(
     candidates: Sequence[Candidate], rounds: list[Fold], features: pl.DataFrame
-) -> list[_Job]:
+) -> list[_Batch]:
     batches: dict[object, list[Candidate]] = defaultdict(list)
     for candidate in candidates:
         batches[candidate.built_in.together if candidate.built_in else None].append(candidate)
     apart, alone = [[one] for one in rounds], batches.pop(None, [])
     # Text, dates and gaps are encoded from each fold's own training rows.
     shares = [rounds] if batches and is_plain(features) else apart
-    together = [_Job(tuple(batch), share) for batch in batches.values() for share in shares]
-    return together + [_Job((candidate,), one) for candidate in alone for one in apart]
+    together = [_Batch(tuple(batch), share) for batch in batches.values() for share in shares]
+    return together + [_Batch((candidate,), one) for candidate in alone for one in apart]
 
 
-def _predict(examples: Examples, job: _Job, threads: int) -> list[list[Output]] | str:
+def _predict(examples: Examples, job: _Batch, threads: int) -> list[list[Output]] | str:
     """Each round's output from each of the job's candidates, or what went wrong."""
     candidate, (train, asked), y = job.candidates[0], job.rounds[0], examples.y
     features = columns_of(examples.features, candidate.columns_used(examples.features.columns))

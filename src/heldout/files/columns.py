@@ -49,7 +49,8 @@ def name_columns(
     if repeated and not reading.rename_repeats:
         raise InputError(
             f"{where} has more than one column named {listed(repeated)}. Rename them, or use "
-            f"{read_option('rename_repeats', True)} to call the second {quoted(repeated[0] + '_2')}."
+            f"{read_option('rename_repeats', True)} to call the second "
+            f"{quoted(repeated[0] + '_2')}."
         )
     names: dict[str, str] = {}
     taken = set(wanted.values())

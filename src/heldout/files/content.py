@@ -28,20 +28,22 @@ _PARQUET_SUFFIXES = (".parquet", ".pq", ".parq")
 def parquet_parts(place: Path) -> list[Path]:
     """The files of a folder or a pattern, with part-9 before part-10."""
     if place.is_dir():
-        found = [
+        matches = [
             path
             for path in place.rglob("*")
             if not any(part.startswith((".", "_")) for part in path.relative_to(place).parts)
         ]
     else:
-        found = [Path(path) for path in glob.glob(str(place), recursive=True)]  # noqa: PTH207
-    parts = [path for path in found if path.suffix.lower() in _PARQUET_SUFFIXES and path.is_file()]
+        matches = [Path(path) for path in glob.glob(str(place), recursive=True)]  # noqa: PTH207
+    parts = [
+        path for path in matches if path.suffix.lower() in _PARQUET_SUFFIXES and path.is_file()
+    ]
     if parts:
         return sorted(parts, key=lambda path: re.sub(r"\d+", lambda n: n[0].zfill(20), str(path)))
     shown = quoted(place, 200)
-    if place.is_dir() or found:
+    if place.is_dir() or matches:
         raise InputError(
-            f"{shown} has {count(len(found), 'file')} and none is Parquet, the only format that "
+            f"{shown} has {count(len(matches), 'file')} and none is Parquet, the only format that "
             "is read from several files. Name one file."
         )
     raise InputError(f"There is no file {shown}. Check the path.")
@@ -108,7 +110,7 @@ class TextFile:
 
 
 def decode(raw: bytes, encoding: str | None) -> tuple[str, str]:
-    """The text and its codec: that of a byte-order mark, the one named, or UTF-8 or Windows-1252."""
+    """The text and its codec: a byte-order mark's, the one named, UTF-8 or Windows-1252."""
     wanted = [encoding] if encoding else ["utf-8", "cp1252"]
     read = UnicodeDammit(raw, user_encodings=wanted)
     codec, marked = str(read.original_encoding), read.detector.sniffed_encoding

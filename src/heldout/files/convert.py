@@ -97,14 +97,14 @@ def _collect_text(
         _is_doubtful(pl.col(labels), [""], points).name.suffix("?"),
         _is_doubtful(pl.col(set(streamed) - labels), absent, points).name.suffix("?"),
     )
-    found, again = _collect(outputs, requests, whole_floats=True), []
+    converted, again = _collect(outputs, requests, whole_floats=True), []
     for key in streamed:
-        values = plain(found.pop(key))
-        if found.pop(f"{key}?").any() or not values.count():
+        values = plain(converted.pop(key))
+        if converted.pop(f"{key}?").any() or not values.count():
             again.append(key)
         else:
-            found[key] = numbers.narrowed(values)
-    return found | (rows.select(again).collect().to_dict() if again else {})
+            converted[key] = numbers.narrowed(values)
+    return converted | (rows.select(again).collect().to_dict() if again else {})
 
 
 def _collect(

@@ -78,7 +78,9 @@ def numbered_dates(text: pl.Series, *, expected: bool) -> pl.Series | None:
     # Taken for the year, the day of the month would scatter the dates over decades.
     rivals = (packed_dates(digits, shape) for shape in ("%d%m%y", "%m%d%y"))
     span = np.ptp(read.drop_nulls().to_numpy())
-    clear = all(it is None or np.ptp(it.drop_nulls().to_numpy()) > 2 * span for it in rivals)
+    clear = all(
+        rival is None or np.ptp(rival.drop_nulls().to_numpy()) > 2 * span for rival in rivals
+    )
     return read if clear else None
 
 
@@ -120,17 +122,17 @@ def _read(text: pl.Series, order: Order) -> pl.Series:
         if shape is None:
             return read
         tried.add(shape)
-        found = plain(text.str.to_datetime(shape, time_unit="us", strict=False, cache=False))
+        moments = plain(text.str.to_datetime(shape, time_unit="us", strict=False, cache=False))
         # %Y would take the 23 of 1/2/23 for a year in antiquity.
-        read = read.fill_null(found.set(found.dt.year() < 1000, None))
+        read = read.fill_null(moments.set(moments.dt.year() < 1000, None))
 
 
 def _format(cell: str, order: Order) -> str | None:
     """The strptime format of a cell, if it has the shape of a date."""
-    found = next(filter(None, (shape.fullmatch(cell) for shape in _SHAPES)), None)
-    if found is None:
+    match = next(filter(None, (shape.fullmatch(cell) for shape in _SHAPES)), None)
+    if match is None:
         return None
-    parts = {name: text for name, text in found.groupdict().items() if text}
+    parts = {name: text for name, text in match.groupdict().items() if text}
     codes = {
         "year": "%Y" if len(parts["year"]) == 4 else "%y",
         "month": "%B" if len(parts.get("month", "")) > 3 else "%b",
@@ -140,6 +142,6 @@ def _format(cell: str, order: Order) -> str | None:
         "fraction": "%.f",
         "zone": "%#z",
     }
-    for name in sorted(parts, key=found.start, reverse=True):
-        cell = cell[: found.start(name)] + codes.get(name, f"%{name}") + cell[found.end(name) :]
+    for name in sorted(parts, key=match.start, reverse=True):
+        cell = cell[: match.start(name)] + codes.get(name, f"%{name}") + cell[match.end(name) :]
     return cell

@@ -131,8 +131,8 @@ def _check_lines(content: Content, separator: str, layout: Layout, width: int) -
     in_body = pl.col("index") >= layout.body[0].line - 1
     regular = pl.when(in_body).then((line == "") | fits).otherwise(~line.str.contains("\r"))
     lines = pl.scan_lines(content, row_index_name="index", glob=False)
-    found = lines.select(regular=regular.all(), no_data=(in_body & no_data).any()).collect()
-    return found["regular"].item(), not found["no_data"].item()
+    summary = lines.select(regular=regular.all(), no_data=(in_body & no_data).any()).collect()
+    return summary["regular"].item(), not summary["no_data"].item()
 
 
 def _take_apart(text: str, separator: str, start: int, width: int, reading: ReadOptions) -> Body:
@@ -161,7 +161,8 @@ def _take_apart(text: str, separator: str, start: int, width: int, reading: Read
 
 
 def _ragged(row: Row, width: int) -> InputError:
-    fix = f"Put quotes round any cell that holds the separator, or use {read_option('ragged', 'skip')}"
+    skip = read_option("ragged", "skip")
+    fix = f"Put quotes round any cell that holds the separator, or use {skip}"
     if max(row.filled) < width:
         fix = f"Use {read_option('ragged', 'fill')} if only empty cells at the end differ, or "
         fix += read_option("ragged", "skip")
@@ -185,8 +186,8 @@ def _rows(text: str, separator: str) -> Iterator[Row]:
     )
     line, breaks = 1, 0
     cells: list[str | None] = []
-    for found in cell.finditer(text):
-        quoted, plain, more = found.groups()
+    for match in cell.finditer(text):
+        quoted, plain, more = match.groups()
         if quoted is None:
             cells.append(plain or None)
         else:

@@ -60,8 +60,12 @@ def _columns(data: Any) -> list[tuple[str, Any]]:
         # A named or dated index is data: it may be the very thing to split by.
         index = data.index
         levels = [index.get_level_values(at) for at in range(index.nlevels)]
-        told = {it.name or "index": it for it in levels if it.name or it.dtype.kind == "M"}
-        extra = [(str(name), it.to_series()) for name, it in told.items() if name not in data]
+        told = {
+            level.name or "index": level
+            for level in levels
+            if level.name or level.dtype.kind == "M"
+        }
+        extra = [(str(name), level.to_series()) for name, level in told.items() if name not in data]
         return [*((str(name), values) for name, values in data.items()), *extra]
     if isinstance(data, Mapping) or nw.dependencies.is_pandas_like_dataframe(data):
         return [(str(name), values) for name, values in data.items()]

@@ -74,8 +74,8 @@ def _blank_and_header(
         return [], []
     blank = pl.all_horizontal(text(key) == "" for key in keys)
     header = pl.all_horizontal(text(key) == layout.names.get(int(key), "") for key in keys)
-    found = rows.filter(suspect).filter(blank | header).select(LINE, blank=blank).collect()
-    return found.filter("blank")[LINE].to_list(), found.remove("blank")[LINE].to_list()
+    strays = rows.filter(suspect).filter(blank | header).select(LINE, blank=blank).collect()
+    return strays.filter("blank")[LINE].to_list(), strays.remove("blank")[LINE].to_list()
 
 
 def _without(rows: pl.LazyFrame, lines: list[int]) -> pl.LazyFrame:

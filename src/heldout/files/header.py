@@ -137,7 +137,8 @@ def find_header(rows: Sequence[Row], reading: ReadOptions, unit: str) -> Layout:
         raise InputError(
             f"{unit.capitalize()} {line} looks like data, not column names: "
             f"{listed(head.filled[at].values(), most=4)}. If there is no header, use "
-            f"{read_option('no_header', True)}; if those are the names, {read_option('header_line', line)}."
+            f"{read_option('no_header', True)}; if those are the names, "
+            f"{read_option('header_line', line)}."
         )
     if at + 1 == len(head.rows):
         raise no_rows()

@@ -20,7 +20,7 @@ from heldout.files.source import Source, no_rows, readable
 
 
 @dataclass(frozen=True)
-class Table:
+class LoadedTable:
     """A typed table.
 
     Attributes
@@ -53,7 +53,7 @@ def load(
     like: Mapping[str, pl.DataType] | None = None,
     narrow: bool = False,
     coded: Iterable[str] = (),
-) -> Table:
+) -> LoadedTable:
     """Read a table and give each column its type.
 
     Parameters
@@ -79,13 +79,13 @@ def load(
         requests = _requests(
             opened, columns, labels, like or {}, narrow and opened.path is not None
         )
-        for name in (find_column(requests, it) for it in coded):
+        for name in (find_column(requests, given) for given in coded):
             requests[name] = replace(requests[name], coded=True)
         body = opened.body(opened.names[name] for name in requests)
         frame, notes = convert(opened, body.rows, requests)
         if frame.is_empty():
             raise no_rows()
-    return Table(frame, opened.notes + body.notes + notes, table_name(source))
+    return LoadedTable(frame, opened.notes + body.notes + notes, table_name(source))
 
 
 def column_names(source: Any, reading: ReadOptions | None = None) -> list[str]:

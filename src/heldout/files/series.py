@@ -32,8 +32,8 @@ def as_series(values: Any, name: str) -> pl.Series:
     return plain(_series(values).alias(usable(name)))
 
 
-def _not_a_column(name: str, found: str) -> InputError:
-    return InputError(f"{quoted(name)} needs one value a row, but it is {found}.")
+def _not_a_column(name: str, given: str) -> InputError:
+    return InputError(f"{quoted(name)} needs one value a row, but it is {given}.")
 
 
 def _series(values: Any) -> pl.Series:

@@ -32,10 +32,10 @@ def subtotals(rows: pl.LazyFrame, layout: Layout, keys: list[str]) -> dict[int, 
         if not len(ends) or ends[0] >= head.height - _LAST_ROWS:
             continue
         if any(_are_sums(head[other], ends).mean() >= 0.5 for other in valued):
-            found = rows.select(LINE, key).filter(pl.col(key).str.contains(_SUBTOTAL_LABEL))
+            labelled = rows.select(LINE, key).filter(pl.col(key).str.contains(_SUBTOTAL_LABEL))
             return {
                 line: f"looks like a subtotal ({quoted(label)})"
-                for line, label in found.collect().rows()
+                for line, label in labelled.collect().rows()
             }
     return {}
 
@@ -46,7 +46,9 @@ def _are_sums(cells: pl.Series, ends: Array) -> Array:
     values = to_floats(max(spelt.point, spelt.comma, key=pl.Series.count)).to_numpy()
     values = np.where(np.abs(values) < 1e100, values, 0)
     starts = np.r_[0, ends[:-1] + 1]
-    sums, terms = (np.cumulative_sum(it, include_initial=True) for it in (values, values != 0))
+    sums, terms = (
+        np.cumulative_sum(cells, include_initial=True) for cells in (values, values != 0)
+    )
     stated = values[ends]
     equal = np.isclose(sums[ends] - sums[starts], stated, rtol=1e-9, atol=0)
     return np.asarray(equal & (stated != 0) & (terms[ends] - terms[starts] >= 2))
@@ -54,7 +56,7 @@ def _are_sums(cells: pl.Series, ends: Array) -> Array:
 
 def footer(rows: pl.LazyFrame, layout: Layout) -> dict[int, str]:
     """The last rows, for as long as they are totals or notes."""
-    found, tail = {}, rows.tail(_LAST_ROWS).collect()
+    totals, tail = {}, rows.tail(_LAST_ROWS).collect()
     for line, cells in zip(tail[LINE][::-1], tail.drop(LINE).rows()[::-1], strict=True):
         above = [row.filled for row in layout.body if row.line < line]
         filled = Row(line, cells).filled
@@ -66,8 +68,8 @@ def footer(rows: pl.LazyFrame, layout: Layout) -> dict[int, str]:
             kind = "a row of totals"
         else:
             break
-        found[line] = f"looks like {kind} ({listed(filled.values(), most=4)})"
-    return found
+        totals[line] = f"looks like {kind} ({listed(filled.values(), most=4)})"
+    return totals
 
 
 def _is_note(cells: dict[int, str], above: list[dict[int, str]]) -> bool:

@@ -46,7 +46,7 @@ def precision_slopes(ranking: Ranking, area: float) -> Slopes:
     return Slopes(own + np.cumsum(pull * fp), harm, np.append(0.0, harm))
 
 
-class _Piece(NamedTuple):
+class _Term(NamedTuple):
     """One class in one fold, and its share of the metric."""
 
     share: float
@@ -117,7 +117,7 @@ class Area(Metric):
             raise NoValue(_why_unranked(predictions, code))
         return sum(ranking.areas[not self.is_auc] for _, ranking in folds) / len(folds)
 
-    def _pieces(self, predictions: Predictions) -> list[_Piece]:
+    def _pieces(self, predictions: Predictions) -> list[_Term]:
         pieces = []
         for code, share in self._shares(predictions).items():
             folds, centre = rankings(predictions, code), self._area(predictions, code)
@@ -126,32 +126,32 @@ class Area(Metric):
                 for sides in zip(*((r.negative, r.positive) for _, r in folds), strict=True)
             )
             pieces += [
-                _Piece(share / len(folds), code, *fold, centre, (negatives, positives))
+                _Term(share / len(folds), code, *fold, centre, (negatives, positives))
                 for fold in folds
             ]
         return pieces
 
-    def _step(self, pieces: list[_Piece]) -> float:
+    def _step(self, pieces: list[_Term]) -> float:
         """The weight in the metric of one row of the scarcest kind."""
         return max(
             piece.share / min(piece.ranking.positive.effective, piece.ranking.negative.effective)
             for piece in pieces
         )
 
-    def _slopes(self, piece: _Piece) -> Slopes:
+    def _slopes(self, piece: _Term) -> Slopes:
         slopes = roc_slopes if self.is_auc else precision_slopes
         positive, tied, between = slopes(piece.ranking, piece.centre)
         n, p = (piece.share * math.sqrt(size / max(size - 1, 1)) for size in piece.sizes)
         return Slopes(positive * p, tied * n, between * n)
 
-    def _plain_variance(self, piece: _Piece) -> float:
+    def _plain_variance(self, piece: _Term) -> float:
         """Σ influence², from the number of rows at each step rather than from the rows."""
         _, positives, _, below, through = piece.ranking.steps
         between = np.append(below, piece.ranking.negative.total) - np.append(0, through)
         counts = positives, through - below, between
         return sum(dot(n, slope**2) for n, slope in zip(counts, self._slopes(piece), strict=True))
 
-    def _influence(self, predictions: Predictions, pieces: list[_Piece]) -> tuple[Floats, Floats]:
+    def _influence(self, predictions: Predictions, pieces: list[_Term]) -> tuple[Floats, Floats]:
         """Each row's influence on the metric, and its weight in it."""
         influence, reach = np.zeros((2, len(predictions.truth)))
         for piece in pieces:

@@ -42,7 +42,7 @@ def scored_class(column: str, classes: Sequence[str]) -> str | None:
 
 
 def owners_of(
-    output: OutputColumns, found: Sequence[str], given: Sequence[str], truth: pl.Series
+    output: OutputColumns, classes: Sequence[str], given: Sequence[str], truth: pl.Series
 ) -> list[str]:
     """The class of each of several columns of scores. `given` is the user's list of them."""
     if len(output.scores) < 2:
@@ -51,17 +51,17 @@ def owners_of(
     if given:
         owners = list(given)
     elif output.named:
-        owners = [named_class(name, found) or name for name in spelt(names)]
+        owners = [named_class(name, classes) or name for name in spelt(names)]
     else:
         # As scikit-learn orders them. Codes from 0 keep their columns even if one has no rows.
         codes = list(map(str, range(len(names))))
-        owners = codes if set(found) <= set(codes) else list(found)
-    if len(set(owners)) != len(names) or len(owners) != len(names) or set(found) - set(owners):
+        owners = codes if set(classes) <= set(codes) else list(classes)
+    if len(set(owners)) != len(names) or len(owners) != len(names) or set(classes) - set(owners):
         shown = f" ({listed(names)})" if output.named else ""
         raise InputError(
             f"The {len(names):,} columns of scores{shown} do not match "
-            f"the classes {listed(found)}. Give one for each class, named after it, or list their "
-            f"classes in order with {option('classes')}. For several models, use `compare`."
+            f"the classes {listed(classes)}. Give one for each class, named after it, or list "
+            f"their classes in order with {option('classes')}. For several models, use `compare`."
         )
     if not (given or output.named or truth.dtype.is_numeric()) and owners != sorted(owners):
         raise InputError(

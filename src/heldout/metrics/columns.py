@@ -98,7 +98,7 @@ class Columns:
             scores = np.array(scores)
         if len(getattr(scores, "shape", ())) == 2:
             return OutputColumns(
-                said, [self.filled(it, "scores") for it in np.asarray(scores).T], False
+                said, [self.filled(column, "scores") for column in np.asarray(scores).T], False
             )
         return OutputColumns(said, [self.filled(scores, "scores")])
 

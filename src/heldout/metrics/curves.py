@@ -83,13 +83,13 @@ def calibration(predictions: Predictions, level: float) -> tuple[Bin, ...]:
         weights = predictions.weights[rows]
         return np.array([sizes, *(np.bincount(band, weights**n, bins) for n in (1, 2)), *sums])
 
-    found = []
+    bands = []
     for size, weight, squares, said, happened in summed(add, predictions.rows).T.tolist():
         if size:
             share = min(happened / weight, 1.0)
             ends = clopper_pearson(share, weight**2 / squares, level)
-            found.append(Bin(said / weight, share, *ends, int(size)))
-    return tuple(found)
+            bands.append(Bin(said / weight, share, *ends, int(size)))
+    return tuple(bands)
 
 
 def residuals(predictions: Predictions) -> tuple[Bin, ...]:
@@ -104,10 +104,10 @@ def residuals(predictions: Predictions) -> tuple[Bin, ...]:
     )
     bins = int(np.clip(len(errors) // _ROWS_A_BIN, 1, 2 * _MOST_BINS))
     edges = np.sort(predicted)[len(errors) * np.arange(1, bins) // bins]
-    found = []
+    bands = []
     for own in rows_by_code(edges.searchsorted(predicted, "right")).values():
         said, error = (float(np.average(x[own], weights=weights[own])) for x in (predicted, errors))
         ends = np.quantile(errors[own], [0.1, 0.9], weights=weights[own], method="inverted_cdf")
         low, high = ends.tolist()
-        found.append(Bin(said, error, low, high, round(len(own) * predictions.rows / len(errors))))
-    return tuple(one for one in found if np.isfinite(one).all())
+        bands.append(Bin(said, error, low, high, round(len(own) * predictions.rows / len(errors))))
+    return tuple(one for one in bands if np.isfinite(one).all())

@@ -105,9 +105,9 @@ def _classified(
     given: Sequence[str],
 ) -> tuple[list[Predictions], list[str]]:
     actual, said = _labels(truth, outputs)
-    found = in_order(actual.classes.union(*(labels.classes for labels in said if labels)))
-    owners = [owners_of(out, found, given, truth) for out in outputs]
-    classes = in_order({*found, *chain(*owners), *given})
+    seen = in_order(actual.classes.union(*(labels.classes for labels in said if labels)))
+    owners = [owners_of(out, seen, given, truth) for out in outputs]
+    classes = in_order({*seen, *chain(*owners), *given})
     if len(classes) > MAX_CLASSES:
         raise too_many(truth, len(classes))
     notes = [
@@ -152,18 +152,18 @@ def _labels(
 
 
 def _pair(
-    found: Sequence[str], positive: object, score_names: Sequence[str], actual: Labels
+    seen: Sequence[str], positive: object, score_names: Sequence[str], actual: Labels
 ) -> tuple[tuple[str, str], str]:
     """(negative, positive) and why, from one or two classes."""
-    classes = list(found)
-    if len(found) == 1:
+    classes = list(seen)
+    if len(seen) == 1:
         typed = spelt([] if positive is None else [positive])
-        others = (label for label in typed if label_key(label) != label_key(found[0]))
-        classes.append(next(others, opposite(found[0])))
+        others = (label for label in typed if label_key(label) != label_key(seen[0]))
+        classes.append(next(others, opposite(seen[0])))
     if agreed := agreed_positive(classes, positive, actual.name):
         chosen, why = agreed
-    elif len(found) == 1:
-        chosen, why = found[0], "as the only class"
+    elif len(seen) == 1:
+        chosen, why = seen[0], "as the only class"
     elif not score_names:
         chosen, why = rarer_positive(classes, actual.codes(classes))
     elif len(named := {scored_class(name, classes) for name in score_names}) == 1 and all(named):

@@ -199,7 +199,9 @@ class Explained(MeanLoss):
 
     def interval(self, predictions: Predictions, value: float, level: float) -> Interval:
         error, skew, freedom, _ = _moments(predictions, self)
-        below, above = (outer_reach(error, it, critical(level, freedom)) for it in (-skew, skew))
+        below, above = (
+            outer_reach(error, lean, critical(level, freedom)) for lean in (-skew, skew)
+        )
         high, low = 1 - (1 - value) * np.exp([-below, above])
         return Interval(float(low), float(high), "Hall and log-t", abs(skew) > _HEAVY_SKEW)
 

@@ -141,9 +141,9 @@ class Ranking:
         order = merged.argsort(kind="stable")[::-1]  # one merge of two runs
         falling = merged.take(order)
         last = run_edges(falling)[1:] - 1
-        found = (order >= negatives.stop - negatives.start).cumsum().take(last)
-        tp = self.positive.total - self.positive.weight_before(positives.stop - found)
-        fp = self.negative.total - self.negative.weight_before(negatives.stop - 1 - last + found)
+        hits = (order >= negatives.stop - negatives.start).cumsum().take(last)
+        tp = self.positive.total - self.positive.weight_before(positives.stop - hits)
+        fp = self.negative.total - self.negative.weight_before(negatives.stop - 1 - last + hits)
         return falling.take(last), tp, fp
 
 

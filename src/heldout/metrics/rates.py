@@ -16,7 +16,7 @@ from heldout.stats.proportions import clopper_pearson
 from heldout.stats.resampling import tail_ends
 from heldout.stats.spread import Spread, design_effect, spread_of
 
-Formula = Callable[[Margins], Array]
+OfMargins = Callable[[Margins], Array]
 
 
 @dataclass(frozen=True)
@@ -29,7 +29,9 @@ class CountMetric(Metric):
 
     def interval(self, predictions: Predictions, value: float, level: float) -> Interval:
         drawn = map(self.of, redrawn(predictions, self._effect(predictions, level)))
-        gloomy, hopeful = (tail_ends(np.where(np.isfinite(it), it, value), level) for it in drawn)
+        gloomy, hopeful = (
+            tail_ends(np.where(np.isfinite(draws), draws, value), level) for draws in drawn
+        )
         return Interval(gloomy[0], hopeful[1], "two-prior Dirichlet")
 
     def spread(self, predictions: Predictions, value: float) -> Spread:
@@ -57,7 +59,7 @@ class Agreement(CountMetric):
     """A formula of the whole matrix. `empty` says why it can be undefined."""
 
     _: KW_ONLY
-    formula: Formula
+    formula: OfMargins
     empty: str
 
     def of(self, counts: Margins) -> Array:
@@ -79,8 +81,8 @@ class Rate(CountMetric):
     """
 
     _: KW_ONLY
-    hits: Formula
-    trials: Formula
+    hits: OfMargins
+    trials: OfMargins
     empty: str = ""
     over: Over = 1
     rescale: Callable[[Array], Array] = np.asarray

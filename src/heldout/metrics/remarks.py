@@ -49,9 +49,9 @@ def _flattery(predictions: Predictions, accuracy: Estimate) -> Iterator[str]:
         worst = predictions.classes[int(np.flatnonzero(present)[recalls.argmin()])]
         verb = "flatters" if accuracy.value >= share - 1e-12 else "says little"
         better = "balanced accuracy or MCC" if present.all() else "MCC"
-        found = f"only {recalls.min():.0%}" if recalls.min() else "none"
+        recalled = f"only {recalls.min():.0%}" if recalls.min() else "none"
         yield (
             f"Accuracy {verb} here: {number(accuracy.value)} is {relation} the baseline of "
-            f"{number(share)} from always answering {quoted(predictions.classes[commonest])}, and it "
-            f"finds {found} of {quoted(worst)}. Look at {better}."
+            f"{number(share)} from always answering {quoted(predictions.classes[commonest])}, "
+            f"and it finds {recalled} of {quoted(worst)}. Look at {better}."
         )

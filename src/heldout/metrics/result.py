@@ -134,14 +134,14 @@ class Score(KeyedResult[Measured]):
 
     def to_frame(self) -> pl.DataFrame:
         """A row a metric. With `by`, a row a metric and slice, where a null slice is all rows."""
-        baselines = {name: found.value for name, found in self.baselines.items()}
+        baselines = {name: measured.value for name, measured in self.baselines.items()}
         rows = [
-            {"metric": name, "baseline": baselines.get(name), **found.to_dict()}
-            for name, found in self.metrics.items()
+            {"metric": name, "baseline": baselines.get(name), **measured.to_dict()}
+            for name, measured in self.metrics.items()
         ] + [
-            {"slice": part.name, "metric": name, **found.to_dict()}
+            {"slice": part.name, "metric": name, **measured.to_dict()}
             for part in self.slices
-            for name, found in part.metrics.items()
+            for name, measured in part.metrics.items()
         ]
         schema = {
             **dict.fromkeys(["slice", "metric"] if self.slices else ["metric"], pl.String),
@@ -153,4 +153,4 @@ class Score(KeyedResult[Measured]):
 
 
 def _plain(metrics: Mapping[str, Measured]) -> dict[str, Any]:
-    return {name: found.to_dict() for name, found in metrics.items()}
+    return {name: measured.to_dict() for name, measured in metrics.items()}

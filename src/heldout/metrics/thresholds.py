@@ -122,4 +122,6 @@ def threshold_table(ranking: Ranking) -> pl.DataFrame:
         in_threads(fill, range(len(pieces)), rows)
     columns = zip(["threshold", *_COUNTS, *_RATES], [thresholds, *counts, *rates], strict=True)
     # A rate that is undefined anywhere is so at the highest threshold.
-    return pl.DataFrame([pl.Series(n, it, nan_to_null=math.isnan(it[0])) for n, it in columns])
+    return pl.DataFrame(
+        [pl.Series(n, cells, nan_to_null=math.isnan(cells[0])) for n, cells in columns]
+    )

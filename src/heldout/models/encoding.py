@@ -51,7 +51,7 @@ class Encoder:
         if style == "one-hot" and texts:
             most = min(most, max(5, _ONE_HOT_CELLS // (frame.height * len(texts))))
         levels = {column.name: _levels(column, y, most) for column in texts}
-        topics = {column.name: found for column in texts if (found := _topics(column))}
+        topics = {column.name: model for column in texts if (model := _topics(column))}
         return cls(style, kept, centre[kept], scale[kept], gappy, levels, topics)
 
     def transform(self, frame: pl.DataFrame) -> Array:

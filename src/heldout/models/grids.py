@@ -20,11 +20,13 @@ def parse_grid(text: str) -> dict[str, Sequence[Any]]:
         return {name: range(int(whole[1]), int(whole[2]) + 1, int(whole[3] or 1))}
     if ".." in values:
         ends = [_value(end) for end in values.split("..")]
-        if len(ends) == 2 and all(isinstance(it, int | float) and abs(it) < 1e300 for it in ends):
+        if len(ends) == 2 and all(
+            isinstance(end, int | float) and abs(end) < 1e300 for end in ends
+        ):
             spaced = np.geomspace if 0 < 100 * ends[0] <= ends[1] else np.linspace
-            return {name: [float(f"{it:.3g}") for it in spaced(ends[0], ends[1], _RANGE_STEPS)]}
+            return {name: [float(f"{step:.3g}") for step in spaced(ends[0], ends[1], _RANGE_STEPS)]}
     elif name and values:
-        return {name: [_value(it.strip()) for it in values.split(",")]}
+        return {name: [_value(text.strip()) for text in values.split(",")]}
     raise InputError(
         f"{option('vary', text)} is not a range. Write `rows`, or a parameter and its values: "
         "`degree=1..18`, `alpha=0.001..1000.0` or `max_depth=2,5,None`."

@@ -12,7 +12,7 @@ from heldout.core.errors import InputError
 from heldout.core.wording import listed
 from heldout.data.task import Output, Task
 from heldout.files.labels import label_text
-from heldout.files.load import Table, load
+from heldout.files.load import LoadedTable, load
 from heldout.models.adapter import Adapter, CallersTable
 from heldout.models.candidates import CONSTANT, Candidate
 from heldout.models.encoding import Encoder
@@ -69,7 +69,7 @@ class Model:
             raise InputError("This model gives no probabilities. Use `predict`.")
         return self.table(self.read(data).frame).drop("prediction").to_numpy()
 
-    def read(self, data: Any) -> Table:
+    def read(self, data: Any) -> LoadedTable:
         """The columns that the model needs, under its own names and types."""
         names = self.empty.columns
         table = load(data, columns=names, like=self.empty.schema)

@@ -71,9 +71,9 @@ def predict_degrees(
     order = np.lexsort(patterns)
     cells = np.split(order, 1 + np.flatnonzero(np.diff(patterns[:, order]).any(axis=0)))
     xs = [x[cell] for cell in cells]
-    ends = np.array([_domain(it) for it in xs])
+    ends = np.array([_domain(training) for training in xs])
     factors: dict[tuple[int, bytes], Floats] = {}
-    for is_training, (_, asked) in zip(trains[:, [it[0] for it in cells]], rounds, strict=True):
+    for is_training, (_, asked) in zip(trains[:, [cell[0] for cell in cells]], rounds, strict=True):
         domain = _domain(np.vstack(ends[is_training]))
         if (np.ptp(domain, axis=0) >= _NEARLY_ALL * np.ptp(whole, axis=0)).all():
             domain = whole
@@ -117,7 +117,9 @@ def _terms(x: Floats, domain: Floats, degree: int) -> Floats:
 
 def _factor(x: Floats, y: Array, domain: Floats, degree: int) -> Floats:
     """The triangle of the terms and then y. Each lower degree's is a leading block of it."""
-    designs = (np.vstack([_terms(x[it], domain, degree), y[it]]).T for it in _blocks(len(x)))
+    designs = (
+        np.vstack([_terms(x[block], domain, degree), y[block]]).T for block in _blocks(len(x))
+    )
     return _triangle(np.vstack([_triangle(design) for design in designs]))
 
 
@@ -138,10 +140,10 @@ def _solved(factor: Floats, degrees: Sequence[int], columns: int) -> Floats:
 
 def _predictions(x: Floats, domain: Floats, weights: Floats) -> Floats:
     degree = (weights.shape[1] - 1) // x.shape[1]
-    found = np.empty((len(weights), len(x)))
+    predicted = np.empty((len(weights), len(x)))
     for rows in _blocks(len(x)):
-        np.matmul(weights, _terms(x[rows], domain, degree), out=found[:, rows])
-    return found
+        np.matmul(weights, _terms(x[rows], domain, degree), out=predicted[:, rows])
+    return predicted
 
 
 def _blocks(rows: int) -> list[slice]:

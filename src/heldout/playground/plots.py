@@ -58,7 +58,7 @@ class Plot:
         axes = {"x": self.x, "y": self.y}
         layers = [_layer(f"rows{at}", layer, axes) for at, layer in enumerate(self.layers)]
         for channel, axis in axes.items():
-            first = next(it["encoding"] for it in layers if channel in it["encoding"])
+            first = next(layer["encoding"] for layer in layers if channel in layer["encoding"])
             first[channel] |= _guide(channel, axis)
         return {
             "config": CONFIG,

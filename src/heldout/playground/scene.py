@@ -23,14 +23,13 @@ class Tile:
     gauge: Measured | None = None
 
     @classmethod
-    def of(cls, label: str, found: Measured, colour: str = GREY, note: str = "") -> "Tile":
-        if found.value is None:
-            return cls(label, "undefined", plain_text(found.reason), colour)
-        if found.low is not None and found.high is not None:
-            note = (
-                f"{note} 95% interval {number(found.low)}\u00a0to\u00a0{number(found.high)}".strip()
-            )
-        return cls(label, number(found.value), note, colour)
+    def of(cls, label: str, measured: Measured, colour: str = GREY, note: str = "") -> "Tile":
+        if measured.value is None:
+            return cls(label, "undefined", plain_text(measured.reason), colour)
+        if measured.low is not None and measured.high is not None:
+            ends = f"{number(measured.low)}\u00a0to\u00a0{number(measured.high)}"
+            note = f"{note} 95% interval {ends}".strip()
+        return cls(label, number(measured.value), note, colour)
 
 
 @dataclass(frozen=True)

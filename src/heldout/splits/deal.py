@@ -59,7 +59,7 @@ def deal(
     if units is None:
         return deal_rows(strata, quotas, draws)
     strata = np.zeros(len(units), np.int8) if strata is None else strata
-    table = _Table(strata.astype(np.min_scalar_type(len(quotas))), units, quotas)
+    table = _Deal(strata.astype(np.min_scalar_type(len(quotas))), units, quotas)
     several = np.flatnonzero(table.sizes > 1)
     several = several[draws.order(len(several))]
     by_size = several[np.argsort(-table.sizes[several], kind="stable")]
@@ -87,7 +87,7 @@ def _label_type(quotas: Array) -> type[np.int8 | np.int32]:
     return np.int8 if quotas.shape[1] < 128 else np.int32
 
 
-class _Table:
+class _Deal:
     """The state of one deal: each unit's bin (−1 until dealt) and the rows that each bin holds."""
 
     def __init__(self, strata: Array, units: Array, quotas: Array) -> None:

@@ -26,7 +26,7 @@ from heldout.files.source import Source
 MANIFEST = "manifest.json"
 
 Paths = dict[int, Path]  # by part
-Columns = dict[str, pl.Series]
+AddedColumns = dict[str, pl.Series]
 
 
 def write_parts(
@@ -38,7 +38,7 @@ def write_parts(
     force: bool,
     manifest: dict[str, Any],
     withhold: Sequence[str] = (),
-    add: Columns | None = None,
+    add: AddedColumns | None = None,
 ) -> dict[str, Path]:
     """Write a file for each part that has rows, and the manifest: all of them or none.
 
@@ -72,7 +72,9 @@ def _earlier_split(out: Path, suffix: str, source: Path | None, force: bool) -> 
     names = {MANIFEST, *(name + suffix for name in PART_NAMES)}
     with suppress(OSError, ValueError, LookupError, TypeError, AttributeError):
         listed_files = json.loads((out / MANIFEST).read_bytes())["files"].values()
-        names.update(it.name for it in map(Path, listed_files) if it.name.startswith(PART_NAMES))
+        names.update(
+            file.name for file in map(Path, listed_files) if file.name.startswith(PART_NAMES)
+        )
     earlier = [out / name for name in sorted(names) if (out / name).exists()]
     read = source and source.resolve()
     for path in earlier:
@@ -112,7 +114,7 @@ def _all_or_none(out: Path, earlier: list[Path]) -> Iterator[Path]:
 
 
 def _write_typed(
-    table: Source, parts: Array, paths: Paths, add: Columns, withheld: Sequence[str]
+    table: Source, parts: Array, paths: Paths, add: AddedColumns, withheld: Sequence[str]
 ) -> None:
     for part, path in paths.items():
         rows = _as_written(table, add, withheld if part == TEST else ())
@@ -121,7 +123,7 @@ def _write_typed(
 
 
 def _write_csv(
-    table: Source, parts: Array, paths: Paths, add: Columns, withheld: Sequence[str]
+    table: Source, parts: Array, paths: Paths, add: AddedColumns, withheld: Sequence[str]
 ) -> None:
     """One pass for all parts. Polars' own sinks would queue the rows of the slowest in memory."""
     rows, done = _as_written(table, add, ()), 0
@@ -142,7 +144,7 @@ def _write_csv(
 
 
 def _write_records(
-    table: Source, parts: Array, paths: Paths, add: Columns, withheld: Sequence[str]
+    table: Source, parts: Array, paths: Paths, add: AddedColumns, withheld: Sequence[str]
 ) -> None:
     """Each record's own text, on one line."""
     added = {name: values.to_list() for name, values in add.items()}
@@ -158,10 +160,12 @@ def _write_records(
                 file.write(line + "\n")
 
 
-def _as_written(table: Source, add: Columns, withheld: Sequence[str]) -> pl.LazyFrame:
+def _as_written(table: Source, add: AddedColumns, withheld: Sequence[str]) -> pl.LazyFrame:
     """The rows, with each name that was made safe from Polars' patterns back as it was."""
     rows = load_verbatim(table).with_columns(**add).drop(withheld)
-    return rows.rename({it: it[:-1] for it in rows.collect_schema() if it == usable(it[:-1])})
+    return rows.rename(
+        {name: name[:-1] for name in rows.collect_schema() if name == usable(name[:-1])}
+    )
 
 
 def _open(table: Source, path: Path) -> TextIO:

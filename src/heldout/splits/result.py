@@ -132,7 +132,7 @@ class Split(Result):
 def profiles(rows: Rows, parts: Array, target: Target | None) -> dict[str, Profile]:
     """The profile of each part that is used and has rows."""
     groups = None if rows.groups is None else compact(rows.groups)
-    found = {}
+    summaries = {}
     if target and target.classes:
         by_class = tally(target.values, parts, (len(target.classes), len(PART_NAMES)))
     for part in range(UNUSED):
@@ -147,8 +147,8 @@ def profiles(rows: Rows, parts: Array, target: Target | None) -> dict[str, Profi
         elif target:
             mean = float(target.values.mean(where=mask))
         held = None if groups is None else int(np.count_nonzero(counts_of(groups[mask])))
-        found[PART_NAMES[part]] = Profile(held, first, last, classes, mean)
-    return found
+        summaries[PART_NAMES[part]] = Profile(held, first, last, classes, mean)
+    return summaries
 
 
 def _moment(time: Any, dated: bool) -> str | float:

@@ -74,7 +74,7 @@ def split(
     >>> split({"x": range(90)}).sizes
     {'train': 63, 'validation': 14, 'test': 13}
     """
-    if split_column is not None and any(it is not None for it in (split, ratios)):
+    if split_column is not None and any(given is not None for given in (split, ratios)):
         raise InputError(
             f"{option('split_column')} already is the split. "
             f"Leave out {option('split')} and {option('ratios')}."
@@ -130,6 +130,8 @@ def _notes(dataset: Dataset) -> Iterator[str]:
         ids = dataset.frame[roles.id].drop_nulls()
         repeats[f"an earlier row's {quoted(roles.id)}"] = len(ids) - ids.n_unique()
     for what, amount in repeats.items():
-        yield f"{count(amount, 'row repeats', 'rows repeat')} {what}, and may not be in another part."
+        repeat = count(amount, "row repeats", "rows repeat")
+        yield f"{repeat} {what}, and may not be in another part."
     if dataset.kept is not None:
-        yield f"Left unused: {count(len(dataset.kept) - rows, 'row')} with no {quoted(roles.target)}."
+        unused = count(len(dataset.kept) - rows, "row")
+        yield f"Left unused: {unused} with no {quoted(roles.target)}."

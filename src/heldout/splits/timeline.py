@@ -38,16 +38,16 @@ def parse_span(given: Span | None, dated: bool, name: str = "gap") -> float:
     if given is None:
         return 0
     text = span_text(given)
-    found = re.fullmatch(r"(\d{0,30}\.?\d{1,30}(?:e[-+]?\d\d?)?) *([a-z]*)", text.strip().lower())
-    if not found or found[2] not in _SECONDS:
+    match = re.fullmatch(r"(\d{0,30}\.?\d{1,30}(?:e[-+]?\d\d?)?) *([a-z]*)", text.strip().lower())
+    if not match or match[2] not in _SECONDS:
         raise InputError(
             f"{option(name, given)} is not a length of time. Give a number of zero or more, "
             "and for dates a unit: s, min, h, d, w, mo or y, such as 7d."
         )
-    amount = float(found[1])
+    amount = float(match[1])
     if dated:
-        return min(round(amount * _SECONDS[found[2]] * 1e6), 2**62)
-    if found[2]:
+        return min(round(amount * _SECONDS[match[2]] * 1e6), 2**62)
+    if match[2]:
         raise InputError(
             f"The time column holds numbers, not dates, so give {option(name)} as a number in "
             "the column's own units."

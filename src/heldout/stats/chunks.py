@@ -18,11 +18,11 @@ _FEW_CELLS = 12
 _ROWS_A_THREAD = 1 << 17  # below this, starting a thread costs more than it saves
 _MOST_THREADS = 8
 
-Item = TypeVar("Item")
-Answer = TypeVar("Answer")
+Input = TypeVar("Input")
+Output = TypeVar("Output")
 
 
-def in_threads(work: Callable[[Item], Answer], items: Sequence[Item], rows: int) -> list[Answer]:
+def in_threads(work: Callable[[Input], Output], items: Sequence[Input], rows: int) -> list[Output]:
     """`work` on each item, in order. `rows` says how much there is to do."""
     threads = min(rows // _ROWS_A_THREAD, len(items))
     if threads < 2:
@@ -33,7 +33,7 @@ def in_threads(work: Callable[[Item], Answer], items: Sequence[Item], rows: int)
         return [future.result() for future in futures]
 
 
-def in_chunks(work: Callable[[slice], Answer], rows: int, chunk: int = CHUNK) -> list[Answer]:
+def in_chunks(work: Callable[[slice], Output], rows: int, chunk: int = CHUNK) -> list[Output]:
     """`work` on each slice of the rows."""
     if rows <= chunk:
         return [work(slice(0, chunk))]

@@ -94,9 +94,9 @@ def may_repeat(hashes: Array) -> Array:
     near = np.concatenate(
         in_chunks(lambda at: np.flatnonzero(slots.take(hashes[at] & last)) + at.start, total)
     )
-    found = np.zeros(total, bool)
-    found[near] = is_among(hashes[near], shared)
-    return found
+    present = np.zeros(total, bool)
+    present[near] = is_among(hashes[near], shared)
+    return present
 
 
 def is_among(values: Array, others: Array) -> Array:

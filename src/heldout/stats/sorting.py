@@ -55,14 +55,14 @@ def sorted_with_weights(
 def _sorted(marks: Mask, mark: bool, dtype: Any, read: Callable[[Array], Array]) -> Array:
     """What `read` gives for the numbers of the rows that have the mark, in rising order."""
     marked = np.count_nonzero(marks)
-    found, filled = np.empty(marked if mark else len(marks) - marked, dtype), 0
+    picked, filled = np.empty(marked if mark else len(marks) - marked, dtype), 0
     for start in range(0, len(marks), CHUNK):
         (rows,) = (marks[start : start + CHUNK] == mark).nonzero()
         rows += start
-        found[filled : filled + len(rows)] = read(rows)
+        picked[filled : filled + len(rows)] = read(rows)
         filled += len(rows)
-    found.sort()
-    return found
+    picked.sort()
+    return picked
 
 
 def run_edges(ordered: Array) -> Array:

@@ -60,8 +60,8 @@ class Spread:
 
     def moments(self) -> Moments:
         """With the step added to the error, in quadrature."""
-        found = Moments.of(power_sums(self.parts), self.freedom)
-        return found._replace(error=math.hypot(found.error, self.step))
+        moments = Moments.of(power_sums(self.parts), self.freedom)
+        return moments._replace(error=math.hypot(moments.error, self.step))
 
     def minus(self, other: "Spread") -> "Spread":
         return Spread(

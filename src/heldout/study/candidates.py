@@ -1,4 +1,4 @@
-"""A study's candidates: entering them, the ones that still stand, and the final model."""
+"""A study's candidates: adding them, the ones that still stand, and the final model."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace

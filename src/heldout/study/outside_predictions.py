@@ -123,7 +123,8 @@ def _output(
     if len(scores) == 1 and not is_agreed and not scored_class(given.scores[0].name, task.classes):
         raise InputError(
             f"Which class does {quoted(scores[0])} score? Give a column named after each of "
-            f"{listed(task.scored_classes)}, such as {quoted('probability_' + task.scored_classes[0])}."
+            f"{listed(task.scored_classes)}, such as "
+            f"{quoted('probability_' + task.scored_classes[0])}."
         )
     output = read_output(given, task, owners_of(given, task.classes, (), pl.Series()))
     # Their digest names the look, so it must not depend on how wide the file's numbers are.

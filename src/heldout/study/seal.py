@@ -153,9 +153,10 @@ def _scored(
     metrics = {main.name: measure(model, main, level), **score.metrics}
     if task.classes and np.ptp(model.truth) == 0 and isinstance(metrics[main.name], Undefined):
         raise InputError(
-            f"These rows are all of one class, so {quoted(main.name)} is undefined on them. The look "
-            f"was not spent. Hold out more with {option('ratios')}, give rows of each class with "
-            f"{option('data')}, or rank by a metric such as accuracy with {option('metric')}."
+            f"These rows are all of one class, so {quoted(main.name)} is undefined on them. "
+            f"The look was not spent. Hold out more with {option('ratios')}, give rows of each "
+            f"class with {option('data')}, or rank by a metric such as accuracy with "
+            f"{option('metric')}."
         )
     baselines = {main.name: measure(baseline, main, level), **score.baselines}
     record = Look(

@@ -64,8 +64,9 @@ class Settings(Roles, Resampling, Criterion):
         for role, name in self.columns.items():
             if name not in columns:
                 raise InputError(
-                    f"This study uses {quoted(name)} as its {role.replace('_', ' ')}, and the table "
-                    f"has no such column. Put it back, or start another study with {option('study')}."
+                    f"This study uses {quoted(name)} as its {role.replace('_', ' ')}, and the "
+                    "table has no such column. Put it back, or start another study with "
+                    f"{option('study')}."
                 )
         return self
 

@@ -90,11 +90,12 @@ class Store:
         )
         if is_taken and self.state() is None:
             raise InputError(
-                f"{quoted(folder)} holds other files and is not a study. Name a new or empty folder."
+                f"{quoted(folder)} holds other files and is not a study. "
+                "Name a new or empty folder."
             )
 
     def refuse_own_code(self, name: str | None) -> None:
-        """A study remembers names such as `module:object`, but may not bring the code behind them."""
+        """A study remembers names such as `module:object`, but may not bring their code."""
         home = home_of(name) if name and ":" in name else None
         if home and home.is_relative_to(self.folder.resolve()):
             raise InputError(
@@ -164,7 +165,7 @@ class Store:
     def add_entries(
         self, entries: Sequence[Entry], events: Callable[[list[Entry]], Iterable[str]]
     ) -> None:
-        """Enter each, unless that is just what its name stands for, and note `events` of the rest."""
+        """Enter those that are new under their name, and record the `events` of those."""
         latest = "SELECT name, fit, recipe, error FROM candidates WHERE name = ? ORDER BY id DESC"
         with self._ledger(write=True) as db:
             added = []
@@ -272,7 +273,8 @@ class Store:
         except (sqlite3.Error, msgspec.ValidationError) as error:
             fix = _FIXES.get(getattr(error, "sqlite_errorname", None), _USUAL_FIX)
             raise StudyError(
-                f"The ledger of {quoted(self.folder)} cannot be used: {error}. Nothing was changed. {fix}"
+                f"The ledger of {quoted(self.folder)} cannot be used: {error}. "
+                f"Nothing was changed. {fix}"
             ) from error
 
 

@@ -22,11 +22,14 @@ def methods(report: Report) -> str:
         f.status == "fixed" and f.code in ("duplicates", "near_duplicates") for f in report.findings
     ):
         said.append("Copies of a row were kept from crossing between parts.")
-    if unused := [*settings.drop, *(it for it in state.ids if it not in state.features)]:
+    if unused := [*settings.drop, *(name for name in state.ids if name not in state.features)]:
         said.append(f"Models were not given {listed(dict.fromkeys(unused), 'or')}.")
     if comparison:
         names = [model.name for model in comparison.models]
-        kinds = [BUILT_IN[it].description if it in report.built_in else quoted(it) for it in names]
+        kinds = [
+            BUILT_IN[name].description if name in report.built_in else quoted(name)
+            for name in names
+        ]
         said.append(
             f"We compared {joined(kinds)} by {comparison.title} on "
             f"{story.validation_kind(report)}, with all preprocessing fitted on training rows "
@@ -48,5 +51,7 @@ def methods(report: Report) -> str:
     else:
         said.append("The test rows have not been scored.")
     tools = {"Python": platform.python_version(), **report.versions}
-    names = [f"{name.replace('sklearn', 'scikit-learn')} {it}" for name, it in tools.items()]
+    names = [
+        f"{name.replace('sklearn', 'scikit-learn')} {version}" for name, version in tools.items()
+    ]
     return " ".join([*said, f"Software: {joined(names)}."])

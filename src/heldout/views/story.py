@@ -19,7 +19,7 @@ def verdict(report: Report) -> Verdict:
             return Verdict("No model could be fitted.", "bad")
         return Verdict("No model has been compared on these columns and this split yet.")
     best, constant = comparison.models[0], comparison[BASELINE].estimate
-    rival = next(it for it in comparison.models if it.name != BASELINE)
+    rival = next(model for model in comparison.models if model.name != BASELINE)
     if rival.estimate.value is None:
         return Verdict(
             f"The models cannot be ranked: {comparison.title} is {rival.estimate}. "
@@ -27,7 +27,9 @@ def verdict(report: Report) -> Verdict:
             "bad",
         )
     score = f"{comparison.title} {best.estimate}"
-    if blocking := [name for it in report.open_questions if it.blocking for name in it.columns]:
+    if blocking := [
+        name for finding in report.open_questions if finding.blocking for name in finding.columns
+    ]:
         return Verdict(
             f"Do not trust this score yet: {listed(blocking)} may give the target away.", "bad"
         )
@@ -46,7 +48,7 @@ def verdict(report: Report) -> Verdict:
             f"{against}.",
             "warning",
         )
-    tied = [it.name for it in comparison.models if it.verdict == "tied"]
+    tied = [model.name for model in comparison.models if model.verdict == "tied"]
     ties = f" {listed(tied, most=3)} {'is' if len(tied) == 1 else 'are'} tied with it." * bool(tied)
     return Verdict(f"{quoted(best.name)} leads: {against} for the baseline.{ties}", "good")
 

@@ -55,8 +55,9 @@ def _draw(form: Form) -> Drawing:
         )
     if sweep.best != sweep.recommended:
         yield Text(
-            f"The lowest validation error is at degree {sweep.best}, but degree {sweep.recommended} "
-            "is simpler and within one standard error of it, so that is the one to take."
+            f"The lowest validation error is at degree {sweep.best}, but degree "
+            f"{sweep.recommended} is simpler and within one standard error of it, so that is the "
+            "one to take."
         )
 
 

@@ -58,12 +58,14 @@ def explore(scored: Score, threshold: float, ends: tuple[float, float]) -> Drawi
     )
 
 
-def _tile(name: str, found: Measured) -> Tile:
-    tile = replace(Tile.of(name.capitalize(), found, BLUE), formula=_FORMULAS[name], gauge=found)
-    if found.value is None:
+def _tile(name: str, measured: Measured) -> Tile:
+    tile = replace(
+        Tile.of(name.capitalize(), measured, BLUE), formula=_FORMULAS[name], gauge=measured
+    )
+    if measured.value is None:
         return replace(tile, colour=GREY)
-    ends = found.method if found.low is None else f"[{found.low:.1%}, {found.high:.1%}]"
-    return replace(tile, value=f"{found.value:.1%}", note=ends)
+    ends = measured.method if measured.low is None else f"[{measured.low:.1%}, {measured.high:.1%}]"
+    return replace(tile, value=f"{measured.value:.1%}", note=ends)
 
 
 def _histogram(ranking: Ranking, threshold: float, ends: tuple[float, float]) -> Plot:
@@ -97,26 +99,26 @@ def _curves(scored: Score, now: Score) -> Iterator[Plot | Text]:
         return
     (curve,) = scored.curves
     _, recall, false_rate, precision = np.array(curve.points).T
-    found, clear, right = (now[name].value for name in ("recall", "specificity", "precision"))
-    assert found is not None and clear is not None, "a curve needs both classes"
+    caught, clear, right = (now[name].value for name in ("recall", "specificity", "precision"))
+    assert caught is not None and clear is not None, "a curve needs both classes"
     yield _curve(
         *_area("ROC AUC", scored["roc_auc"]),
         ("false positive rate", "recall"),
         plots.line("", BLUE, x=np.r_[0, false_rate], y=np.r_[0, recall]),
         plots.dashed("chance", GREY, x=[0, 1], y=[0, 1]),
-        ([1 - clear], [found]),
+        ([1 - clear], [caught]),
     )
     yield _curve(
         *_area("Average precision", scored["average_precision"]),
         ("recall", "precision"),
         plots.line("", BLUE, steps=True, x=np.r_[0, recall], y=np.r_[precision[0], precision]),
         plots.dashed("chance", GREY, y=curve.prevalence),
-        ([], []) if right is None else ([found], [right]),
+        ([], []) if right is None else ([caught], [right]),
     )
 
 
-def _area(name: str, found: Measured) -> tuple[str, str]:
-    tile = Tile.of(name, found)
+def _area(name: str, measured: Measured) -> tuple[str, str]:
+    tile = Tile.of(name, measured)
     return f"{name} {tile.value}", f"The area under the curve. {tile.note}".strip()
 
 

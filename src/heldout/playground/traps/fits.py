@@ -27,9 +27,9 @@ _NOISE = 0.8
 def _three_models(form: Form) -> Drawing:
     rule = form.choice("rule", "Choose the lowest", _RULES)
     held = form.slider("r", "R's validation error", 0.38, (0.01, 0.5), 0.01)
-    found = heldout.diagnose({"P": (0.40, 0.42), "Q": (0.12, 0.15), "R": (0.01, held)})
-    chosen = min(found.models, key=attrgetter(rule))
-    best = found[found.best]
+    diagnosis = heldout.diagnose({"P": (0.40, 0.42), "Q": (0.12, 0.15), "R": (0.01, held)})
+    chosen = min(diagnosis.models, key=attrgetter(rule))
+    best = diagnosis[diagnosis.best]
     yield Tile("Your rule picks", chosen.name, chosen.label, GREY)
     yield Tile("Reported error", number(chosen.train), "on its own training rows", BLUE)
     yield truth(chosen.validation, "as the validation rows estimate it")
@@ -40,13 +40,13 @@ def _three_models(form: Form) -> Drawing:
         yield Verdict(
             f"That rule costs {cost} in error: {best.name} does better on new rows.", "warning"
         )
-    lanes = np.arange(len(found.models))
-    train, validation = np.array([(fit.train, fit.validation) for fit in found.models]).T
+    lanes = np.arange(len(diagnosis.models))
+    train, validation = np.array([(fit.train, fit.validation) for fit in diagnosis.models]).T
     yield Plot(
         "Training and validation error",
         "Lower is better. The line between them is the gap. Drag to move R.",
         Axis("error", 0, 0.52),
-        Axis("model", 2.5, -0.5, names=[fit.name for fit in found.models]),
+        Axis("model", 2.5, -0.5, names=[fit.name for fit in diagnosis.models]),
         [
             plots.rules(GREY, 3, x=train, x2=validation, y=lanes),
             plots.points("train", BLUE, "circle", 170, 1, x=train, y=lanes),
@@ -54,7 +54,7 @@ def _three_models(form: Form) -> Drawing:
             plots.labels(
                 x=((train + validation) / 2).clip(0.07, 0.44),
                 y=lanes,
-                text=[f"gap {fit.gap:.2f}, {fit.label}" for fit in found.models],
+                text=[f"gap {fit.gap:.2f}, {fit.label}" for fit in diagnosis.models],
             ),
         ],
         drags="r",

@@ -47,8 +47,8 @@ def _shuffled_time(form: Form) -> Drawing:
         ("time", "a split by time", GREEN),
     ]:
         parts = splits[name].parts
-        found = error(past[parts != TEST], past[parts == TEST])
-        yield Tile(f"Reported by {label}", number(found), "test MSE", colour)
+        estimate = error(past[parts != TEST], past[parts == TEST])
+        yield Tile(f"Reported by {label}", number(estimate), "test MSE", colour)
     yield truth(error(past, future), "MSE in the next half year, after a refit on all rows")
     parts, shown = splits[kind].parts, past[::25]
     sizes = ", ".join(f"{size:,} {name}" for name, size in splits[kind].sizes.items())
@@ -92,10 +92,10 @@ def _patients(form: Form) -> Drawing:
         ("group", "a split by patient", GREEN),
     ]:
         train, test = splits[name] == TRAIN, splits[name] == TEST
-        found = error(train, readings[test], ill[patient[test]])
+        estimate = error(train, readings[test], ill[patient[test]])
         seen = np.isin(patient[test], patient[train]).mean()
         note = f"{seen:.0%} of test visits are by a patient seen in training"
-        yield Tile(f"Reported by {label}", number(found), note, colour)
+        yield Tile(f"Reported by {label}", number(estimate), note, colour)
     new = slice(_PATIENTS, None)
     yield truth(
         error(splits[kind] == TRAIN, people[new], ill[new]), f"on {_NEW_PATIENTS:,} new patients"

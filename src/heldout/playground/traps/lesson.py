@@ -57,6 +57,6 @@ def error_rate(mistakes: int, rows: int) -> Estimate:
 
 
 def squared_error(actual: Floats, predicted: Floats) -> float:
-    found = measure(Predictions(Regression(), actual, predicted), "mse", None)
-    assert found.value is not None, "a lesson always has rows"
-    return found.value
+    measured = measure(Predictions(Regression(), actual, predicted), "mse", None)
+    assert measured.value is not None, "a lesson always has rows"
+    return measured.value

@@ -29,8 +29,8 @@ def _shares(form: Form) -> Drawing:
     plan = heldout.plan(rows, ratios=(100 - 2 * share, share, share))
     test = plan.parts["test"]
     mistakes = np.random.default_rng(0).binomial(test.rows, _TRUE, _REPEATS)
-    found = [error_rate(wrong, test.rows) for wrong in mistakes]
-    yield Tile.of("Reported error", found[0], ORANGE)
+    rates = [error_rate(wrong, test.rows) for wrong in mistakes]
+    yield Tile.of("Reported error", rates[0], ORANGE)
     yield truth(_TRUE)
     sizes = " / ".join(f"{size:,}" for size in plan.sizes.values())
     note = f"the parts hold {sizes}; the final refit uses {plan.refit:,}"
@@ -40,7 +40,7 @@ def _shares(form: Form) -> Drawing:
         f"{number(test.standard_error)}.",
         "good" if test.grade in ("enough", "plenty") else "warning",
     )
-    values, lows, highs = np.array([(one.value, one.low, one.high) for one in found]).T
+    values, lows, highs = np.array([(one.value, one.low, one.high) for one in rates]).T
     repeats = np.arange(1, _REPEATS + 1)
     yield Plot(
         f"The same model on {_REPEATS} test parts of this size",
@@ -61,8 +61,8 @@ def _root(form: Form) -> Drawing:
     random = np.random.default_rng(seed)
     sizes = np.geomspace(10, 1e6, 250).round().astype(int)
     others = random.binomial(sizes, _TRUE) / sizes
-    found = error_rate(random.binomial(rows, _TRUE), rows)
-    yield Tile.of("Reported error", found, ORANGE)
+    rate = error_rate(random.binomial(rows, _TRUE), rows)
+    yield Tile.of("Reported error", rate, ORANGE)
     yield truth(_TRUE)
     formula = f"√({_TRUE} × {1 - _TRUE:g} / {rows:,})"
     yield Tile("Standard error", f"{rate_error(_TRUE, rows):.3g}", formula, BLUE)
@@ -78,7 +78,7 @@ def _root(form: Form) -> Drawing:
             plots.points("", BLUE, size=18, opacity=0.6, x=sizes, y=others),
             plots.dashed("true error", INK, y=_TRUE),
             *plots.handle(rows, y),
-            plots.points("your test", ORANGE, "square", 140, 1, x=rows, y=found.value),
+            plots.points("your test", ORANGE, "square", 140, 1, x=rows, y=rate.value),
         ],
         drags="rows",
     )

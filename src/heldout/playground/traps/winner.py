@@ -26,14 +26,14 @@ def _best_of_many(form: Form) -> Drawing:
     tried = form.whole("models", "Models tried", _MOST_MODELS, (1, _MOST_MODELS))
     rows = form.size("rows", "Validation rows", 200, (50, 2_000))
     samples = dict(islice(_models(rows, form.seed(1, "bar")).items(), tried))
-    found = rank(samples, "accuracy")
-    errors = np.array([_as_error(found[name].estimate).value for name in samples])
-    best = int(found.best)
+    comparison = rank(samples, "accuracy")
+    errors = np.array([_as_error(comparison[name].estimate).value for name in samples])
+    best = int(comparison.best)
     yield Tile(
         "Reported error", number(errors[best]), f"the best of {count(tried, 'model')}", ORANGE
     )
     yield truth(_TRUE, "of every one of them")
-    yield Tile.of("Corrected for the picking", _as_error(found.corrected), GREEN)
+    yield Tile.of("Corrected for the picking", _as_error(comparison.corrected), GREEN)
     if (short := _TRUE - errors[best]) > 0:
         share = f"{short / _TRUE:.0%}"
         yield Verdict(

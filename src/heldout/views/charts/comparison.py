@@ -15,8 +15,14 @@ def intervals(rows: Sequence[tuple[str, Measured, str]], title: str, mark: float
     """A row for each (name, estimate, verdict or ""), with a dashed line at `mark`."""
     shown = [row for row in rows if row[1].value is not None][:MOST_ROWS]
     values = [
-        {"name": name, "value": found.value, "low": found.low, "high": found.high, "verdict": kind}
-        for name, (_, found, kind) in zip(short_names([r[0] for r in shown]), shown, strict=True)
+        {
+            "name": name,
+            "value": estimate.value,
+            "low": estimate.low,
+            "high": estimate.high,
+            "verdict": kind,
+        }
+        for name, (_, estimate, kind) in zip(short_names([r[0] for r in shown]), shown, strict=True)
     ]
     kinds = [kind for kind in _COLOURS if any(row[2] == kind for row in shown)]
     scale = {"domain": kinds, "range": [_COLOURS[kind] for kind in kinds]}

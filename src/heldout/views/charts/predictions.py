@@ -15,7 +15,7 @@ _SIZE = {"width": 290, "height": 250}
 def short_names(names: Sequence[str], longest: int = 18) -> list[str]:
     """Names that fit an axis and still differ from each other."""
     half = longest // 2  # settings of one model differ at the end
-    cut = [it if len(it) <= longest else f"{it[: half - 1]}…{it[-half:]}" for it in names]
+    cut = [name if len(name) <= longest else f"{name[: half - 1]}…{name[-half:]}" for name in names]
     return [f"{name} ({at + 1})" if cut.count(name) > 1 else name for at, name in enumerate(cut)]
 
 

@@ -16,7 +16,7 @@ def title(result: Audit) -> str:
 
 def summary(result: Audit) -> Iterator[Block]:
     yield _verdict(result)
-    if shown := [found for found in result.findings if found.status in ("failed", "warning")]:
+    if shown := [finding for finding in result.findings if finding.status in ("failed", "warning")]:
         yield Findings(shown)
     yield Facts([*_facts(result), *_quiet_checks(result)])
     for note in result.notes:
@@ -31,9 +31,9 @@ def page(result: Audit) -> Iterator[Block]:
     if result.strengths:
         suspects = {
             name
-            for found in result.findings
-            if found.code == "target_leak"
-            for name in found.columns
+            for finding in result.findings
+            if finding.code == "target_leak"
+            for name in finding.columns
         }
         yield Chart(
             "What each column explains alone.",
@@ -45,12 +45,12 @@ def page(result: Audit) -> Iterator[Block]:
 
 
 def _verdict(result: Audit) -> Verdict:
-    failed = [found for found in result.findings if found.status == "failed"]
-    warnings = sum(found.status == "warning" for found in result.findings)
+    failed = [finding for finding in result.findings if finding.status == "failed"]
+    warnings = sum(finding.status == "warning" for finding in result.findings)
     if failed:
-        names = [name for found in failed for name in found.columns]
+        names = [name for finding in failed for name in finding.columns]
         ways = [listed(names, most=4)] * bool(names)
-        ways += ["copied rows"] * any(not found.columns for found in failed)
+        ways += ["copied rows"] * any(not finding.columns for finding in failed)
         through = " and through ".join(ways)
         return Verdict(f"Scores will be too good: the data leaks through {through}.", "bad")
     if warnings:
@@ -70,8 +70,8 @@ def _facts(result: Audit) -> list[tuple[str, str]]:
 
 
 def _quiet_checks(result: Audit) -> Iterator[tuple[str, str]]:
-    if passed := [found.code for found in result.findings if found.status == "passed"]:
+    if passed := [finding.code for finding in result.findings if finding.status == "passed"]:
         yield "Passed", ", ".join(passed)
-    for found in result.findings:
-        if found.status == "skipped":
-            yield "Skipped", f"{found.code}: {found.message}"
+    for finding in result.findings:
+        if finding.status == "skipped":
+            yield "Skipped", f"{finding.code}: {finding.message}"

@@ -49,7 +49,7 @@ def table(
 def error_cells(fit: Fit) -> list[Cell]:
     """The training error, the validation error, the gap and the verdict."""
     scale = max(fit.train, fit.validation)
-    return [*(Rounded(it, scale) for it in (fit.train, fit.validation, fit.gap)), fit.label]
+    return [*(Rounded(error, scale) for error in (fit.train, fit.validation, fit.gap)), fit.label]
 
 
 def gap_chart(result: Diagnosis) -> Chart:

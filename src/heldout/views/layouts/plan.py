@@ -124,7 +124,7 @@ def _assumptions(result: Plan) -> str:
         f"Margins are at {_percent(result.level)} confidence, for {rate} and independent rows. "
         "Where rows come in groups, count the groups."
     )
-    rows = [it.rows for it in result.parts.values()] + [need.rows for need in result.needs]
+    rows = [part.rows for part in result.parts.values()] + [need.rows for need in result.needs]
     if min(rows) * min(result.error, 1 - result.error) < 5:
         text += " With fewer than five errors expected, a real interval is wider."
     return text

@@ -37,7 +37,9 @@ def summary(report: Report) -> Iterator[Block]:
         yield _leaderboard(report.comparison, report.diagnosis)
         yield Text(_reading_aid(report, report.comparison, report.diagnosis), "quiet")
     # An open question already stands under the verdict, with its price and its commands.
-    asked = {name for it in report.open_questions if it.without for name in it.columns}
+    asked = {
+        name for finding in report.open_questions if finding.without for name in finding.columns
+    }
     if raised := [f for f in report.findings if f.status not in ("passed", "skipped")]:
         yield Findings(
             raised, [f for f in raised if f.code == "target_leak" and asked & {*f.columns}]
@@ -54,14 +56,16 @@ def page(report: Report) -> Iterator[Block]:
     yield Facts(_facts(report))
     yield Text(f"Features: {listed(report.state.features, most=_MOST_FEATURES)}.", "quiet")
     yield Heading("Leakage audit")
-    if found := [it for it in report.findings if it.status != "passed"]:
-        yield Findings(found)
-    if any(finding.price for finding in found):
+    if shown := [finding for finding in report.findings if finding.status != "passed"]:
+        yield Findings(shown)
+    if any(finding.price for finding in shown):
         yield Text(
             "Prices come from a quick model on a sample, and differ from the scores.", "quiet"
         )
-    raised = {it.code for it in found}
-    if passed := dict.fromkeys(it.code for it in report.findings if it.code not in raised):
+    raised = {finding.code for finding in shown}
+    if passed := dict.fromkeys(
+        finding.code for finding in report.findings if finding.code not in raised
+    ):
         yield Text(f"Passed: {', '.join(map(quoted, passed))}.", "quiet")
     yield from (Text(note, "quiet") for note in _notes(report))
     if comparison and diagnosis:
@@ -73,7 +77,7 @@ def page(report: Report) -> Iterator[Block]:
         fits = diagnose_layout.thinned(diagnosis.models, {comparison.best})
         yield diagnose_layout.table(diagnosis, fits, marked=comparison.best)
         yield diagnose_layout.gap_chart(diagnosis)
-        yield from diagnose_layout.explanations([it for it in fits if it.name != BASELINE])
+        yield from diagnose_layout.explanations([fit for fit in fits if fit.name != BASELINE])
     if test:
         yield Heading(f"{quoted(test.model)} on held-out rows")
         yield from test_layout.details(replace(test, replayed=False))
@@ -106,14 +110,14 @@ def _score_figures(report: Report) -> Iterator[tuple[str, str, str]]:
     if test := report.test:
         metric, level = test.record.metric, test.record.level
         label = f"Test {test_layout.metric_title(metric)}"
-        found, constant = test.metrics[metric], test.score.baselines[metric]
+        estimate, constant = test.metrics[metric], test.score.baselines[metric]
     elif comparison := report.comparison:
         label, level = f"Validation {comparison.title}", comparison.level
-        found, constant = comparison.models[0].estimate, comparison[BASELINE].estimate
+        estimate, constant = comparison.models[0].estimate, comparison[BASELINE].estimate
     else:
         return
-    value, ends = found.pieces()
-    yield label, value, ends if found.low is None else f"{level:.0%} interval {ends}"
+    value, ends = estimate.pieces()
+    yield label, value, ends if estimate.low is None else f"{level:.0%} interval {ends}"
     yield "Baseline", constant.pieces()[0], "predicting a constant"
 
 
@@ -122,8 +126,8 @@ def _seal_figures(report: Report) -> Iterator[tuple[str, str, str]]:
     rows = count(report.split.sizes["test"], "row")
     yield "Looks at the test", str(report.looks), f"{rows}, {standing}"
     asked = [name for question in report.open_questions for name in question.columns]
-    doubts = [it for it in report.findings if it.code in ("group_leak", "time_leak")]
-    asked += [name for it in doubts if it.status == "warning" for name in it.columns]
+    doubts = [finding for finding in report.findings if finding.code in ("group_leak", "time_leak")]
+    asked += [name for doubt in doubts if doubt.status == "warning" for name in doubt.columns]
     yield "Open questions", str(len(asked)), listed(asked, most=3) or "none to answer"
 
 

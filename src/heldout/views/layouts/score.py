@@ -42,15 +42,15 @@ def metric_table(score: Score) -> Iterator[Block]:
     interval = f"value [{score.level * 100:g}% interval]" if score.level else "value"
     rows: list[list[Cell]] = []
     reasons: dict[str, list[str]] = {}
-    for name, found in score.metrics.items():
+    for name, measured in score.metrics.items():
         method = ""
-        if isinstance(found, Undefined):
-            reasons.setdefault(found.reason, []).append(quoted(name))
+        if isinstance(measured, Undefined):
+            reasons.setdefault(measured.reason, []).append(quoted(name))
         elif score.level:
-            method = found.method + " (approximate)" * found.approximate
+            method = measured.method + " (approximate)" * measured.approximate
         baseline = score.baselines.get(name)
         shown = baseline.value if isinstance(baseline, Estimate) else baseline
-        rows.append([name, found, shown, method])
+        rows.append([name, measured, shown, method])
     kept = [0, 1, *([2] if score.baselines else []), *([3] if score.level else [])]
     columns = ["metric", interval, "baseline", "method"]
     yield Table([columns[at] for at in kept], [[row[at] for at in kept] for row in rows])
@@ -117,16 +117,21 @@ def _verdict(score: Score) -> Verdict:
     name, rows = _headline(score), count(score.rows, "row")
     if name is None:
         return Verdict(f"No metric is defined on {rows}.", "warning")
-    found, metric = score.metrics[name], METRICS.get(name)
+    measured, metric = score.metrics[name], METRICS.get(name)
     words = metric.title if metric else name
-    text = f"{words[0].upper()}{words[1:]} is {found} on {rows}"
+    text = f"{words[0].upper()}{words[1:]} is {measured} on {rows}"
     base = score.baselines[name].value if name in score.baselines else None
-    if base is None or found.low is None or found.high is None or not (metric and metric.better):
+    if (
+        base is None
+        or measured.low is None
+        or measured.high is None
+        or not (metric and metric.better)
+    ):
         return Verdict(f"{text}.")
     against = f"the {number(base)} of always giving the same answer."
-    if found.low <= base <= found.high:
+    if measured.low <= base <= measured.high:
         return Verdict(f"{text}: not clearly better than {against}", "warning")
-    if (found.low > base) == metric.higher_is_better:
+    if (measured.low > base) == metric.higher_is_better:
         return Verdict(f"{text}: better than {against}", "good")
     return Verdict(f"{text}: worse than {against}", "bad")
 

@@ -22,18 +22,22 @@ def summary(result: SealedSplit) -> Iterator[Block]:
     files = joined(str(path) for path in result.files.values())
     split = f"{story.sizes(report)}, {story.split_kind(report)}."
     yield Facts([("Task", str(report.state.target_note)), ("Split", split), ("Files", files)])
-    if found := [it for it in report.findings if it.status not in ("passed", "skipped")]:
-        yield Findings(found)
+    if shown := [
+        finding for finding in report.findings if finding.status not in ("passed", "skipped")
+    ]:
+        yield Findings(shown)
     yield from (Text(str(note), "quiet") for note in report.state.notes)
     state = report.state
-    unfit = [it for it in state.columns if it not in (*state.features, state.settings.target)]
+    unfit = [name for name in state.columns if name not in (*state.features, state.settings.target)]
     if unfit:
         yield Text(
             f"The other files keep every column. Do not give models {listed(unfit, 'or')}.",
             "warning",
         )
     scored = TASKS[state.task](state.classes).scored_classes
-    scores = f" (or {listed(f'probability_{it}' for it in scored[:3])}{', …' * (len(scored) > 3)})"
+    scores = (
+        f" (or {listed(f'probability_{name}' for name in scored[:3])}{', …' * (len(scored) > 3)})"
+    )
     yield Command(
         f"Train elsewhere. Then give {quoted(result.id)} and `prediction`{scores * bool(scored)} "
         "for each test row, once:",

@@ -56,7 +56,7 @@ def _table(result: Split) -> Table:
             size,
             _share(result.shares[name]),
             _share(asked[name]),
-            *(it for _, it in cells[name]),
+            *(cell for _, cell in cells[name]),
         ]
         if name in cells
         else [name, size, *[None] * (len(columns) + 2)]
