@@ -143,9 +143,8 @@ class SweepPlan:
         choice = _recommended(curve, baseline, diagnosis) if self.candidates else curve[-1].name
         helps = None if self.candidates else proven_lead(curve[-1], curve[-2]) > 0
         notes = (f"Validated {how}; no test row was read.", *failed)
-        return Sweep(
-            self.model.name, self.parameter, diagnosis, estimates, choice, helps, notes
-        ), fits
+        sweep = Sweep(self.model.name, self.parameter, diagnosis, estimates, choice, helps, notes)
+        return sweep, fits
 
     def beaten_by(self, setting: str, comparison: Comparison) -> str | None:
         """The leader, if it is another model or clearly beats this setting."""

@@ -169,13 +169,10 @@ def _read(
     tables = [first, *(load(more, reading, labels=roles.labels, like=like) for more in sources[1:])]
     frames = _spelt_alike(tables)
     names = list(dict.fromkeys(name for frame in frames for name in frame.columns))
-    roles, notes = (
-        roles.spelt_as(names),
-        list[object](note for table in tables for note in table.notes),
-    )
-    if absent := [
-        n for n in names if n != roles.target and any(n not in frame for frame in frames)
-    ]:
+    roles = roles.spelt_as(names)
+    notes = list[object](note for table in tables for note in table.notes)
+    absent = [n for n in names if n != roles.target and any(n not in frame for frame in frames)]
+    if absent:
         notes.append(f"Left out, as not in every file: {listed(absent)}.")
     for role, name in roles.columns.items():
         if name in absent:

@@ -57,7 +57,7 @@ def priced(dataset: Dataset, name: str, seed: int) -> tuple[Dates, Price | None]
     before, after = sample.truth[earlier], sample.truth[latest]
     recur = np.isin(after, before).mean() > _RECURRING and np.ptp(before) > 0 and np.ptp(after) > 0
     trend, spells = _stretches_differ(dataset, name)
-    return Dates(
+    dates = Dates(
         name,
         rows=series.count(),
         values=series.drop_nulls().n_unique(),
@@ -69,7 +69,8 @@ def priced(dataset: Dataset, name: str, seed: int) -> tuple[Dates, Price | None]
         spells=spells,
         classes_recur=bool(recur or not sample.classes),
         cost=cost,
-    ), scores
+    )
+    return dates, scores
 
 
 def _is_year(series: pl.Series) -> bool:

@@ -52,10 +52,8 @@ def priced(
     dataset: Dataset, entity: Entity, seed: int, least: float
 ) -> tuple[Entity, Price | None] | None:
     """With what a random split overstates, or None if that could not reach `least`."""
-    name, features = (
-        entity.column,
-        [other for other in dataset.features if other != dataset.roles.time],
-    )
+    name = entity.column
+    features = [other for other in dataset.features if other != dataset.roles.time]
     sample = subsample(dataset, [*features, name], seed, group_labels(dataset.frame[name]))
     if sample is None or ((shared := sample.shared_within_units(sample.y)) < least and least):
         return None
@@ -63,9 +61,8 @@ def priced(
 
     def fits(names: list[str]) -> tuple[QuickFit, QuickFit]:
         grouped.append(fit(sample, names, sample.folds))
-        return fit(
-            sample, names, sample.folds_by(copies), name if name in features else None
-        ), grouped[-1]
+        shuffled = fit(sample, names, sample.folds_by(copies), name if name in features else None)
+        return shuffled, grouped[-1]
 
     # A number may still say something about unseen values; a name cannot.
     columns = [other for other in features if other != name or not sample.is_text(name)]

@@ -54,9 +54,8 @@ class RepeatedRows(Measurement, frozen=True):
 
         what = f"rows repeat{'s' * (self.repeats == 1)} another"
         what = "held-out rows repeat an earlier part's" if self.across_parts else what
-        conflicts = f", {count(self.conflicts, 'set')} with differing targets" * bool(
-            self.conflicts
-        )
+        sets = count(self.conflicts, "set")
+        conflicts = f", {sets} with differing targets" if self.conflicts else ""
         return f"{self.repeats:,} of {self.rows:,} {what} ({alike}){conflicts}"
 
 
@@ -119,9 +118,8 @@ class Dates(Measurement, frozen=True):
 
     def __str__(self) -> str:
         dates = count(self.values, "year" if self.plain_years else "date")
-        rest = ", in order" * self.ordered + f", and {self.missing:,} have none" * bool(
-            self.missing
-        )
+        rest = ", in order" if self.ordered else ""
+        rest += f", and {self.missing:,} have none" if self.missing else ""
         return f"{count(self.rows, 'row')} span {dates} of {quoted(self.column)}{rest}"
 
 
@@ -221,15 +219,13 @@ class TellingCells(Giveaway, frozen=True):
     medians: tuple[float, float] | None = None
 
     def __str__(self) -> str:
-        state = {"empty": "empty", "filled": "filled in", "value": quoted(self.value, 20)}[
-            self.cells
-        ]
+        states = {"empty": "empty", "filled": "filled in", "value": quoted(self.value, 20)}
         most = "all" if self.usual_rows == self.rows else f"{self.usual_rows:,}"
         outcome = f"{most} of class {quoted(self.usual, 20)}"
         if self.medians:
             here, rest = self.medians
             outcome = f"whose median {quoted(self.target)} is {here:g} against {rest:g}"
-        return f"{self.name} is {state} for {count(self.rows, 'row')}, {outcome}"
+        return f"{self.name} is {states[self.cells]} for {count(self.rows, 'row')}, {outcome}"
 
 
 class Formula(Giveaway, frozen=True):
@@ -341,9 +337,8 @@ class HeldOutSize(Measurement, frozen=True):
 
     def __str__(self) -> str:
         holds = f"The {self.part} part holds" if self.part else "A usual test part would hold"
-        groups = f" and {count(self.groups or 0, 'value')} of {quoted(self.group)}" * bool(
-            self.group
-        )
+        values = count(self.groups or 0, "value")
+        groups = f" and {values} of {quoted(self.group)}" if self.group else ""
         return f"{holds} {count(self.rows, 'row')}{groups}"
 
 

@@ -151,10 +151,8 @@ def _pure_values(sample: Subsample, name: str) -> Iterator[Suspicion]:
         sizes = int(amount), len(pure), float(settled.mean())
         yield Suspicion(SettlingValues((name,), dataset.target.name, *sizes), settled)
     for rows, usual in zip(pure, classes, strict=True):
-        value, reach = (
-            sample.frame[name][int(rows.argmax())],
-            rows.sum() / np.sum(sample.truth == usual),
-        )
+        value = sample.frame[name][int(rows.argmax())]
+        reach = rows.sum() / np.sum(sample.truth == usual)
         if reach >= _REACH and value is not None and _is_pure(sample, rows, _IMPURE_VALUES):
             yield Suspicion(
                 replace(_telling(sample, name, "value", value), reach=float(reach)), rows

@@ -107,11 +107,9 @@ def two_scores(
 
 def score(fitted: QuickFit, rows: Integers | slice = slice(None)) -> tuple[str, float | None]:
     """The name and value of a familiar metric for the task."""
-    task, y, said = (
-        fitted.sample.dataset.target.task,
-        fitted.sample.y[rows],
-        fitted.prediction[rows],
-    )
+    task = fitted.sample.dataset.target.task
+    y = fitted.sample.y[rows]
+    said = fitted.prediction[rows]
     if y.shape[1] > 1:
         truth = np.where(y.any(axis=1), y.argmax(axis=1), y.shape[1])
         name, predictions = "accuracy", Predictions(task, truth, said.argmax(axis=1))

@@ -51,11 +51,9 @@ def crossing(dataset: Dataset, role: Literal["group", "time"], name: str) -> Cro
     if role == "group":
         crossed = count_crossings(parts, group_labels(column))
     else:
-        times, parts, crossed = (
-            as_times(column.drop_nulls()),
-            parts[column.is_not_null().to_numpy()],
-            0,
-        )
+        times = as_times(column.drop_nulls())
+        parts = parts[column.is_not_null().to_numpy()]
+        crossed = 0
         for part in (VALIDATION, TEST):
             if len(before := times[parts < part]):
                 crossed += int(np.count_nonzero(times[parts == part] < before.max()))

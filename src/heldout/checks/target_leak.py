@@ -73,10 +73,8 @@ def _subsample(dataset: Dataset, seed: int) -> Subsample | None:
 
 def _suspicions(sample: Subsample, columns: list[str]) -> list[Suspicion]:
     """Each column's plainest giveaway, if the remaining columns cannot match it."""
-    can_compare, screened = (
-        len(columns) >= _FEWEST_TO_COMPARE,
-        sample.strongest(columns)[:_SCREENED],
-    )
+    can_compare = len(columns) >= _FEWEST_TO_COMPARE
+    screened = sample.strongest(columns)[:_SCREENED]
     exact = formula(sample, columns) if can_compare else None
     raised = [Suspicion(exact)] if exact else []
     for name in columns:

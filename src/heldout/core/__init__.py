@@ -1,1 +1,1 @@
-"""What every layer shares: estimates, findings, results, errors and wording."""
+"""What every layer shares: estimates, results, errors and wording."""

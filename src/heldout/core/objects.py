@@ -25,9 +25,8 @@ def load_object(spec: str) -> object:
     try:
         module = import_module(module_name)
     except (Exception, SystemExit) as error:  # a user's module can raise anything
-        if isinstance(error, ModuleNotFoundError) and f"{module_name}.".startswith(
-            f"{error.name}."
-        ):
+        missing = error.name if isinstance(error, ModuleNotFoundError) else None
+        if missing and f"{module_name}.".startswith(f"{missing}."):
             raise InputError(
                 f"There is no module {quoted(source)} in the working folder or among the "
                 "installed packages. Check its name, or give its path: `folder/file.py:object`."

@@ -57,10 +57,8 @@ def years_spanned(series: pl.Series) -> float | None:
         return float(np.ptp(series.dt.epoch("d").drop_nulls().to_numpy()) / _DAYS_A_YEAR)
     if not series.dtype.is_numeric() or not series.count():
         return None
-    words, (low, high) = (
-        words_of(series.name),
-        pl.Series([series.min(), series.max()], dtype=pl.Float64, strict=False),
-    )
+    words = words_of(series.name)
+    low, high = pl.Series([series.min(), series.max()], dtype=pl.Float64, strict=False)
     if words in (["year"], ["yr"]) and YEARS[0] <= low <= high <= YEARS[1]:
         return float(high - low)
     if series.dtype.is_integer() and _PACKED_DAYS[0] <= low <= high <= _PACKED_DAYS[1]:

@@ -146,7 +146,7 @@ class Experiment:
     def cached(self, identity: str, columns: Sequence[str]) -> CrossFit | None:
         return self.cache.get(_key(identity, self.digest(columns)))
 
-    def is_behind(self, candidate: Candidate, fit: CrossFit, workers: Workers) -> bool:
+    def is_unchanged(self, candidate: Candidate, fit: CrossFit, workers: Workers) -> bool:
         """Whether this is still the model that gave that fit.
 
         Code that cannot be vouched for must predict the first fold as it did. If it does not even
@@ -164,10 +164,8 @@ class Experiment:
             with quietly(workers.threads_for(len(held))):
                 return model.output(self.dataset.frame[held])
 
-        output = again()
-        return output.is_close(
-            fit.outputs.validation.take(slice(len(held)))
-        ) or not output.is_close(again())
+        output, before = again(), fit.outputs.validation.take(slice(len(held)))
+        return output.is_close(before) or not output.is_close(again())
 
     def refit(
         self,
@@ -177,10 +175,8 @@ class Experiment:
         rows: Array | slice = slice(None),
     ) -> Model:
         """The candidate fitted as it was validated, on all the rows unless some are given."""
-        whole, table = (
-            self._examples(record.columns),
-            replace(self.table, input_format=record.input_format),
-        )
+        whole = self._examples(record.columns)
+        table = replace(self.table, input_format=record.input_format)
         examples = replace(whole, features=whole.features[rows], y=whole.y[rows], table=table)
         with quietly(threads := workers.threads_for(len(examples.y))):
             return fit_model(candidate, examples, threads)

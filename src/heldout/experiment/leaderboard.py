@@ -90,10 +90,8 @@ class Leaderboard:
 
     def score(self, require: Sequence[str] = ()) -> Score:
         """The leader's whole score on validation."""
-        best, (level, asked) = (
-            self.comparison.best,
-            (self.criterion.level, self.criterion.threshold),
-        )
+        best = self.comparison.best
+        level, asked = self.criterion.level, self.criterion.threshold
         score = evaluate(
             self.predictions(best),
             level=level,

@@ -1,1 +1,1 @@
-"""Built-in candidates, polynomials and fitting over folds."""
+"""Built-in models, users' candidates, and fitting, running and storing one model."""

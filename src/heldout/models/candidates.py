@@ -148,9 +148,8 @@ def _expand(name: str, model: Any, task: Task) -> list[Candidate]:
         return [Candidate(name or source, _built_in_name(source, task))]
     if source is not None:
         model, name = load_object(source), name or source.rpartition(":")[2]
-    if (inspect.isfunction(model) or (isinstance(model, type) and hasattr(model, "fit"))) and (
-        _takes_nothing(model)
-    ):
+    is_maker = inspect.isfunction(model) or (isinstance(model, type) and hasattr(model, "fit"))
+    if is_maker and _takes_nothing(model):
         model = model()
     if isinstance(model, type) or not (hasattr(model, "fit") and hasattr(model, "predict")):
         raise InputError(

@@ -20,9 +20,8 @@ def parse_grid(text: str) -> dict[str, Sequence[Any]]:
         return {name: range(int(whole[1]), int(whole[2]) + 1, int(whole[3] or 1))}
     if ".." in values:
         ends = [_value(end) for end in values.split("..")]
-        if len(ends) == 2 and all(
-            isinstance(end, int | float) and abs(end) < 1e300 for end in ends
-        ):
+        are_numbers = all(isinstance(end, int | float) and abs(end) < 1e300 for end in ends)
+        if len(ends) == 2 and are_numbers:
             spaced = np.geomspace if 0 < 100 * ends[0] <= ends[1] else np.linspace
             return {name: [float(f"{step:.3g}") for step in spaced(ends[0], ends[1], _RANGE_STEPS)]}
     elif name and values:

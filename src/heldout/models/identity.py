@@ -62,10 +62,7 @@ class Identity:
                 getattr(value, "_sklearn_output_config", None),
             ]
         try:
-            return [
-                type(value),
-                value.__reduce_ex__(2)[:3],
-            ]
+            return [type(value), value.__reduce_ex__(2)[:3]]
         except Exception:  # what cannot be pickled cannot be compared
             self.vouched = False
             return [type(value)]

@@ -136,10 +136,8 @@ def fit_model(candidate: Candidate, examples: Examples, threads: int = 1) -> Mod
     if task.classes:
         is_seen = np.bincount(y) > 0
         seen, y = np.flatnonzero(is_seen), np.cumsum(is_seen)[y] - 1  # some libraries refuse gaps
-    candidate, classes = (
-        CONSTANT if len(seen) == 1 else candidate,
-        [task.classes[code] for code in seen],
-    )
+    candidate = CONSTANT if len(seen) == 1 else candidate
+    classes = [task.classes[code] for code in seen]
     features = columns_of(examples.features, candidate.columns_used(examples.features.columns))
     built_in = candidate.built_in
     preparer: Encoder | Adapter

@@ -71,7 +71,7 @@ def predict_degrees(
     order = np.lexsort(patterns)
     cells = np.split(order, 1 + np.flatnonzero(np.diff(patterns[:, order]).any(axis=0)))
     xs = [x[cell] for cell in cells]
-    ends = np.array([_domain(training) for training in xs])
+    ends = np.array([_domain(block) for block in xs])
     factors: dict[tuple[int, bytes], Floats] = {}
     for is_training, (_, asked) in zip(trains[:, [cell[0] for cell in cells]], rounds, strict=True):
         domain = _domain(np.vstack(ends[is_training]))

@@ -100,11 +100,9 @@ class Jobs:
             report = study.report() if test else study.select(progress=progress)
             asked = (name for question in report.open_questions for name in question.columns)
             job.suspects = list(dict.fromkeys([*job.suspects, *asked]))
-            job.choices, job.report, job.html = (
-                choices,
-                report,
-                html.fragment(map(_answerable, _blocks(report))),
-            )
+            job.choices = choices
+            job.report = report
+            job.html = html.fragment(map(_answerable, _blocks(report)))
         except (HeldoutError, OSError) as error:
             job.error = str(error)
         except Exception:

@@ -5,46 +5,12 @@ import numpy as np
 from heldout.core.arrays import Array
 from heldout.data.parts import VALIDATION
 from heldout.splits.balance import balance
-from heldout.splits.draws import Draws
 from heldout.splits.quotas import scaled
-from heldout.stats.chunks import CHUNK, in_chunks, tally
 from heldout.stats.codes import counts_of
+from heldout.stats.deal import bin_type, deal_rows, rows_by_bin
+from heldout.stats.draws import Draws
 
 _POOL = 200  # units that are traded between bins at a time
-
-
-def deal_rows(strata: Array | None, quotas: Array, draws: Draws) -> Array:
-    """Each row's bin, at random, with exactly `quotas[stratum, bin]` rows in each.
-
-    A roll of a 256-sided die places most rows of a large table, stopping safely short of each
-    quota, and only the rest are shuffled. Rows are treated alike, so every split is as likely.
-    """
-    counts, labels = quotas.sum(axis=1), np.arange(quotas.shape[1], dtype=_label_type(quotas))
-    safe = np.maximum(quotas - 6 * np.sqrt(quotas), 0).astype(np.int64)
-    sides = safe * 256 // np.maximum(counts, 1)[:, None]
-    sides = np.column_stack([sides, 256 - sides.sum(axis=1)])
-    dice = np.repeat(np.tile(np.insert(labels, len(labels), -1), len(quotas)), sides.ravel())
-    bins = np.empty(counts.sum(), labels.dtype)
-    if not len(bins):
-        return bins
-
-    def look_up(rows: slice) -> Array:
-        """Place these rows by their rolls, and give those that stay unplaced."""
-        faces = rolls[rows.start // CHUNK]
-        if strata is not None:
-            faces = strata[rows].astype(np.min_scalar_type(len(dice))) * 256 + faces
-        bins[rows] = dice.take(faces)
-        return np.asarray(np.flatnonzero(bins[rows] < 0) + rows.start)
-
-    while True:
-        rolls = [draws.bytes(min(CHUNK, len(bins) - at)) for at in range(0, len(bins), CHUNK)]
-        rest = np.concatenate(in_chunks(look_up, len(bins)))
-        left = quotas - _dealt(strata, bins, quotas.shape)
-        if (left >= 0).all():  # false about once in a billion
-            break
-    rest = rest[draws.order(len(rest), None if strata is None else strata[rest])]
-    bins[rest] = np.repeat(np.tile(labels, len(quotas)), left.ravel())
-    return bins
 
 
 def deal(
@@ -77,23 +43,13 @@ def deal(
     return np.asarray(table.bins[units])
 
 
-def _dealt(strata: Array | None, bins: Array, shape: tuple[int, int]) -> Array:
-    """Strata down, bins across. Rows in bin −1 are not counted."""
-    shifted = bins.view(f"u{bins.itemsize}") + 1
-    return tally(strata, shifted, (shape[0], shape[1] + 1))[:, 1:]
-
-
-def _label_type(quotas: Array) -> type[np.int8 | np.int32]:
-    return np.int8 if quotas.shape[1] < 128 else np.int32
-
-
 class _Deal:
     """The state of one deal: each unit's bin (−1 until dealt) and the rows that each bin holds."""
 
     def __init__(self, strata: Array, units: Array, quotas: Array) -> None:
         self.quotas = quotas
         self.sizes = counts_of(units, kind=np.int32)
-        self.bins = np.full(len(self.sizes), -1, _label_type(quotas))
+        self.bins = np.full(len(self.sizes), -1, bin_type(quotas))
         self.held = np.zeros_like(quotas)
         # A unit is dealt with the rarest stratum that it has, which is the hardest to spread.
         by_rarity = np.argsort(quotas.sum(axis=1), kind="stable").astype(strata.dtype)
@@ -113,7 +69,7 @@ class _Deal:
                 places = ((np.cumsum(sizes) - sizes / 2) / sizes.sum() + turns[lead]) % 1
                 cuts = np.cumsum(room[lead]) / room[lead].sum()
                 self.bins[alike] = np.searchsorted(cuts, places, side="right")
-        self.held = _dealt(self.shared_strata, self.bins[self.shared_units], self.quotas.shape)
+        self.held = rows_by_bin(self.shared_strata, self.bins[self.shared_units], self.quotas.shape)
 
     def fill_with_single_rows(self, draws: Draws) -> None:
         single = self.sizes == 1
@@ -154,7 +110,7 @@ class _Deal:
         return np.asarray(np.maximum(self.quotas - self.held, 0))
 
     def _members(self) -> Array:
-        return np.asarray(_dealt(None, self.bins, (1, self.quotas.shape[1]))[0])
+        return np.asarray(rows_by_bin(None, self.bins, (1, self.quotas.shape[1]))[0])
 
     def _contents(self, pool: Array) -> Array:
         """Rows by stratum for each unit of the pool."""

@@ -15,12 +15,12 @@ from heldout.data.roles import Roles
 from heldout.data.target import Target, read_target
 from heldout.files.options import ReadOptions
 from heldout.files.series import as_series
-from heldout.splits.draws import checked_seed
 from heldout.splits.rounds import Fold, checked_folds, each_fold, fold_numbers, forward_folds
 from heldout.splits.rows import Rows
 from heldout.splits.splittable import Splittable
 from heldout.splits.timeline import Span, parse_span
 from heldout.stats.codes import linked
+from heldout.stats.draws import checked_seed
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -9,7 +9,6 @@ from heldout.core.errors import InputError
 from heldout.core.wording import Note, joined, option
 from heldout.data.parts import PART_NAMES, UNUSED, part_sizes
 from heldout.splits import notes
-from heldout.splits.draws import checked_seed
 from heldout.splits.links import NEW
 from heldout.splits.ratios import (
     HELD_OUT_CAP,
@@ -22,6 +21,7 @@ from heldout.splits.rounds import Fold, checked_folds, each_fold, fold_numbers, 
 from heldout.splits.rows import Rows
 from heldout.splits.strategies import STRATEGIES, Request
 from heldout.splits.timeline import Timeline, parse_span
+from heldout.stats.draws import checked_seed
 
 
 @dataclass(frozen=True)

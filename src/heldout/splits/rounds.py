@@ -11,13 +11,13 @@ from heldout.core.limits import MAX_FOLDS
 from heldout.core.wording import count, option
 from heldout.data.parts import TRAIN, UNUSED, VALIDATION
 from heldout.splits.deal import deal
-from heldout.splits.draws import Draws
 from heldout.splits.links import whole_units, without_crossings
 from heldout.splits.quotas import fold_quotas
 from heldout.splits.rows import Rows
 from heldout.splits.timeline import Span, Timeline, one_period_each, parse_span, periods
 from heldout.stats.chunks import in_threads
 from heldout.stats.codes import linked
+from heldout.stats.draws import Draws
 
 Fold = tuple[Array, Array]
 

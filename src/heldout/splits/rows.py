@@ -30,11 +30,9 @@ class Rows:
 
     @classmethod
     def of(cls, dataset: Dataset, strategy: str | None = None) -> "Rows":
-        frame, target, (group, time) = (
-            dataset.frame,
-            dataset.coded_target,
-            (dataset.roles.group, dataset.roles.time),
-        )
+        frame = dataset.frame
+        target = dataset.coded_target
+        group, time = dataset.roles.group, dataset.roles.time
         notes: list[Note] = list(group_notes(frame[group])) if group else []
         rows = cls(
             frame.height,

@@ -8,7 +8,6 @@ import numpy as np
 from heldout.core.arrays import Array
 from heldout.data.parts import TEST, UNUSED, VALIDATION
 from heldout.splits.deal import deal
-from heldout.splits.draws import Draws
 from heldout.splits.links import (
     NEW,
     following,
@@ -21,6 +20,7 @@ from heldout.splits.ratios import Ratios, apportion, exact_sizes, too_few
 from heldout.splits.rows import Rows
 from heldout.splits.timeline import Timeline, one_period_each, periods
 from heldout.stats.codes import linked, mix
+from heldout.stats.draws import Draws
 
 
 @dataclass(frozen=True)

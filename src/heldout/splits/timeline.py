@@ -11,10 +11,10 @@ from heldout.core.arrays import Array
 from heldout.core.errors import InputError
 from heldout.core.wording import option
 from heldout.data.parts import TEST, TRAIN, UNUSED, VALIDATION
-from heldout.splits.deal import deal_rows
-from heldout.splits.draws import Draws
 from heldout.splits.quotas import scaled
 from heldout.splits.ratios import too_few
+from heldout.stats.deal import deal_rows
+from heldout.stats.draws import Draws
 
 Span = str | float | timedelta
 

@@ -1,1 +1,1 @@
-"""The workflow and its ledger: the only way to sealed test rows."""
+"""The workflow and its store: the only way to sealed test rows."""

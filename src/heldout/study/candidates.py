@@ -21,16 +21,14 @@ from heldout.study.seal import Answer, Submission
 from heldout.study.store import Store
 
 
-def standing(store: Store, revision: Revision) -> tuple[Leaderboard, dict[str, Entry]]:
+def leaderboard(store: Store, revision: Revision) -> tuple[Leaderboard, dict[str, Entry]]:
     """Each name's latest model among those judged on the present rows, folds and columns."""
     experiment, ever, entries = revision.experiment, store.entries(), dict[str, Entry]()
     features = set(experiment.dataset.features)
     for entry in ever:
         if not (record := entry.fit):
             entries.pop(entry.name, None)
-        elif features.issuperset(record.columns) and record.data == experiment.digest(
-            record.columns
-        ):
+        elif features >= set(record.columns) and record.data == experiment.digest(record.columns):
             entries[entry.name] = entry
     fits = {
         name: fit
@@ -90,18 +88,13 @@ class Candidates:
         fits: Mapping[str, CrossFit | str],
     ) -> None:
         """Put fits, and failures, on the record."""
-        earlier, entries = standing(self.store, revision)[0].fits, []
+        earlier, entries = leaderboard(self.store, revision)[0].fits, []
         for candidate in candidates:
             name, fit, old = candidate.name, fits[candidate.name], earlier.get(candidate.name)
             if isinstance(fit, str):
                 entries.append(Entry(name, None, candidate.recipe, fit))
                 continue
-            # A model that was known only by its predictions, and gives them again, is no new try.
-            is_known = old and old.record.identity not in (
-                old.record.candidate,
-                fit.record.identity,
-            )
-            if old and is_known and old.outputs.validation.is_close(fit.outputs.validation):
+            if old and _repeats(old, fit):
                 fit = old._replace(record=replace(old.record, candidate=fit.record.candidate))
                 self.store[fit.record.key] = fit
             self.given[name, fit.record.key] = candidate
@@ -124,7 +117,7 @@ class Candidates:
                 f"{quoted(name)} was given from Python, and the study cannot make it again. "
                 f"{where} the study, pass the model to `select` and call `test`."
             )
-        if not board.experiment.is_behind(candidate, fit, workers):
+        if not board.experiment.is_unchanged(candidate, fit, workers):
             raise InputError(f"{quoted(name)} has changed since it was validated. {fix}")
         return candidate
 
@@ -144,7 +137,7 @@ class Candidates:
         """The model of this look, from memory or from disk; with no look, the leader refitted."""
         if tested and tested.key in self.fitted:
             return self.fitted[tested.key]
-        board, entries = standing(self.store, revision)
+        board, entries = leaderboard(self.store, revision)
         if tested is None:
             return self.refitted(board, entries[chosen_name(board, None)], Workers())
         name, fit = tested.model, board.fits.get(tested.model)
@@ -158,13 +151,11 @@ class Candidates:
         return self.fitted.setdefault(tested.key, self.store.read_model(tested.model_file, trust))
 
     def submission(self, revision: Revision, name: str | None, workers: Workers) -> Submission:
-        board, entries = standing(self.store, revision)
+        board, entries = leaderboard(self.store, revision)
         entry, rule = entries[chosen_name(board, name)], board.criterion.threshold
-        key, threshold, shown = (
-            board.key(entry.name),
-            board.threshold(entry.name),
-            quoted(entry.name),
-        )
+        key = board.key(entry.name)
+        threshold = board.threshold(entry.name)
+        shown = quoted(entry.name)
 
         def predict(features: pl.DataFrame) -> Answer:
             if rule is not None and entry.name != BASELINE and threshold is None:
@@ -195,3 +186,9 @@ def _events(added: list[Entry]) -> Iterator[str]:
     if names := [entry.name for entry in added if entry.fit and entry.name != BASELINE]:
         yield f"Tried {listed(names)}."
     yield from (f"{quoted(entry.name)} failed: {entry.error}" for entry in added if entry.error)
+
+
+def _repeats(old: CrossFit, new: CrossFit) -> bool:
+    """Whether a model that is known only by its predictions gave them again: no new try."""
+    is_by_predictions = old.record.identity not in (old.record.candidate, new.record.identity)
+    return is_by_predictions and old.outputs.validation.is_close(new.outputs.validation)

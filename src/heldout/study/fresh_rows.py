@@ -51,10 +51,9 @@ def fresh_rows(
         notes.append(
             f"Left out {count(offered - frame.height, 'row')}: the study has seen them{whose}."
         )
-    if (time := state.split.time) and (
-        early := as_times(frame[time]) < as_times(known[time]).max()
-    ).any():
-        notes.append(f"{count(int(early.sum()), 'row')} precede the last training row in time.")
+    if time := state.split.time:
+        early = int(np.sum(as_times(frame[time]) < as_times(known[time]).max()))
+        notes += [f"{count(early, 'row')} precede the last training row in time."] if early else []
     rows = Dataset(frame, revision.experiment.dataset.roles)
     if not doubtful:
         return HeldRows(rows, True, tuple(notes))
@@ -91,9 +90,8 @@ def _read(
         )
     labels = set(label_text(frame[target])) if state.classes else set()
     strange = labels - set(state.classes)
-    if strange and (
-        strange == labels or set(map(folded, strange)) & set(map(folded, state.classes))
-    ):
+    is_misspelt = set(map(folded, strange)) & set(map(folded, state.classes))
+    if strange and (strange == labels or is_misspelt):
         raise InputError(
             f"The new rows' {quoted(target)} holds {listed(sorted(strange))}, but the study's "
             f"classes are {listed(state.classes)}. Spell them alike."

@@ -53,10 +53,8 @@ def outside_submission(
         )
     except InputError as error:
         raise InputError(f"{error} The look was not spent.") from None
-    output, used = (
-        output.take(order),
-        f"Read predictions from {listed(filter(None, [prediction, *scores]))}",
-    )
+    output = output.take(order)
+    used = f"Read predictions from {listed(filter(None, [prediction, *scores]))}"
     if task.positive is not None and scores:
         used += f"; a high score means {quoted(task.positive)}"
     answer = Answer(output, notes=(*table.notes, f"{used}."))

@@ -57,10 +57,8 @@ def partition(
     if target.classes and len(tested := np.unique(target.values[made.parts == TEST])) == 1:
         # Better known now than after all the choosing.
         findings.append(Policy(dataset).one_class(OneClassTest(target.classes[tested[0]])))
-    group, time = (
-        (None if rows.groups is None else roles.group),
-        (None if rows.times is None else roles.time),
-    )
+    group = None if rows.groups is None else roles.group
+    time = None if rows.times is None else roles.time
     split = SplitInForce(made.strategy, group, time, made.ratios, made.sizes)
     return Partition(
         Snapshot(dataset.sealed(made.parts), numbers), split, tuple(findings), made.notes
@@ -71,19 +69,15 @@ def partition_again(store: Store, frame: pl.DataFrame, settings: Settings, old: 
     """Split a table that the study may have seen, and say what became of its rows."""
     known, numbers = _recall(store, frame, settings, old)
     # In the old order, a reordered file is the same table, and its fits are remembered.
-    order, places = (
-        np.argsort(numbers, kind="stable"),
-        {name: at for at, name in enumerate(old.columns)},
-    )
+    order = np.argsort(numbers, kind="stable")
+    places = {name: at for at, name in enumerate(old.columns)}
     frame = frame[order, sorted(frame.columns, key=lambda name: places.get(name, len(places)))]
     known, numbers = known[order], numbers[order]
     recognised = int(np.count_nonzero(known != UNKNOWN))
     is_familiar = 2 * recognised >= min(frame.height, old.rows)
     keeps = is_familiar and settings.splits_like(old.settings)
-    made, events = (
-        partition(frame, numbers, settings, (old, known) if keeps else None),
-        list[Note](),
-    )
+    made = partition(frame, numbers, settings, (old, known) if keeps else None)
+    events = list[Note]()
     if keeps and not settings.split_column and (crossing := crossing_copies(made.snapshot.dataset)):
         events.append(f"In the columns now used, {crossing:,} held-out rows copy earlier ones.")
         made = partition(frame, numbers, settings)

@@ -18,7 +18,7 @@ from heldout.metrics.comparison import Comparison
 from heldout.metrics.result import Score
 from heldout.models.builtin import BASELINE
 from heldout.models.encoding import is_prose
-from heldout.study.candidates import lost_metric, standing
+from heldout.study.candidates import leaderboard, lost_metric
 from heldout.study.final_test import FinalTest, replay
 from heldout.study.records import SplitInForce, State
 from heldout.study.revision import Revision
@@ -163,7 +163,7 @@ class Report(Result):
 
 def read_report(store: Store, revision: Revision, require: Sequence[str] = ()) -> Report:
     """`require` is held against the leader's validation score."""
-    state, (board, entries) = revision.state, standing(store, revision)
+    state, (board, entries) = revision.state, leaderboard(store, revision)
     tests = tuple(replay(store, look) for look in store.looks())
     recipes = {name: entry.recipe for name, entry in entries.items() if entry.recipe}
     records, lost = {name: fit.record for name, fit in board.fits.items()}, lost_metric(board)

@@ -119,10 +119,8 @@ def _read(
     data: Any, given: Mapping[str, Any], reading: ReadOptions | None, old: State | None
 ) -> tuple[pl.DataFrame, Array, Settings, Origin]:
     """The rows that have a target, and their places in the table."""
-    file, settings = (
-        path.name if (path := path_of(data)) else None,
-        old.settings if old else Settings(),
-    )
+    file = path.name if (path := path_of(data)) else None
+    settings = old.settings if old else Settings()
     if old and reading in (None, ReadOptions()):
         source = old.source
         reading = source.reading if file == source.file else source.reading_for_new_rows(None)

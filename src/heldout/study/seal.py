@@ -127,11 +127,9 @@ def _scored(
     revision: Revision, held: HeldRows, submission: Submission, rows: str, require: Sequence[str]
 ) -> tuple[Look, Predictions, Predictions]:
     state, frame, learnt = revision.state, held.dataset.frame, revision.experiment.dataset.target
-    answer, column, level = (
-        submission.predict(frame.drop(state.target)),
-        frame[state.target],
-        state.settings.level,
-    )
+    answer = submission.predict(frame.drop(state.target))
+    column = frame[state.target]
+    level = state.settings.level
     unseen = in_order(set(label_text(column)) - set(learnt.classes)) if learnt.classes else ()
     constant = learnt.task.constant(learnt.task.baseline(learnt.values), frame.height)
     (task, output), (_, constant) = (

@@ -66,9 +66,7 @@ def seal_split(
             f"by it. Leave out {option('id')} to get a new column {quoted(ROW_ID)}."
         )
     parts = np.full(state.rows + state.source.without_target, UNUSED, np.int8)
-    parts[numbers] = np.asarray(
-        rows.parts
-    )  # in a new study, a row's number is its place in the file
+    parts[numbers] = np.asarray(rows.parts)  # a new study numbers rows by their place in the file
     files = write_parts(
         data,
         reading,

@@ -133,14 +133,14 @@ class Store:
             raise
 
     def get(self, key: str) -> CrossFit | None:
-        if key not in self._fits and (
-            row := self._rows("about, arrays FROM fits WHERE key = ?", key)
-        ):
-            arrays = _unpacked(row[0][1])
+        if key in self._fits:
+            return self._fits[key]
+        for about, blob in self._rows("about, arrays FROM fits WHERE key = ?", key):
+            arrays = _unpacked(blob)
             outputs = FoldOutputs(
                 _output(arrays, ""), _output(arrays, "train_"), arrays["train_rows"]
             )
-            self._fits[key] = CrossFit(_record(row[0][0], FitRecord), outputs)
+            self._fits[key] = CrossFit(_record(about, FitRecord), outputs)
         return self._fits.get(key)
 
     def __setitem__(self, key: str, fit: CrossFit) -> None:
@@ -270,7 +270,7 @@ class Store:
                     db.execute(f"PRAGMA user_version = {FORMAT}")
                 yield db
                 db.execute("COMMIT")
-        except (sqlite3.Error, msgspec.ValidationError) as error:
+        except sqlite3.Error as error:
             fix = _FIXES.get(getattr(error, "sqlite_errorname", None), _USUAL_FIX)
             raise StudyError(
                 f"The ledger of {quoted(self.folder)} cannot be used: {error}. "
@@ -287,7 +287,10 @@ def _json(record: object) -> str:
 
 
 def _record(text: str, kind: type[Record]) -> Record:
-    return msgspec.convert(format_1.upgraded(json.loads(text)), kind)
+    try:
+        return msgspec.convert(format_1.upgraded(json.loads(text)), kind)
+    except (ValueError, msgspec.ValidationError) as error:
+        raise StudyError(f"The study's ledger is damaged: {error}. Restore a copy.") from error
 
 
 def _state(db: sqlite3.Connection) -> State | None:

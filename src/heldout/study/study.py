@@ -23,7 +23,7 @@ from heldout.models.builtin import BASELINE
 from heldout.models.candidates import CONSTANT, Candidate, candidates_from
 from heldout.models.model import Model
 from heldout.models.workers import Progress, Workers
-from heldout.study.candidates import Candidates, standing
+from heldout.study.candidates import Candidates, leaderboard
 from heldout.study.final_test import FinalTest, replay
 from heldout.study.fresh_rows import fresh_rows
 from heldout.study.outside_predictions import outside_submission
@@ -158,16 +158,14 @@ class Study:
         `vary` is `{"degree": range(1, 19)}` or `"degree=1..18"`. Each setting joins the
         leaderboard as, say, `polynomial degree=5`.
         """
-        workers, plan = (
-            Workers(jobs, scheduler, progress),
-            SweepPlan.of(model, vary, self._revision.task),
-        )
+        workers = Workers(jobs, scheduler, progress)
+        plan = SweepPlan.of(model, vary, self._revision.task)
         store, revision = self._store, self._update()
         store.refuse_own_code(plan.model.source)
         sweep, fits = audited_sweep(plan, revision, workers)
         if plan.candidates:
             self._candidates.enter(revision, [CONSTANT, *plan.candidates], fits)
-            ranking = standing(store, revision)[0].comparison
+            ranking = leaderboard(store, revision)[0].comparison
             sweep = replace(sweep, beaten_by=plan.beaten_by(sweep.recommended, ranking))
         looks = store.looks()
         reopened = [replay(store, look).warning or "" for look in looks if look.number > 1]
@@ -310,7 +308,7 @@ class Study:
 
     def _price_suspects(self, workers: Workers) -> None:
         """Fit the leader without the columns in question, to show its score both ways."""
-        board, entries = standing(self._store, self._revision)
+        board, entries = leaderboard(self._store, self._revision)
         for _, _, gone in questions(self._revision.state):
             record = board.fits[board.comparison.best].record
             rest = [name for name in record.columns if name not in gone]

@@ -18,9 +18,8 @@ def methods(report: Report) -> str:
         f"We predicted {quoted(settings.target)} ({state.task}) from {columns}"
         f"{count(report.rows, 'row')}, split {story.split_kind(report)}{seed} into {sizes} rows."
     ]
-    if any(
-        f.status == "fixed" and f.code in ("duplicates", "near_duplicates") for f in report.findings
-    ):
+    fixed = {finding.code for finding in report.findings if finding.status == "fixed"}
+    if fixed & {"duplicates", "near_duplicates"}:
         said.append("Copies of a row were kept from crossing between parts.")
     if unused := [*settings.drop, *(name for name in state.ids if name not in state.features)]:
         said.append(f"Models were not given {listed(dict.fromkeys(unused), 'or')}.")

@@ -27,9 +27,7 @@ def verdict(report: Report) -> Verdict:
             "bad",
         )
     score = f"{comparison.title} {best.estimate}"
-    if blocking := [
-        name for finding in report.open_questions if finding.blocking for name in finding.columns
-    ]:
+    if blocking := report.state.suspects(blocking=True):
         return Verdict(
             f"Do not trust this score yet: {listed(blocking)} may give the target away.", "bad"
         )

@@ -116,10 +116,8 @@ def _interpolation(form: Form) -> Drawing:
     new = random.uniform(wave.GRID[0], wave.GRID[-1], 60)
     y, new_y = (wave.signal(x) + _NOISE * random.standard_normal(len(x)) for x in (own, new))
     model = Polynomial(degree).fit(own, y)
-    train, validation = (
-        squared_error(y, model.predict(own)),
-        squared_error(new_y, model.predict(new)),
-    )
+    train = squared_error(y, model.predict(own))
+    validation = squared_error(new_y, model.predict(new))
     (fit,) = heldout.diagnose(train=train, validation=validation).models
     yield Tile("Reported error", f"{train:.3f}", f"MSE on its {_POINTS} training points", BLUE)
     yield truth(wave.true_error(model, _NOISE))

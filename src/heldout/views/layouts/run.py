@@ -38,7 +38,7 @@ def summary(report: Report) -> Iterator[Block]:
         yield Text(_reading_aid(report, report.comparison, report.diagnosis), "quiet")
     # An open question already stands under the verdict, with its price and its commands.
     asked = {
-        name for finding in report.open_questions if finding.without for name in finding.columns
+        name for question in report.open_questions if question.without for name in question.columns
     }
     if raised := [f for f in report.findings if f.status not in ("passed", "skipped")]:
         yield Findings(
@@ -63,9 +63,7 @@ def page(report: Report) -> Iterator[Block]:
             "Prices come from a quick model on a sample, and differ from the scores.", "quiet"
         )
     raised = {finding.code for finding in shown}
-    if passed := dict.fromkeys(
-        finding.code for finding in report.findings if finding.code not in raised
-    ):
+    if passed := dict.fromkeys(f.code for f in report.findings if f.code not in raised):
         yield Text(f"Passed: {', '.join(map(quoted, passed))}.", "quiet")
     yield from (Text(note, "quiet") for note in _notes(report))
     if comparison and diagnosis:

@@ -22,9 +22,7 @@ def summary(result: SealedSplit) -> Iterator[Block]:
     files = joined(str(path) for path in result.files.values())
     split = f"{story.sizes(report)}, {story.split_kind(report)}."
     yield Facts([("Task", str(report.state.target_note)), ("Split", split), ("Files", files)])
-    if shown := [
-        finding for finding in report.findings if finding.status not in ("passed", "skipped")
-    ]:
+    if shown := [f for f in report.findings if f.status not in ("passed", "skipped")]:
         yield Findings(shown)
     yield from (Text(str(note), "quiet") for note in report.state.notes)
     state = report.state
