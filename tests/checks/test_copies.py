@@ -123,3 +123,12 @@ def test_split_and_a_study_give_the_same_parts(honest, random, tmp_path, roles):
     frame = frame if "shop" in roles.values() else frame.drop("shop")
     study = heldout.Study(tmp_path / "s", frame, target="y", **roles)
     assert study.train.equals(heldout.split(frame, target="y", **roles).train)
+
+
+def test_respelt_copies_are_found_in_a_very_wide_table_of_mixed_columns():
+    random = np.random.default_rng(0)
+    numbers = {f"x{at}": random.normal(size=40).round(3) for at in range(1_001)}
+    rows = pl.DataFrame({**numbers, "kind": ["kind a", "kind b"] * 20})
+    table = pl.concat([rows, rows.with_columns(pl.col("kind").str.to_uppercase())])
+    parts = heldout.split(table).parts
+    assert (parts[:40] == parts[40:]).all()

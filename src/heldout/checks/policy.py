@@ -1,4 +1,4 @@
-"""From evidence to a status. Every threshold that decides one is here.
+"""From evidence to a status and a remedy.
 
 Costs and leads are in skill: a quick model's out-of-fold R², which for classes is the Brier skill.
 """

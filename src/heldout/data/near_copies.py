@@ -41,7 +41,7 @@ def find_near_copies(
     assert not isinstance(cells, pl.LazyFrame)
 
     def compared(rows: Array | pl.DataFrame) -> pl.DataFrame:
-        return pl.DataFrame(map(plain, by_position(rows, columns).collect()))
+        return pl.DataFrame([plain(column) for column in by_position(rows, columns).collect()])
 
     may_jitter = True
     if quick and len(cells) > _SCREENED_FROM:

@@ -11,8 +11,6 @@ from functools import lru_cache
 from pathlib import Path
 from typing import BinaryIO, TextIO
 
-from bs4.dammit import UnicodeDammit
-
 from heldout.core.errors import InputError
 from heldout.core.wording import count, quoted, read_option
 
@@ -111,6 +109,8 @@ class TextFile:
 
 def decode(raw: bytes, encoding: str | None) -> tuple[str, str]:
     """The text and its codec: a byte-order mark's, the one named, UTF-8 or Windows-1252."""
+    from bs4.dammit import UnicodeDammit  # slow to load, and only text files need it
+
     wanted = [encoding] if encoding else ["utf-8", "cp1252"]
     read = UnicodeDammit(raw, user_encodings=wanted)
     codec, marked = str(read.original_encoding), read.detector.sniffed_encoding

@@ -58,7 +58,7 @@ def page(report: Report) -> Iterator[Block]:
     yield Heading("Leakage audit")
     if shown := [finding for finding in report.findings if finding.status != "passed"]:
         yield Findings(shown)
-    if any(finding.price for finding in shown):
+    if any(finding.effect for finding in shown):
         yield Text(
             "Prices come from a quick model on a sample, and differ from the scores.", "quiet"
         )
