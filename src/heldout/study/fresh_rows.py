@@ -6,18 +6,17 @@ import numpy as np
 import polars as pl
 
 from heldout.core.arrays import Array, Mask
-from heldout.core.errors import InputError, SealError
-from heldout.core.wording import Note, count, listed, option, quoted
+from heldout.core.errors import SealError
+from heldout.core.wording import count, option, quoted
 from heldout.data.dataset import Dataset
 from heldout.data.digests import row_digests
 from heldout.data.matching import FEWEST_PAIRS, UNKNOWN, agree, find_again
 from heldout.data.near_copies import copies_in
 from heldout.data.times import as_times
-from heldout.files.columns import folded
 from heldout.files.labels import label_text
-from heldout.files.load import load, open_table
 from heldout.files.options import ReadOptions
 from heldout.stats.lookup import is_among
+from heldout.study.new_rows import read_labelled
 from heldout.study.records import State
 from heldout.study.revision import Revision
 from heldout.study.seal import HeldRows, rows_digest
@@ -30,7 +29,7 @@ def fresh_rows(
     store: Store, revision: Revision, data: Any, reading: ReadOptions, reopen: str | None
 ) -> HeldRows:
     state, known = revision.state, revision.experiment.dataset.frame
-    frame, notes = _read(state, known, data, reading)
+    frame, notes = read_labelled(state, known, data, reading)
     spent = {look.table: look.rows for look in store.looks() if look.table}
     offered, doubtful = frame.height, 0
     for name in [*dict.fromkeys(version.table for version in state.versions), *spent]:
@@ -66,37 +65,6 @@ def fresh_rows(
             f"{doubt} Add an id column to both tables, or give {option('reopen')} a reason."
         )
     return HeldRows(rows, False, tuple(notes), (doubt,))
-
-
-def _read(
-    state: State, known: pl.DataFrame, data: Any, reading: ReadOptions
-) -> tuple[pl.DataFrame, list[Note]]:
-    """The new rows that have a target, under the study's own column names and types."""
-
-    target, split = state.target, state.split
-    needed = {target, *state.features, split.group, split.time, state.settings.id}
-    data = open_table(data, reading)
-    present = set(map(folded, data.names))
-    names = [name for name in known.columns if name in needed or folded(name) in present]
-    like = {name: kind for name, kind in known.schema.items() if name in needed}
-    table = load(data, columns=names, labels=[target, split.group], like=like)
-    frame = table.frame.rename(dict(zip(table.frame.columns, names, strict=True)))
-    frame = frame.filter(frame[target].is_not_null())
-    lacking = table.frame.height - frame.height
-    notes = [f"Set aside {count(lacking, 'row')} without a target."] if lacking else []
-    if frame.is_empty():
-        raise InputError(
-            f"No new row has a value in {quoted(target)}. To only predict, use `predict`."
-        )
-    labels = set(label_text(frame[target])) if state.classes else set()
-    strange = labels - set(state.classes)
-    is_misspelt = set(map(folded, strange)) & set(map(folded, state.classes))
-    if strange and (strange == labels or is_misspelt):
-        raise InputError(
-            f"The new rows' {quoted(target)} holds {listed(sorted(strange))}, but the study's "
-            f"classes are {listed(state.classes)}. Spell them alike."
-        )
-    return frame, [*table.notes, *notes]
 
 
 def _seen(new: pl.DataFrame, old: pl.DataFrame, state: State) -> tuple[Mask, Mask]:
