@@ -15,6 +15,20 @@ def skip_outside_ci(reason):
     pytest.skip(reason)
 
 
+@pytest.fixture(scope="session", autouse=True)
+def _register_of_shared_fixtures(tmp_path_factory):
+    os.environ["HELDOUT_HOME"] = _ENVIRONMENT["HELDOUT_HOME"] = str(tmp_path_factory.mktemp("home"))
+
+
+@pytest.fixture(autouse=True)
+def home(tmp_path_factory, monkeypatch):
+    """Each test has its own register of looks."""
+    folder = tmp_path_factory.mktemp("home")
+    monkeypatch.setenv("HELDOUT_HOME", str(folder))
+    monkeypatch.setitem(_ENVIRONMENT, "HELDOUT_HOME", str(folder))
+    return folder
+
+
 @pytest.fixture(scope="session")
 def shared():
     """The folder of public reference tables, which is kept beside the checkout."""

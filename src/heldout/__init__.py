@@ -45,7 +45,7 @@ _HOMES = {
     "sweep": "study.commands",
 }
 __all__ = list(_HOMES)
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 if not TYPE_CHECKING:
 

@@ -10,6 +10,7 @@ import pytest
 from heldout import InputError, ReadOptions
 from heldout.data.times import as_times
 from heldout.files.load import load
+from heldout.files.schema import Schema
 
 
 @pytest.fixture
@@ -21,9 +22,8 @@ def read(tmp_path):
         with path.open("w", newline="", encoding="utf-8") as file:
             rows = [("x", "other"), *((cell, beside) for cell in cells)]
             csv.writer(file, delimiter=separator).writerows(rows)
-        table = load(
-            path, ReadOptions(**options), labels=["x"] * label, like={"x": like} if like else None
-        )
+        schema = Schema().completed(pl.DataFrame(schema={"x": like})) if like else None
+        table = load(path, ReadOptions(**options), labels=["x"] * label, like=schema)
         return table.frame["x"].to_list(), " ".join(map(str, table.notes))
 
     return read
@@ -221,7 +221,7 @@ def test_numbers_are_dates_where_the_name_says_so(tmp_path, spell):
     assert "is 2009-11-01. If it holds numbers, use ReadOptions(as_number=" in str(table.notes[0])
     assert load(path, ReadOptions(as_number="OrderDate")).frame["OrderDate"].to_list() == numbers
     path.write_text(f"OrderDate,kind\n{spell(days[-1])},a\n")
-    assert load(path, like=table.frame.schema).frame.rows() == [(days[-1], "a")]
+    assert load(path, like=table.schema).frame.rows() == [(days[-1], "a")]
 
 
 @pytest.mark.parametrize(

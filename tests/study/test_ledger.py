@@ -101,8 +101,8 @@ def test_a_kill_at_any_write_leaves_a_study_that_can_be_finished(csv, tmp_path, 
             test = study.test()
             assert (test.look, test.metrics) == (1, whole.test().metrics)
             replayed.append(test.replayed)
-    # Only the kill that came after the commit finds the look recorded.
-    assert replayed == ([False] * (moments - 1) + [True] if step == "test" else [])
+    # Only the kills after the commit find the look recorded: two in the register, and the last.
+    assert replayed == ([False] * (moments - 3) + [True] * 3 if step == "test" else [])
 
 
 def with_files_capped(size, *arguments):

@@ -165,7 +165,7 @@ def _read(
     if len(sources) > 1 and roles.split_column is not None:
         raise InputError(f"{option('split_column')} splits one table. Give one, or leave it out.")
     first = load(sources[0], reading, labels=roles.labels)
-    like = first.frame.schema
+    like = first.schema if sources[1:] else None
     tables = [first, *(load(more, reading, labels=roles.labels, like=like) for more in sources[1:])]
     frames = _spelt_alike(tables)
     names = list(dict.fromkeys(name for frame in frames for name in frame.columns))

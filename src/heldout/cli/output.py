@@ -53,7 +53,13 @@ def warm_up_charts() -> None:
 
 
 def write_report(report: "Report") -> None:
-    report.to_html(report.path)
+    """A study that cannot be written to is still shown."""
+    try:
+        report.to_html(report.path)
+    except OSError as error:
+        tell(
+            f"{quoted(report.path, 200)} was not written ({error.strerror}). Use --html for a copy."
+        )
 
 
 def tell(message: str) -> None:

@@ -1,6 +1,7 @@
 """`heldout predict`."""
 
 import json as json_module
+import re
 from pathlib import Path
 
 import heldout
@@ -37,6 +38,7 @@ def predict(
     """
     from heldout.core.wording import count
     from heldout.files.write import csv_text
+    from heldout.views.terminal import inert
 
     write = table_writer(out, force, data) if out else None
     table = heldout.Study(study).predict(data, keep=keep, trust=trust, reading=reading, tell=tell)
@@ -46,5 +48,5 @@ def predict(
     if json:
         print(json_module.dumps({"predictions": json_module.loads(table.write_json())}))
     elif not out:
-        print(csv_text(table), end="")
+        print(re.sub("[^\r\n\t]+", lambda cells: inert(cells[0]).plain, csv_text(table)), end="")
     return 0

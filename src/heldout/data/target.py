@@ -44,6 +44,12 @@ class Target:
     def classes(self) -> tuple[str, ...]:
         return self.task.classes
 
+    def labels(self, frame: pl.DataFrame) -> Array | None:
+        """Each class as the rows' own frame has it."""
+        if not self.classes:
+            return None
+        return np.array(frame[self.name][np.unique(self.values, return_index=True)[1]].to_list())
+
     def spread_over(self, rows: Mask) -> "Target":
         """For a longer table in which these are the `rows`, and the other targets are unknown."""
         values = np.full(len(rows), self.task.unknown, self.values.dtype)

@@ -41,6 +41,8 @@ class FitRecord:
         A digest of the rows, columns and folds.
     candidate
         The candidate's digest alone. Format 1 did not record it.
+    encoded_because
+        The error that it raised on the columns as they are.
     """
 
     identity: str
@@ -49,6 +51,7 @@ class FitRecord:
     input_format: InputFormat
     versions: dict[str, str]
     candidate: str | None = None
+    encoded_because: str | None = None
 
     @property
     def key(self) -> str:
@@ -131,13 +134,14 @@ class Experiment:
                 fits[candidate.name] = stored
             else:
                 records[candidate] = record
-        for candidate, form, outputs in cross_fit(
+        for candidate, error, outputs in cross_fit(
             list(records), self._examples(columns), folds or self.folds, workers
         ):
             if isinstance(outputs, str):
                 fits[candidate.name] = outputs
                 continue
-            record = replace(records[candidate], input_format=form)
+            form = "encoded" if error else self.table.input_format
+            record = replace(records[candidate], input_format=form, encoded_because=error)
             if not (identity or candidate.identity.vouched):
                 record = replace(record, identity=digest(record.identity, *outputs.validation))
             fits[candidate.name] = self.cache[record.key] = CrossFit(record, outputs)

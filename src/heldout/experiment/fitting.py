@@ -10,7 +10,6 @@ import polars as pl
 
 from heldout.core.arrays import Array
 from heldout.data.task import Output
-from heldout.models.adapter import InputFormat
 from heldout.models.candidates import Candidate
 from heldout.models.encoding import Encoder, is_plain
 from heldout.models.model import Examples, columns_of, failure, finite, fit_model
@@ -37,22 +36,23 @@ class _Batch(NamedTuple):
 
 def cross_fit(
     candidates: Sequence[Candidate], examples: Examples, folds: Sequence[Fold], workers: Workers
-) -> Iterator[tuple[Candidate, InputFormat, FoldOutputs | str]]:
+) -> Iterator[tuple[Candidate, str | None, FoldOutputs | str]]:
     """Each candidate's outputs or its error, as soon as all its folds are done.
 
-    A user's model that fails on a table with text, dates or gaps is given it encoded instead.
+    A user's model that fails on a table with text, dates or gaps is given it encoded instead,
+    and then comes with the error that caused that.
     """
     errors: dict[Candidate, str] = {}
     for candidate, result in _results(candidates, examples, folds, workers):
-        if isinstance(result, str) and not candidate.built_in and not is_plain(examples.features):
+        if isinstance(result, str) and not candidate.built_in and not _are_amounts(examples):
             errors[candidate] = result
         else:
-            yield candidate, examples.table.input_format, result
+            yield candidate, None, result
     encoded = replace(examples, table=replace(examples.table, input_format="encoded"))
     for candidate, result in _results(list(errors), encoded, folds, workers):
         if isinstance(result, str) and result != errors[candidate]:
             result = f"{errors[candidate]} With the columns encoded: {result}"
-        yield candidate, "encoded", result
+        yield candidate, errors[candidate], result
 
 
 def _rounds(folds: Sequence[Fold]) -> list[Fold]:
@@ -73,7 +73,7 @@ def _results(
     if not candidates:
         return
     rounds = _rounds(folds)
-    jobs = _jobs(candidates, rounds, examples.features)
+    jobs = _jobs(candidates, rounds, examples)
     # Several folds keep the cores busy; one large fit is better at sharing them out itself.
     at_once = workers.cores // (1 if len(folds) > 1 else workers.threads_for(len(examples.y)))
     needed = Counter(job.candidates for job in jobs)
@@ -92,15 +92,13 @@ def _results(
             workers.progress(done, len(jobs), batch[0].name)
 
 
-def _jobs(
-    candidates: Sequence[Candidate], rounds: list[Fold], features: pl.DataFrame
-) -> list[_Batch]:
+def _jobs(candidates: Sequence[Candidate], rounds: list[Fold], examples: Examples) -> list[_Batch]:
     batches: dict[object, list[Candidate]] = defaultdict(list)
     for candidate in candidates:
         batches[candidate.built_in.together if candidate.built_in else None].append(candidate)
     apart, alone = [[one] for one in rounds], batches.pop(None, [])
     # Text, dates and gaps are encoded from each fold's own training rows.
-    shares = [rounds] if batches and is_plain(features) else apart
+    shares = [rounds] if batches and _are_amounts(examples) else apart
     together = [_Batch(tuple(batch), share) for batch in batches.values() for share in shares]
     return together + [_Batch((candidate,), one) for candidate in alone for one in apart]
 
@@ -113,12 +111,11 @@ def _predict(examples: Examples, job: _Batch, threads: int) -> list[list[Output]
         if not (candidate.built_in and candidate.built_in.together):
             fold = replace(examples, features=features[train], y=y[train])
             return [[fit_model(candidate, fold, threads).output(features[asked])]]
-        if is_plain(features):
+        if _are_amounts(examples):
             x = features.cast(pl.Float64).to_numpy()
         else:
-            x = Encoder.fit(features[train], y[train], candidate.built_in.encoding).transform(
-                features
-            )
+            style, categorical = candidate.built_in.encoding, examples.table.categorical
+            x = Encoder.fit(features[train], y[train], style, categorical).transform(features)
         estimators = [candidate.build(examples.task, y) for candidate in job.candidates]
         predicted = candidate.built_in.together(estimators, x, y, job.rounds)
         return [list(map(Output, finite(rows))) for rows in predicted]
@@ -132,3 +129,8 @@ def _joined(outputs: list[Output], folds: Sequence[Fold], rounds: list[Fold]) ->
     trained = [output.take(slice(cut, None)) for output, cut in zip(outputs, cuts, strict=True)]
     rows = np.concatenate([asked[cut:] for (_, asked), cut in zip(rounds, cuts, strict=True)])
     return FoldOutputs(Output.joined(held), Output.joined(trained), rows)
+
+
+def _are_amounts(examples: Examples) -> bool:
+    features = examples.features
+    return is_plain(features) and set(features.columns).isdisjoint(examples.table.categorical)

@@ -11,7 +11,7 @@ from heldout.core.estimate import Measured, is_clear_lead
 from heldout.core.wording import option, quoted
 from heldout.data.digests import digest
 from heldout.data.task import Task
-from heldout.experiment.experiment import CrossFit, Experiment
+from heldout.experiment.experiment import CrossFit, Experiment, FitRecord
 from heldout.metrics.comparison import Comparison
 from heldout.metrics.definition import Metric
 from heldout.metrics.evaluate import evaluate
@@ -79,7 +79,7 @@ class Leaderboard:
 
     def key(self, name: str) -> str:
         """What a look at this model is recorded under."""
-        return digest(self.fits[name].record.key, self.threshold(name))[:24]
+        return look_key(self.fits[name].record, self.threshold(name))
 
     def beats_baseline(self, name: str) -> bool:
         """Whether this model does so by more than noise, allowing for all that were tried."""
@@ -129,3 +129,7 @@ class Leaderboard:
             return predictions, None
         called = (predictions.given_scores >= threshold).astype(np.int16)
         return replace(predictions, prediction=called), threshold
+
+
+def look_key(fit: FitRecord, threshold: float | None) -> str:
+    return digest(fit.key, threshold)[:24]

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import Any
 
 import polars as pl
 
@@ -11,11 +12,14 @@ from heldout.core.wording import Note, count, quoted
 from heldout.files.dates import Order
 from heldout.files.numbers import Mark
 from heldout.files.options import ReadOptions, advice
+from heldout.files.schema import ColumnSchema
 
 # So few words, in so few rows or among so many values, are strays and not categories.
 _STRAY_WORDS = 3
 _STRAY_SHARE = 0.05
 _MANY_VALUES = 20
+
+TRUTH = {"true": True, "false": False, "wahr": True, "falsch": False, "vrai": True, "faux": False}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -26,6 +30,8 @@ class Conventions:
     typed: bool  # the format stores types, so its text was meant as text
     marks: dict[str, Mark]  # the decimal mark to assume on seeing 1.234 (".") or 1,234 (",")
     order: Order | None
+    separator: str | None
+    same_kind: bool  # as the file that the schema was learnt from
     place: Callable[[int], str]  # "line 12", from a row's index
 
 
@@ -33,7 +39,8 @@ class Conventions:
 class ColumnRequest:
     """What the caller or the user says about one column."""
 
-    kind: pl.DataType | None  # the type that it must have
+    schema: ColumnSchema | None  # how it was read before
+    as_text: bool
     label: bool  # it holds classes or keys
     dated: bool  # its name says that its numbers may be dates
     as_number: bool  # it holds numbers, and any word in it is a missing value
@@ -51,6 +58,7 @@ class TextColumn:
     request: ColumnRequest
     conventions: Conventions
     notes: list[Note] = field(default_factory=list)
+    spelling: dict[str, Any] = field(default_factory=dict)  # fields of its `ColumnSchema`
 
     @cached_property
     def distinct(self) -> pl.Series:
@@ -59,7 +67,7 @@ class TextColumn:
     @property
     def is_open(self) -> bool:
         """Whether its type is still to be found."""
-        return self.request.kind is None and not self.request.as_number
+        return self.request.schema is None and not self.request.as_number
 
     def rows(self, which: pl.Series) -> int:
         return int(self._among(which).sum())
@@ -107,5 +115,6 @@ class TextColumn:
         options = ("missing", *typable), ("as_text", self.name)
         if self.request.needed or not strays:
             raise InputError(str(advice(f"{fault}.", f"{fix}.", *options)))
+        self.spelling["missing"] = tuple(words)
         self.note(f"{fault}: read as missing in {count(rows, 'row')}.", f"{fix}.", *options)
         return True

@@ -111,7 +111,7 @@ def decode(raw: bytes, encoding: str | None) -> tuple[str, str]:
     """The text and its codec: a byte-order mark's, the one named, UTF-8 or Windows-1252."""
     from bs4.dammit import UnicodeDammit  # slow to load, and only text files need it
 
-    wanted = [encoding] if encoding else ["utf-8", "cp1252"]
+    wanted = (encoding or "utf-8,cp1252").split(",")
     read = UnicodeDammit(raw, user_encodings=wanted)
     codec, marked = str(read.original_encoding), read.detector.sniffed_encoding
     if codec not in ([marked] if marked else map(read.find_codec, wanted)):

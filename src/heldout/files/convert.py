@@ -1,15 +1,19 @@
 """From a table's stored cells to typed columns, holding only those that were asked for."""
 
+from dataclasses import replace
+from typing import Any
+
 import numpy as np
 import polars as pl
 
-from heldout.core.errors import InputError
-from heldout.core.wording import Note, quoted
+from heldout.core.wording import Note, listed
 from heldout.files import dates, numbers
 from heldout.files.cells import ColumnRequest, Conventions, TextColumn
+from heldout.files.conform import conform_stored, stored_zone
 from heldout.files.infer import infer
 from heldout.files.labels import label_text
 from heldout.files.options import ReadOptions
+from heldout.files.schema import ColumnSchema, Schema
 from heldout.files.series import plain
 from heldout.files.source import LINE, Source
 from heldout.files.text import tidy
@@ -19,37 +23,85 @@ _SAMPLE_CELLS = 100_000
 _SAMPLE_ROWS = 1_000
 _PLAINLY_MISSING = ["", "NA", "NaN", "nan", "?"]
 _TEXT = (pl.String, pl.Categorical)
+_DECIMAL, _FEW_CODES = r"^[0-9]+\.[0-9]*[1-9]0*$", 50
 _FLOATS: dict[pl.DataType, type] = {pl.Float32(): np.float32, pl.Float64(): np.float64}
 
 
 def convert(
-    source: Source, rows: pl.LazyFrame, requests: dict[str, ColumnRequest]
-) -> tuple[pl.DataFrame, tuple[Note, ...]]:
-    """The requested columns, and notes on how they were read."""
+    source: Source, rows: pl.LazyFrame, requests: dict[str, ColumnRequest], like: Schema | None
+) -> tuple[pl.DataFrame, Schema, tuple[Note, ...]]:
+    """The requested columns, their spelling, and notes on how they were read."""
     keys = {source.names[name]: request for name, request in requests.items()}
     if source.typed:
-        conventions = _conventions(source, rows, pl.DataFrame())
+        conventions = _conventions(source, rows, pl.DataFrame(), like)
         stored = _collect(rows.select(keys.keys()), keys, whole_floats=False)
     else:
         sample = rows.head(min(_SAMPLE_ROWS, _SAMPLE_CELLS // len(source.names))).collect()
-        conventions = _conventions(source, rows, sample.drop(LINE))
+        conventions = _conventions(source, rows, sample.drop(LINE), like)
         stored = _collect_text(rows, keys, sample, conventions)
-    columns, notes = {}, []
+    columns, spellings, notes = {}, {}, []
+    codes = _decimal_codes({key: stored[key] for key in keys if keys[key].label}, keys)
+    usual = conventions.marks.get(".") or conventions.marks.get(",")
     for name, request in requests.items():
-        values = stored.pop(source.names[name])
+        values, schema = stored.pop(key := source.names[name]), request.schema
+        spelling: dict[str, Any] = {"mark": usual, "zone": stored_zone(values)}
+        is_category = values.dtype in (pl.Categorical, pl.Enum) and not request.label
+        request = replace(request, as_text=request.as_text or is_category or key in codes)
+        if schema and source.typed and not request.as_number and _is_like(values, schema):
+            conform_stored(values, name, schema, conventions.place)
         if not (request.coded and values.dtype == pl.Categorical):
             values = plain(values)
-        if request.kind == pl.String and values.dtype not in _TEXT:
+        is_text = not _is_like(values, schema) if schema else request.as_text
+        if is_text and values.dtype not in _TEXT:
             values = label_text(values)
         if values.dtype in _TEXT:
-            column = TextColumn(name, values, request, conventions)
+            column = TextColumn(name, values.alias(name), request, conventions)
+            if key in codes:
+                column.keep_as_text(f"{listed(codes[key])} would be one number")
             values = infer(column)
             notes += column.notes
-        columns[name] = _as_kind(_without_sentinels(values, source.reading), request.kind, name)
-    return pl.DataFrame(columns), tuple(notes)
+            spelling |= column.spelling
+        values = _without_sentinels(values, source.reading)
+        columns[name] = _as_kind(values, schema.dtype) if schema else values
+        spellings[name] = ColumnSchema(**spelling)
+    return pl.DataFrame(columns), Schema(spellings, source.separator), tuple(notes)
 
 
-def _conventions(source: Source, rows: pl.LazyFrame, sample: pl.DataFrame) -> Conventions:
+def _is_like(values: pl.Series, schema: ColumnSchema) -> bool:
+    """Whether stored values are of the schema's family. Others are read from their text."""
+    kind = schema.dtype
+    if kind.is_numeric():
+        return values.dtype.is_numeric()
+    return values.dtype in (pl.Date, pl.Datetime) if kind.is_temporal() else values.dtype == kind
+
+
+def _decimal_codes(
+    labels: dict[str, pl.Series], requests: dict[str, ColumnRequest]
+) -> dict[str, list[str]]:
+    """Columns of a few labels such as `1.1` and `1.10`, which only their text tells apart."""
+    levels = {
+        key: tidy(column.drop_nulls().unique())
+        for key, column in labels.items()
+        if not (requests[key].schema or requests[key].as_number) and _are_few_decimals(column)
+    }
+    spelt = label_text(pl.concat([pl.Series(dtype=pl.String), *levels.values()])).unique().sort()
+    values = numbers.to_floats(spelt.set(~spelt.str.contains(_DECIMAL), None))
+    alike = spelt.filter(values.is_duplicated() & values.is_not_null())
+    return dict.fromkeys(levels, alike.head(2).to_list()) if len(alike) else {}
+
+
+def _are_few_decimals(cells: pl.Series) -> bool:
+    if (
+        cells.dtype != pl.String
+        or not (head := cells.head(_SAMPLE_ROWS)).str.contains(_DECIMAL).any()
+    ):
+        return False
+    return head.n_unique() <= _FEW_CODES and cells.n_unique() <= min(_FEW_CODES, len(cells) / 2)
+
+
+def _conventions(
+    source: Source, rows: pl.LazyFrame, sample: pl.DataFrame, like: Schema | None
+) -> Conventions:
     cells = tidy(pl.concat([pl.Series(dtype=pl.String), *sample]).drop_nulls())
     reading, separator = source.reading, source.separator
     shown = numbers.table_mark(cells)
@@ -68,7 +120,15 @@ def _conventions(source: Source, rows: pl.LazyFrame, sample: pl.DataFrame) -> Co
         return f"{'line' if source.format in ('csv', 'jsonl') else 'row'} {line:,}"
 
     order = dates.table_order(cells)
-    return Conventions(reading=reading, typed=source.typed, marks=marks, order=order, place=place)
+    return Conventions(
+        reading=reading,
+        typed=source.typed,
+        marks=marks,
+        order=order,
+        separator=separator,
+        same_kind=bool(like and separator and like.separator == separator),
+        place=place,
+    )
 
 
 def _collect_text(
@@ -88,7 +148,7 @@ def _collect_text(
     streamed = [
         key
         for (key, request), doubt in zip(requests.items(), doubts.row(0), strict=True)
-        if not (doubt or request.dated) and (request.kind is None or request.kind.is_numeric())
+        if not doubt and _may_stream(request, sample[key])
     ]
     labels = {key for key in streamed if requests[key].label}  # whose `NA` is worth a note
     outputs = rows.select(
@@ -105,6 +165,13 @@ def _collect_text(
         else:
             converted[key] = numbers.narrowed(values)
     return converted | (rows.select(again).collect().to_dict() if again else {})
+
+
+def _may_stream(request: ColumnRequest, sample: pl.Series) -> bool:
+    if schema := request.schema:
+        return schema.dtype.is_numeric() and schema.mark == "point" and schema.unit != "%"
+    is_word = request.as_text or (request.label and _are_few_decimals(sample))
+    return not (is_word or request.dated or request.as_number)
 
 
 def _collect(
@@ -169,22 +236,9 @@ def _without_sentinels(values: pl.Series, reading: ReadOptions) -> pl.Series:
     return values.set(values.is_in(given.drop_nulls().implode()), None)
 
 
-def _as_kind(values: pl.Series, kind: pl.DataType | None, name: str) -> pl.Series:
-    if kind is None or values.dtype == kind:
-        return values
+def _as_kind(values: pl.Series, kind: pl.DataType) -> pl.Series:
+    """Whole numbers that have become fractions, or have outgrown their type, stay as they are."""
     if values.count() == 0:
         return pl.Series(dtype=kind).extend_constant(None, len(values))
-    if values.dtype.is_temporal() == kind.is_temporal():
-        cast = values.cast(kind, strict=False)
-        if kind.is_float() or kind.is_temporal() or cast.cast(values.dtype).equals(values):
-            return cast
-        if kind.is_integer():
-            return values
-    raise InputError(
-        f"{quoted(name)} should hold {_kind_name(kind)}, as it did before, but it has "
-        f"{_kind_name(values.dtype)} such as {quoted(values.drop_nulls()[0])}. Mend the column."
-    )
-
-
-def _kind_name(kind: pl.DataType) -> str:
-    return "dates" if kind.is_temporal() else "true or false" if kind == pl.Boolean else "numbers"
+    cast = values.cast(kind, strict=False)
+    return values if kind.is_integer() and not cast.cast(values.dtype).equals(values) else cast

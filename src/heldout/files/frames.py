@@ -42,7 +42,7 @@ def open_memory(data: Any, reading: ReadOptions) -> Source:
     given = _columns(data)
 
     def rows(keys: Iterable[str]) -> pl.LazyFrame:
-        columns = {key: as_series(*given[int(key)][::-1]) for key in keys}
+        columns = {key: _series(*given[int(key)]) for key in keys}
         first, *others = columns.values()
         for column in others:
             if len(column) != len(first):
@@ -55,6 +55,17 @@ def open_memory(data: Any, reading: ReadOptions) -> Source:
     return _source(rows, [name for name, _ in given], "parquet", reading)
 
 
+def _series(name: str, values: Any) -> pl.Series:
+    """Periods become the times at which they start, and categories of text stay categories."""
+    series = as_series(values.dt.start_time if _is_periods(values) else values, name)
+    is_category = str(getattr(values, "dtype", "")) == "category" and series.dtype == pl.String
+    return series.cast(pl.Categorical) if is_category else series
+
+
+def _is_periods(values: Any) -> bool:
+    return str(getattr(values, "dtype", "")).startswith("period")
+
+
 def _columns(data: Any) -> list[tuple[str, Any]]:
     if nw.dependencies.is_pandas_dataframe(data):
         # A named or dated index is data: it may be the very thing to split by.
@@ -63,7 +74,7 @@ def _columns(data: Any) -> list[tuple[str, Any]]:
         told = {
             level.name or "index": level
             for level in levels
-            if level.name or level.dtype.kind == "M"
+            if level.name or level.dtype.kind == "M" or _is_periods(level)
         }
         extra = [(str(name), level.to_series()) for name, level in told.items() if name not in data]
         return [*((str(name), values) for name, values in data.items()), *extra]

@@ -10,11 +10,11 @@ from heldout.core.errors import InputError
 from heldout.core.limits import MAX_CELL_LENGTH, MAX_CLASSES
 from heldout.core.wording import count, listed, quoted, read_option
 from heldout.files import dates, numbers
-from heldout.files.cells import TextColumn
+from heldout.files.cells import TRUTH, TextColumn
+from heldout.files.conform import conform, zone_of
 from heldout.files.labels import conventional_positive, look_alikes
 from heldout.files.text import NO_NUMBER, NO_VALUE, tidy
 
-_TRUTH = {"true": True, "false": False, "wahr": True, "falsch": False, "vrai": True, "faux": False}
 _GLANCE = 1_000
 _FEW_UNITS = 3
 _FEW_CLASSES = 10
@@ -26,7 +26,8 @@ def infer(column: TextColumn) -> pl.Series:
     reading = column.conventions.reading
     cells = tidy(column.distinct)
     cells = cells.set(cells.is_in(["", *(text.strip() for text in reading.missing)]), None)
-    values = _values(column, cells)
+    schema = column.request.schema
+    values = conform(column, cells, schema) if schema else _values(column, cells)
     if values is None:
         values = _words(column, cells)
     if column.request.label:
@@ -49,23 +50,24 @@ def _check_length(column: TextColumn) -> None:
 
 def _values(column: TextColumn, cells: pl.Series) -> pl.Series | None:
     """Truth values, dates or numbers; None for words."""
-    kind, conventions = column.request.kind, column.conventions
-    if kind == pl.String:
+    conventions = column.conventions
+    if column.request.as_text:
         return None
     absent = cells.str.to_lowercase().is_in(list(NO_NUMBER))
     cells = cells.set(absent & ~cells.is_in(conventions.reading.not_missing), None)
     glance = cells.drop_nulls().head(_GLANCE)
     if column.is_open and glance.is_empty():
         return None
-    if len(glance) < _GLANCE and glance.str.to_lowercase().is_in(list(_TRUTH)).all():
+    if len(glance) < _GLANCE and glance.str.to_lowercase().is_in(list(TRUTH)).all():
         truth = cells.str.to_lowercase().replace_strict(
-            _TRUTH, default=None, return_dtype=pl.Boolean
+            TRUTH, default=None, return_dtype=pl.Boolean
         )
         return None if column.is_open and conventions.typed else truth
     if (days := _numbered_dates(column, cells)) is not None:
         return days
     if not column.is_open:
-        return (_dates if kind is not None and kind.is_temporal() else _numbers)(column, cells)
+        column.spelling["any_word_is_missing"] = True
+        return _numbers(column, cells)
     if dates.look_like_dates(glance):
         return _dates(column, cells)
     return _numbers(column, cells) if numbers.has_numbers(glance) else None
@@ -80,26 +82,33 @@ def _dates(column: TextColumn, cells: pl.Series) -> pl.Series | None:
         return None
     if doubtful:
         doubt = dates.two_ways(column.name, doubtful, f" ({column.place(cells == doubtful)})")
-        if not (conventions.typed and column.is_open):
+        if not conventions.typed:
             raise InputError(str(doubt))
         column.notes.append(replace(doubt, advice=f"{doubt.advice} Until then it is kept as text."))
         return None
+    column.spelling.update(date_order=_order_used(cells, read), zone=zone_of(cells))
     return _days_if_whole(read)
 
 
+def _order_used(cells: pl.Series, read: pl.Series) -> dates.Order | None:
+    telling = cells.str.contains(r"\b[0-9]{1,2}[-/][0-9]{1,2}[-/][0-9]{2}")
+    if not (telling := (telling & (read.dt.day() != read.dt.month())).arg_true().head(1)).len():
+        return None
+    day_first = dates.read_dates(cells.gather(telling), "day-first")[0]
+    return "day-first" if day_first.equals(read.gather(telling)) else "month-first"
+
+
 def _numbered_dates(column: TextColumn, cells: pl.Series) -> pl.Series | None:
-    request = column.request
-    expected = request.kind is not None and request.kind.is_temporal()
-    if not expected and not (request.dated and column.is_open):
+    if not (column.request.dated and column.is_open):
         return None
-    read = dates.numbered_dates(cells, expected=expected)
-    if read is None:
+    if (read := dates.numbered_dates(cells, expected=False)) is None:
         return None
+    if (packed := dates.packed_dates(cells, "%y%m%d")) is not None and packed.equals(read):
+        column.spelling["date_digits"] = "%y%m%d"
     read = _days_if_whole(read)
-    if not expected:
-        example = f"{quoted(cells.drop_nulls()[0])} is {read.drop_nulls()[0]}"
-        fact = f"{quoted(column.name)} is read as dates, so {example}."
-        column.note(fact, "If it holds numbers, use {}.", ("as_number", column.name))
+    example = f"{quoted(cells.drop_nulls()[0])} is {read.drop_nulls()[0]}"
+    fact = f"{quoted(column.name)} is read as dates, so {example}."
+    column.note(fact, "If it holds numbers, use {}.", ("as_number", column.name))
     return read
 
 
@@ -125,14 +134,18 @@ def _numbers(column: TextColumn, cells: pl.Series) -> pl.Series | None:
     if not column.fits(cells, read):
         return None
     doubtful = (typed.point != typed.comma).fill_null(False)
-    if typed.point.count() == typed.comma.count() and doubtful.any():
-        chosen = typed.point if _mark(column, cells, doubtful) == "point" else typed.comma
+    if typed.point.count() != typed.comma.count():
+        column.spelling["mark"] = "point" if typed.point.count() > typed.comma.count() else "comma"
+    elif doubtful.any():
+        column.spelling["mark"] = mark = _mark(column, cells, doubtful)
+        chosen = typed.point if mark == "point" else typed.comma
         read = chosen.zip_with(doubtful & read.is_not_null(), read)
     values = numbers.to_numbers(read)
     if values is None and column.is_open:
         column.keep_as_text("its whole numbers are too long to hold exactly")
         return None
     values = numbers.to_floats(read) if values is None else values
+    column.spelling["unit"] = next(iter(units), None)
     if units == ["%"]:
         column.note(f"{quoted(column.name)} is in per cent, so `50%` is read as 0.5.")
         return values / 100

@@ -16,6 +16,7 @@ from heldout.files.convert import convert
 from heldout.files.dates import is_named_date
 from heldout.files.formats import open_source, path_of
 from heldout.files.options import ReadOptions
+from heldout.files.schema import ColumnSchema, Schema
 from heldout.files.source import Source, no_rows, readable
 
 
@@ -31,11 +32,18 @@ class LoadedTable:
         What the reader did that the user must be told.
     name
         The file's name without its extensions, or "table".
+    spelling
+        The part of its schema that the values do not show.
     """
 
     frame: pl.DataFrame
     notes: tuple[Note, ...]
     name: str
+    spelling: Schema
+
+    @property
+    def schema(self) -> Schema:
+        return self.spelling.completed(self.frame)
 
 
 def open_table(source: Any, reading: ReadOptions | None = None) -> Source:
@@ -50,7 +58,7 @@ def load(
     *,
     columns: Iterable[str] | None = None,
     labels: Iterable[str | None] = (),
-    like: Mapping[str, pl.DataType] | None = None,
+    like: Schema | None = None,
     narrow: bool = False,
     coded: Iterable[str] = (),
 ) -> LoadedTable:
@@ -68,8 +76,8 @@ def load(
     labels
         The columns that hold classes or keys, where `NA` may be a real value.
     like
-        The schema of an earlier load. Columns of the same names come back in those types, except
-        that fractions in a column that was whole stay floats.
+        The schema of an earlier load. Columns of the same names are read by it, and a cell that
+        contradicts it is refused.
     narrow
         Let a long file's `labels` hold their whole numbers in as few bytes as they need.
     coded
@@ -77,15 +85,19 @@ def load(
     """
     with _opened(source, reading) as opened:
         requests = _requests(
-            opened, columns, labels, like or {}, narrow and opened.path is not None
+            opened,
+            columns,
+            labels,
+            like.columns if like else {},
+            narrow and opened.path is not None,
         )
         for name in (find_column(requests, given) for given in coded):
             requests[name] = replace(requests[name], coded=True)
         body = opened.body(opened.names[name] for name in requests)
-        frame, notes = convert(opened, body.rows, requests)
+        frame, spelling, notes = convert(opened, body.rows, requests, like)
         if frame.is_empty():
             raise no_rows()
-    return LoadedTable(frame, opened.notes + body.notes + notes, table_name(source))
+    return LoadedTable(frame, opened.notes + body.notes + notes, table_name(source), spelling)
 
 
 def column_names(source: Any, reading: ReadOptions | None = None) -> list[str]:
@@ -118,7 +130,7 @@ def _requests(
     opened: Source,
     columns: Iterable[str] | None,
     labels: Iterable[str | None],
-    like: Mapping[str, pl.DataType],
+    like: Mapping[str, ColumnSchema],
     narrow: bool,
 ) -> dict[str, ColumnRequest]:
     reading = opened.reading
@@ -130,7 +142,8 @@ def _requests(
     earlier = {folded(name): kind for name, kind in like.items() if name not in opened.names}
     return {
         name: ColumnRequest(
-            kind=pl.String() if name in as_text else like.get(name, earlier.get(folded(name))),
+            schema=like.get(name, earlier.get(folded(name))),
+            as_text=name in as_text,
             label=folded(name) in label_keys,
             dated=is_named_date(name) and not opened.typed,
             as_number=name in as_number,

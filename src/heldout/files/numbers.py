@@ -30,15 +30,18 @@ class Numerals:
     units: pl.Series
 
 
-def numerals(text: pl.Series) -> Numerals:
-    """Read cells such as `(1,200.50)`, `12 kg` or `−3`."""
+def numerals(text: pl.Series, *, known: bool = False) -> Numerals:
+    """Read cells such as `(1,200.50)`, `12 kg` or `−3`.
+
+    Cells that are all in brackets are labels, unless the column is `known` to hold numbers.
+    """
     units = pl.Series(dtype=pl.String).extend_constant(None, len(text))
     if text.str.contains("[^-+.,0-9eE]|-$").any():
         parts = text.str.replace_many(_LOOK_ALIKES).str.extract_groups(_WITH_UNIT).struct.unnest()
         unit = pl.concat_str("before", "after", ignore_nulls=True).str.strip_chars()
         bare, units = parts.select(pl.concat_str("sign", "digits", "close"), unit.replace("", None))
         text = bare.fill_null(text).str.replace(r"^([0-9.,' ]+)-$", "-$1")
-        if not text.str.starts_with("(").all():
+        if known or not text.str.starts_with("(").all():
             text = text.str.replace(r"^\(([0-9.,' ]+)\)$", "-$1")
     return Numerals(_spelt(text, ".", ","), _spelt(text, ",", "."), units)
 

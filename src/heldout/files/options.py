@@ -1,6 +1,6 @@
 """How to read a file where the file alone cannot say."""
 
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from typing import Literal, get_args, get_origin
 
 from heldout.core.errors import InputError
@@ -69,8 +69,28 @@ class ReadOptions:
                 raise InputError(f"{option(field.name)} must be {listed(choices, 'or')}.")
 
 
+def laid_over(given: ReadOptions | None, known: ReadOptions) -> ReadOptions:
+    """Earlier options with new ones added. Of two opposite options, the newer holds."""
+    new = {name: value for name, value in vars(given or ReadOptions()).items() if value}
+    for pair in (("missing", "not_missing"), ("as_text", "as_number")):
+        added = [new.get(name, ()) for name in pair]
+        for name, own, opposite in zip(pair, added, added[::-1], strict=True):
+            kept = (value for value in getattr(known, name) if value not in opposite)
+            new[name] = tuple(dict.fromkeys([*kept, *own]))
+    if new.get("no_header") or new.get("header_line"):
+        known = replace(known, no_header=False, header_line=None)
+    return replace(known, **new)
+
+
 def advice(fact: str, fix: str, *options: tuple[str, ...], column: str | None = None) -> Advice:
     """A note whose `fix` has a `{}` for each option: a field of `ReadOptions`, and any value."""
     return Advice(
         fact, fix, tuple(Option(name, tuple(value), True) for name, *value in options), column
     )
+
+
+def after_utf8(encoding: str | None) -> str | None:
+    """The encodings to try on a later file, which may have been saved as UTF-8 meanwhile."""
+    if encoding is None or "," in encoding or "a".encode(encoding) != b"a":
+        return encoding
+    return f"utf-8,{encoding}"

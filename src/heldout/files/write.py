@@ -45,15 +45,15 @@ def write_table(frame: pl.DataFrame, path: str | Path) -> None:
 
 def csv_text(frame: pl.DataFrame, separator: str = ",") -> str:
     """The frame as CSV, with `'` before any text that a spreadsheet would run as a formula."""
-    names = _inert(pl.Series(frame.columns, dtype=pl.String))
+    names = inert(pl.Series(frame.columns, dtype=pl.String))
     header = pl.DataFrame([names.to_list()], orient="row")
-    cells = pl.DataFrame({str(at): _inert(column) for at, column in enumerate(frame)})
+    cells = pl.DataFrame({str(at): inert(column) for at, column in enumerate(frame)})
     return "".join(
         part.write_csv(separator=separator, include_header=False) for part in (header, cells)
     )
 
 
-def _inert(column: pl.Series) -> pl.Series:
+def inert(column: pl.Series) -> pl.Series:
     if column.dtype not in (pl.String, pl.Categorical, pl.Enum):
         return column
     text = column.cast(pl.String)

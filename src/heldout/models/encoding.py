@@ -1,5 +1,6 @@
 """A table of any column types as a matrix, using only what the training rows show."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Any, Literal
 
@@ -7,6 +8,7 @@ import numpy as np
 import polars as pl
 
 from heldout.core.arrays import Array, Floats
+from heldout.files.labels import label_text
 
 Style = Literal["one-hot", "ranked"]
 
@@ -36,7 +38,10 @@ class Encoder:
     topics: dict[str, Any]
 
     @classmethod
-    def fit(cls, frame: pl.DataFrame, y: Array, style: Style) -> "Encoder":
+    def fit(
+        cls, frame: pl.DataFrame, y: Array, style: Style, categorical: Collection[str] = ()
+    ) -> "Encoder":
+        frame = _as_text(frame, categorical)
         numbers = _numbers(frame)
         gaps = np.isnan(numbers)
         gappy = np.flatnonzero(gaps.any(axis=0) & ~gaps.all(axis=0))
@@ -55,6 +60,7 @@ class Encoder:
         return cls(style, kept, centre[kept], scale[kept], gappy, levels, topics)
 
     def transform(self, frame: pl.DataFrame) -> Array:
+        frame = _as_text(frame, self.levels)
         numbers = _numbers(frame)
         scaled = ((numbers[:, self.kept] - self.centre) / self.scale).clip(-_FARTHEST, _FARTHEST)
         pieces = [scaled, np.isnan(numbers[:, self.gappy])]
@@ -85,6 +91,12 @@ def is_prose(column: pl.Series) -> bool:
         return False
     words = head.str.count_matches(r"\w\w+").sum()
     return words >= _PROSE_WORDS * len(head) and head.n_unique() >= len(head) / 2
+
+
+def _as_text(frame: pl.DataFrame, categorical: Collection[str]) -> pl.DataFrame:
+    """Numbers that are declared to be categories are no amounts."""
+    coded = [column for column in frame if column.name in categorical and column.dtype != pl.String]
+    return frame.with_columns(map(label_text, coded)) if coded else frame
 
 
 def _numbers(frame: pl.DataFrame) -> Floats:

@@ -1,7 +1,7 @@
 """A fitted model, with all that turns a table's rows into its predictions."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -13,6 +13,8 @@ from heldout.core.wording import listed
 from heldout.data.task import Output, Task
 from heldout.files.labels import label_text
 from heldout.files.load import LoadedTable, load
+from heldout.files.options import ReadOptions
+from heldout.files.schema import Schema
 from heldout.models.adapter import Adapter, CallersTable
 from heldout.models.candidates import CONSTANT, Candidate
 from heldout.models.encoding import Encoder
@@ -54,6 +56,8 @@ class Model:
     predicts_likeliest: bool  # its class is known from its probabilities, without asking twice
     threshold: float | None = None
     labels: Array | None = None  # the classes as the table has them
+    schema: Schema = field(default_factory=Schema)
+    reading: ReadOptions = field(default_factory=ReadOptions)
 
     @property
     def classes(self) -> tuple[str, ...]:
@@ -72,7 +76,7 @@ class Model:
     def read(self, data: Any) -> LoadedTable:
         """The columns that the model needs, under its own names and types."""
         names = self.empty.columns
-        table = load(data, columns=names, like=self.empty.schema)
+        table = load(data, self.reading, columns=names, like=self.schema)
         spellings = dict(zip(table.frame.columns, names, strict=False))
         return replace(table, frame=table.frame.rename(spellings))
 
@@ -139,13 +143,14 @@ def fit_model(candidate: Candidate, examples: Examples, threads: int = 1) -> Mod
     candidate = CONSTANT if len(seen) == 1 else candidate
     classes = [task.classes[code] for code in seen]
     features = columns_of(examples.features, candidate.columns_used(examples.features.columns))
-    built_in = candidate.built_in
-    preparer: Encoder | Adapter
-    if built_in or examples.table.input_format == "encoded":
-        preparer = Encoder.fit(features, y, built_in.encoding if built_in else "one-hot")
-    else:
-        preparer = Adapter.fit(features, examples.table, examples.slots)
+    built_in, table = candidate.built_in, examples.table
     estimator = candidate.build(replace(task, classes=tuple(classes)), y)
+    preparer: Encoder | Adapter
+    if built_in or table.input_format == "encoded":
+        style = built_in.encoding if built_in else "one-hot"
+        preparer = Encoder.fit(features, y, style, table.categorical)
+    else:
+        preparer = Adapter.fit(features, table.for_model(estimator, features), examples.slots)
     _settle(estimator, examples.seed, classes)
     if threaded := built_in and built_in.threaded:
         estimator.set_params(n_jobs=threads)

@@ -1,7 +1,10 @@
 """A final model on disk, in skops' format: loading one runs no code that was not trusted."""
 
+import io
+import re
 import warnings
-from collections.abc import Callable, Sequence
+import zipfile
+from collections.abc import Sequence
 from contextlib import suppress
 
 import polars as pl
@@ -30,14 +33,15 @@ def model_bytes(model: Model) -> bytes:
     """Raises whatever skops does of a model that it cannot hold."""
     from skops.io import dumps
 
+    # The ledger holds how tables are read.
+    parts = {name: part for name, part in vars(model).items() if name not in ("schema", "reading")}
     plain = {"task": model.task.name, "classes": model.classes}
     with warnings.catch_warnings(action="ignore"):
-        return bytes(
-            dumps({**vars(model), **plain, "empty": model.empty.write_ipc(None).getvalue()})
-        )
+        return bytes(dumps({**parts, **plain, "empty": model.empty.write_ipc(None).getvalue()}))
 
 
-def load_model(read: Callable[[], bytes], trust: Sequence[str] = ()) -> Model:
+def load_model(content: bytes, trust: Sequence[str] = ()) -> Model:
+    """Raises `StudyError` if it cannot be loaded, and `InputError` if it needs more trust."""
     from skops.io import get_untrusted_types, loads
 
     for name in trust:  # finds a module in the working folder, as `--models` does
@@ -45,13 +49,13 @@ def load_model(read: Callable[[], bytes], trust: Sequence[str] = ()) -> Model:
             load_object(":".join(name.rsplit(".", 1)))
     try:
         with warnings.catch_warnings(action="ignore"):
-            types = get_untrusted_types(data=(content := read()))
+            types = get_untrusted_types(data=content)
             strange = sorted(set(types) - _OURS - set(trust))
             stored = None if strange else loads(content, trusted=types)
     except Exception as error:
         raise StudyError(
-            f"The final model cannot be loaded ({failure(error)}) Install "
-            "the packages that it was fitted with, and run from the folder that holds its code."
+            f"The final model cannot be loaded ({failure(error)}) "
+            "Run from the folder that holds any code of its own."
         ) from error
     if stored is None:
         raise InputError(
@@ -60,3 +64,12 @@ def load_model(read: Callable[[], bytes], trust: Sequence[str] = ()) -> Model:
         )
     task = TASKS[stored.pop("task")](tuple(stored.pop("classes")))
     return Model(**{**stored, "task": task, "empty": pl.read_ipc(stored["empty"])})
+
+
+def stored_under(content: bytes) -> str | None:
+    """The version of scikit-learn that wrote a model, if it holds any of that library's parts."""
+    with zipfile.ZipFile(io.BytesIO(content)) as archive:
+        named = re.search(
+            rb'"_sklearn_version":.*?"content": "\\"(.*?)\\""', archive.read("schema.json"), re.S
+        )
+    return named[1].decode() if named else None

@@ -16,6 +16,7 @@ import polars as pl
 
 from heldout.core.arrays import Array
 from heldout.core.errors import InputError
+from heldout.core.names import LEDGER
 from heldout.core.wording import listed, option, quoted
 from heldout.data.parts import PART_NAMES, TEST, part_sizes
 from heldout.files.columns import find_column, usable
@@ -69,6 +70,11 @@ def _earlier_split(out: Path, suffix: str, source: Path | None, force: bool) -> 
     """The files to replace. A part left over from another split would overlap the new ones."""
     if out.exists() and not out.is_dir():
         raise InputError(f"{quoted(out)} is a file. Give {option('out')} a folder.")
+    if (out / LEDGER).exists() and force:
+        raise InputError(
+            f"{quoted(out)} is a study, whose test rows are sealed. "
+            f"Give {option('out')} another folder."
+        )
     names = {MANIFEST, *(name + suffix for name in PART_NAMES)}
     with suppress(OSError, ValueError, LookupError, TypeError, AttributeError):
         listed_files = json.loads((out / MANIFEST).read_bytes())["files"].values()

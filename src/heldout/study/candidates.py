@@ -1,9 +1,8 @@
 """A study's candidates: adding them, the ones that still stand, and the final model."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
-import numpy as np
 import polars as pl
 
 from heldout.core.errors import HeldoutError, InputError, StudyError
@@ -19,6 +18,9 @@ from heldout.study.records import Entry, Look
 from heldout.study.revision import Revision
 from heldout.study.seal import Answer, Submission
 from heldout.study.store import Store
+from heldout.study.stored_model import stored_model
+
+Tell = Callable[[str], None]
 
 
 def leaderboard(store: Store, revision: Revision) -> tuple[Leaderboard, dict[str, Entry]]:
@@ -125,16 +127,32 @@ class Candidates:
         """A candidate fitted again on train and validation together."""
         name, dataset = entry.name, board.experiment.dataset
         if (key := board.key(name)) not in self.fitted:
-            candidate, labels = self.validated(board, entry, workers), None
+            candidate = self.validated(board, entry, workers)
             model = board.experiment.refit(candidate, board.fits[name].record, workers)
-            if model.classes:
-                firsts = np.unique(dataset.target.values, return_index=True)[1]
-                labels = np.array(dataset.frame[dataset.target.name][firsts].to_list())
+            labels = dataset.target.labels(dataset.frame)
             self.fitted[key] = replace(model, threshold=board.threshold(name), labels=labels)
         return self.fitted[key]
 
-    def final(self, revision: Revision, tested: Look | None, trust: Sequence[str]) -> Model:
-        """The model of this look, from memory or from disk; with no look, the leader refitted."""
+    def final(
+        self, revision: Revision, tested: Look | None, trust: Sequence[str], tell: Tell
+    ) -> Model:
+        """The model of this look, which reads tables as then; with no look, the leader refitted."""
+        state, model = revision.state, self._fitted_for(revision, tested, trust, tell)
+        if tested and (
+            gone := [name for name in model.empty.columns if name in state.settings.drop]
+        ):
+            raise InputError(
+                f"{quoted(tested.model)} was tested with {listed(gone)}, which you have since "
+                f"dropped. Test a model without it: on new rows with {option('data')}, or on the "
+                f"same rows with {option('reopen')} and a reason. To use the old model, give "
+                f"{option('accept', *gone)}."
+            )
+        schema = (tested and tested.schema) or revision.schema
+        return replace(model, schema=schema, reading=state.source.reading_for(None))
+
+    def _fitted_for(
+        self, revision: Revision, tested: Look | None, trust: Sequence[str], tell: Tell
+    ) -> Model:
         if tested and tested.key in self.fitted:
             return self.fitted[tested.key]
         board, entries = leaderboard(self.store, revision)
@@ -148,7 +166,10 @@ class Candidates:
                 f"{quoted(name)} could not be stored. In Python, pass it to `select` again and use "
                 "`study.model`."
             )
-        return self.fitted.setdefault(tested.key, self.store.read_model(tested.model_file, trust))
+        model, remark = stored_model(self.store, revision.state, tested, trust)
+        if remark:
+            tell(remark)
+        return self.fitted.setdefault(tested.key, model)
 
     def submission(self, revision: Revision, name: str | None, workers: Workers) -> Submission:
         board, entries = leaderboard(self.store, revision)

@@ -8,7 +8,7 @@ import polars as pl
 
 from heldout.core.estimate import Measured, measured_from_dict
 from heldout.core.result import KeyedResult
-from heldout.core.wording import quoted
+from heldout.core.wording import count, quoted
 from heldout.metrics.evaluate import evaluate
 from heldout.metrics.result import Score, Threshold
 from heldout.study.records import Look
@@ -27,6 +27,8 @@ class FinalTest(KeyedResult[Measured]):
         The main metric minus the baseline's, row by row.
     series
         Every look at these rows, this one included.
+    unregistered
+        Why the register of looks could not be told of it just now.
     """
 
     layout: ClassVar[str] = "test"
@@ -36,6 +38,7 @@ class FinalTest(KeyedResult[Measured]):
     lead: Measured
     replayed: bool
     series: tuple[Look, ...]
+    unregistered: str | None = None
 
     @property
     def model(self) -> str:
@@ -43,7 +46,7 @@ class FinalTest(KeyedResult[Measured]):
 
     @property
     def look(self) -> int:
-        return self.record.number
+        return self.record.turn
 
     @property
     def metrics(self) -> Mapping[str, Measured]:
@@ -55,19 +58,25 @@ class FinalTest(KeyedResult[Measured]):
 
     @property
     def first(self) -> Look | None:
-        """The first look at these rows, where this is a later one."""
-        return self.series[0] if self.look > 1 else None
+        """The first look at these rows, in this study, where this is a later one."""
+        return self.series[0] if self.record.number > 1 else None
 
     @property
     def warning(self) -> str | None:
         """What every output must say once the rows have been looked at more than once."""
         first, latest = self.series[0], self.record if self.look > 1 else self.series[-1]
-        if latest.number == 1:
+        if latest.turn == 1:
             return None
+        if latest.number == 1:
+            others = count(latest.elsewhere, "other model")
+            return (
+                f"This is look {latest.turn}: not a clean test. These rows were already used to "
+                f"score {others}, in another study."
+            )
         before = measured_from_dict(first.metrics[first.metric])
         opening = "This is" if self.look > 1 else "These rows have since had"
         return (
-            f"{opening} look {latest.number}: no longer a clean test (reopened because: "
+            f"{opening} look {latest.turn}: no longer a clean test (reopened because: "
             f"{latest.reason}). The first look gave {quoted(first.model)} {first.metric} {before}."
         )
 
@@ -84,7 +93,7 @@ class FinalTest(KeyedResult[Measured]):
             "model": self.model,
             "look": self.look,
             "replayed": self.replayed,
-            "clean": self.first is None,
+            "clean": self.look == 1,
             "warning": self.warning,
             "doubts": list(self.record.doubts),
             "reason": self.record.reason,
@@ -95,6 +104,7 @@ class FinalTest(KeyedResult[Measured]):
             "trained_on": self.record.trained_on,
             "time": self.record.time,
             **self.score.to_dict(),
+            "notes": [*self.score.notes, *filter(None, [self.unregistered])],
         }
 
     def to_frame(self) -> pl.DataFrame:

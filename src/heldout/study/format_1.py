@@ -2,8 +2,15 @@
 
 import io
 import json
+import re
 import zipfile
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
+
+from heldout.files.schema import ColumnSchema, Schema
+from heldout.study.records import Origin
 
 # How each fix began, and the action and the options that it stood for. `by` is a group or a time.
 _FIXES: dict[str, tuple[str, ...]] = {
@@ -49,6 +56,21 @@ def upgraded(record: dict[str, Any]) -> dict[str, Any]:
         for name in ("design_findings", "findings"):
             record[name] = [_finding(**finding) for finding in record[name]]
     return record
+
+
+def schema_of(source: Origin, names: Sequence[str]) -> Schema:
+    """The spelling that its options and its notes show."""
+    notes, reading = " ".join(map(str, source.notes)), source.reading
+    mark = reading.decimal or (
+        "comma" if re.search(r"the `\.` of \S+ is read as", notes) else "point"
+    )
+    usual = ColumnSchema(mark=mark, date_order=reading.date_order)
+    columns = defaultdict[str, ColumnSchema](lambda: usual)
+    for name in re.findall("`([^`]+)` is in per cent", notes):
+        columns[name] = replace(usual, unit="%")
+    for name in reading.as_number:
+        columns[name] = replace(columns[name], any_word_is_missing=True)
+    return Schema({name: columns[name] for name in names})
 
 
 def upgraded_model(content: bytes) -> bytes:

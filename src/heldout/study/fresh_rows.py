@@ -29,7 +29,7 @@ def fresh_rows(
     store: Store, revision: Revision, data: Any, reading: ReadOptions, reopen: str | None
 ) -> HeldRows:
     state, known = revision.state, revision.experiment.dataset.frame
-    frame, notes = read_labelled(state, known, data, reading)
+    frame, notes = read_labelled(revision, data, reading)
     spent = {look.table: look.rows for look in store.looks() if look.table}
     offered, doubtful = frame.height, 0
     for name in [*dict.fromkeys(version.table for version in state.versions), *spent]:

@@ -10,20 +10,21 @@ from heldout.files.columns import folded
 from heldout.files.labels import label_text
 from heldout.files.load import load, open_table
 from heldout.files.options import ReadOptions
-from heldout.study.records import State
+from heldout.study.revision import Revision
 
 
 def read_labelled(
-    state: State, known: pl.DataFrame, data: Any, reading: ReadOptions
+    revision: Revision, data: Any, reading: ReadOptions
 ) -> tuple[pl.DataFrame, list[Note]]:
     """The new rows that have a target, under the study's own column names and types."""
 
+    state, known = revision.state, revision.snapshot.dataset.frame
     target, split = state.target, state.split
     needed = {target, *state.features, split.group, split.time, state.settings.id}
     data = open_table(data, reading)
     present = set(map(folded, data.names))
     names = [name for name in known.columns if name in needed or folded(name) in present]
-    like = {name: kind for name, kind in known.schema.items() if name in needed}
+    like = revision.schema.of_columns(needed)
     table = load(data, columns=names, labels=[target, split.group], like=like)
     frame = table.frame.rename(dict(zip(table.frame.columns, names, strict=True)))
     frame = frame.filter(frame[target].is_not_null())

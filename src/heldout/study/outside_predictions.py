@@ -41,7 +41,10 @@ def outside_submission(
     ids = dataset.frame[id].filter(is_test) if id else row_ids(numbers[is_test])
     usual = [*_PREDICTION_NAMES, state.target]
     labels = [id, *([prediction, *usual] if task.classes else [])]
-    table = load(source, reading, labels=labels, like={ids.name: ids.dtype})
+    like = dict.fromkeys(filter(None, [prediction, *usual]), state.target)
+    has_words = dataset.frame.schema[state.target] == pl.String
+    schema = revision.schema.applied_to({**(like if has_words else {}), ids.name: ids.name})
+    table = load(source, reading, labels=labels, like=schema)
     frame, key = table.frame, find_column(table.frame.columns, ids.name)
     try:
         order = _order(label_text(frame[key]).fill_null("").alias(key), label_text(ids))

@@ -5,7 +5,8 @@ from collections.abc import Iterator, Sequence
 import polars as pl
 
 from heldout.core.wording import Note, count, listed, quoted
-from heldout.files.load import load
+from heldout.files.columns import find_column
+from heldout.files.load import load_verbatim
 from heldout.files.source import Source
 from heldout.models.model import Model
 from heldout.study.records import Look
@@ -17,18 +18,38 @@ def predict_rows(
     model: Model, source: Source, keep: Sequence[str], trained: pl.DataFrame
 ) -> tuple[pl.DataFrame, list[Note]]:
     read = model.read(source)
-    table = model.table(read.frame)
+    table, notes = model.table(read.frame), [*read.notes, *_strange_levels(read.frame, trained)]
     if keep:
-        kept = load(source, columns=keep, labels=keep).frame
-        table = kept.drop(table.columns, strict=False).hstack(table)
-    return table, [*read.notes, *_strange_levels(read.frame, trained)]
+        kept = _kept(source, keep)
+        for name in set(kept.columns) & set(table.columns):
+            spare = name
+            while spare in kept or spare in table:
+                spare = f"input_{spare}"
+            kept = kept.rename({name: spare})
+            notes.append(f"The table's own {quoted(name)} is kept as {quoted(spare)}.")
+        table = kept.hstack(table)
+    return table, notes
+
+
+def _kept(source: Source, keep: Sequence[str]) -> pl.DataFrame:
+    names = dict.fromkeys(find_column(source.names, name, "keep") for name in keep)
+    kept = load_verbatim(source).select(list(names)).collect()
+    return kept if source.typed else pl.DataFrame([_as_written(cells) for cells in kept])
+
+
+def _as_written(cells: pl.Series) -> pl.Series:
+    """A text file's cells, as numbers only where those are printed just as they were written."""
+    for kind in (pl.Int64, pl.Float64):
+        if (numbers := cells.cast(kind, strict=False)).cast(pl.String).equals(cells):
+            return numbers
+    return cells
 
 
 def model_in_use(tested: Look | None) -> str:
     """Which model predicts, and how far its test can be trusted."""
     if tested is None:
         return "Predicting with the leader on validation, which has not been tested."
-    taint = f", at look {tested.number}: no longer a clean test" if tested.number > 1 else ""
+    taint = f", at look {tested.turn}: no longer a clean test" if tested.turn > 1 else ""
     return f"Predicting with {quoted(tested.model)}, as tested on {tested.time}{taint}."
 
 

@@ -14,7 +14,8 @@ from heldout.data.dataset import Dataset
 from heldout.data.digests import digest
 from heldout.data.parts import PART_NAMES
 from heldout.experiment.experiment import FitRecord
-from heldout.files.options import ReadOptions
+from heldout.files.options import ReadOptions, after_utf8, laid_over
+from heldout.files.schema import Schema
 from heldout.models.adapter import CallersTable
 from heldout.stats.codes import mix
 from heldout.study.settings import Settings
@@ -63,12 +64,15 @@ class Origin:
     table: CallersTable
     without_target: int
     notes: tuple[Note, ...]
+    schema: Schema | None = None  # format 1 has none
 
-    def reading_for_new_rows(self, given: ReadOptions | None) -> ReadOptions:
-        """As told, and with the same spellings of a missing value."""
-        given, known = given or ReadOptions(), self.reading
-        missing, real = given.missing or known.missing, given.not_missing or known.not_missing
-        return replace(given, missing=missing, not_missing=real)
+    def reading_for(self, given: ReadOptions | None, file: str | None = None) -> ReadOptions:
+        """Over what was said of the study's file. For another file, over what holds of any."""
+        known = self.reading
+        if file is None or file != self.file:
+            cells = ReadOptions(missing=known.missing, not_missing=known.not_missing)
+            known = replace(cells, encoding=after_utf8(known.encoding))
+        return laid_over(given, known)
 
 
 @dataclass(frozen=True)
@@ -157,7 +161,11 @@ class Look:
     table
         For fresh rows, the file that holds them; None for the study's own test rows.
     number
-        1 for the first look at these rows.
+        1 for this study's first look at these rows.
+    schema, seed
+        How the model's columns were read, and the seed of its fit. Format 1 has neither.
+    elsewhere
+        The other models that other studies had scored on these rows.
     """
 
     model: str
@@ -179,6 +187,14 @@ class Look:
     reason: str | None = None
     number: int = 1
     time: str = ""
+    schema: Schema | None = None
+    seed: int | None = None
+    elsewhere: int = 0
+
+    @property
+    def turn(self) -> int:
+        """Which look at these rows this is, counting those of other studies."""
+        return self.number + self.elsewhere
 
 
 def row_ids(numbers: Array) -> pl.Series:

@@ -13,11 +13,14 @@ from heldout.checks.finding import Finding, gravest_first
 from heldout.core.estimate import Measured
 from heldout.core.names import TaskName
 from heldout.core.result import Result
+from heldout.data.parts import TEST
 from heldout.data.task import TASKS
+from heldout.experiment.leaderboard import Leaderboard
 from heldout.metrics.comparison import Comparison
 from heldout.metrics.result import Score
 from heldout.models.builtin import BASELINE
 from heldout.models.encoding import is_prose
+from heldout.study import register
 from heldout.study.candidates import leaderboard, lost_metric
 from heldout.study.final_test import FinalTest, replay
 from heldout.study.records import SplitInForce, State
@@ -55,7 +58,7 @@ class Report(Result):
         Every look, oldest first. `test` is the one that the verdict rests on.
     built_in, encoded
         The candidates that are built-in models as they come, and the users' own that needed
-        their columns turned into numbers.
+        their columns turned into numbers, with the error that showed it.
     failures
         The error of each candidate that could not be fitted.
     news
@@ -77,9 +80,10 @@ class Report(Result):
     history: tuple[tuple[str, str], ...]
     versions: Mapping[str, str]
     built_in: tuple[str, ...]
-    encoded: tuple[str, ...]
+    encoded: Mapping[str, str | None]
     prose: tuple[str, ...]  # the features that hold sentences
     sources: tuple[str, ...]  # what `--models` would take to fit the candidates again
+    looks_elsewhere: int  # other models that other studies scored on its test rows
     keys: frozenset[str]  # what a look at each standing candidate is recorded under
     failures: Mapping[str, str] = field(default_factory=dict)
     news: tuple[str, ...] = ()
@@ -147,6 +151,7 @@ class Report(Result):
             "selected": self.selected,
             **{name: result and result.to_dict() for name, result in results.items()},
             "looks": self.looks,
+            "looks_elsewhere": self.looks_elsewhere,
             "failures": dict(self.failures),
             "refused": self.refused,
             "notes": list(map(str, [state.target_note, *state.notes, *self.news])),
@@ -189,16 +194,33 @@ def read_report(store: Store, revision: Revision, require: Sequence[str] = ()) -
         history=tuple(store.history()),
         versions={"heldout": version("heldout"), **versions},
         built_in=tuple(name for name in recipes if recipes[name] == {"source": name, "params": {}}),
-        encoded=tuple(name for name, record in records.items() if record.input_format == "encoded"),
+        encoded={
+            name: record.encoded_because
+            for name, record in records.items()
+            if record.input_format == "encoded"
+        },
         prose=tuple(
             name for name in state.features if is_prose(board.experiment.dataset.frame[name])
         ),
         sources=tuple(
             dict.fromkeys(r["source"] for r in recipes.values() if r["source"] != BASELINE)
         ),
+        looks_elsewhere=_looks_elsewhere(revision, tests, board),
         keys=frozenset(map(board.key, records)),
         news=(f"{lost} The usual one stands in.",) if lost else (),
     )
+
+
+def _looks_elsewhere(revision: Revision, tests: Sequence[FinalTest], board: Leaderboard) -> int:
+    """As the last look found; before any, as a test of the leader would."""
+    if own := [test.record for test in tests if test.record.table is None]:
+        return own[-1].elsewhere
+    dataset = revision.snapshot.dataset
+    scored = register.models_scored(
+        dataset.frame.filter(dataset.parts == TEST), revision.state.target
+    )
+    leader = board.key(board.comparison.best) if board.fits else None
+    return register.others_before(scored, leader, set())
 
 
 def questions(state: State) -> list[tuple[tuple[str, ...], bool, tuple[str, ...]]]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -20,9 +21,11 @@ from heldout.data.task import TASKS, Task
 from heldout.experiment.experiment import Experiment
 from heldout.files.columns import folded
 from heldout.files.formats import path_of
-from heldout.files.load import load
-from heldout.files.options import ReadOptions
+from heldout.files.load import column_names, load
+from heldout.files.options import ReadOptions, laid_over
+from heldout.files.schema import Schema
 from heldout.models.adapter import CallersTable
+from heldout.study import format_1
 from heldout.study.partition import Partition, crossing_copies, partition, partition_again
 from heldout.study.records import Origin, Snapshot, State, Version, file_name
 from heldout.study.settings import Settings, tidied
@@ -44,6 +47,12 @@ class Revision:
     @property
     def task(self) -> Task:
         return self.snapshot.dataset.target.task
+
+    @cached_property
+    def schema(self) -> Schema:
+        source = self.state.source
+        frame = self.snapshot.dataset.frame
+        return source.schema or format_1.schema_of(source, frame.columns).completed(frame)
 
     def save(self, store: Store) -> None:
         if self.state != self.old:
@@ -112,6 +121,11 @@ def _next_state(
                 (),
             )
     made = partition_again(store, frame, settings, old)
+    if made.is_new and store.has_sealed_files():
+        raise InputError(
+            f"That would split {quoted(store.folder)} again, and move rows of the training files "
+            "that it handed out into the test. Seal a new split in another folder, and train anew."
+        )
     return _state(made, settings, source, old), made.snapshot, made.events
 
 
@@ -121,9 +135,16 @@ def _read(
     """The rows that have a target, and their places in the table."""
     file = path.name if (path := path_of(data)) else None
     settings = old.settings if old else Settings()
-    if old and reading in (None, ReadOptions()):
-        source = old.source
-        reading = source.reading if file == source.file else source.reading_for_new_rows(None)
+    if old:
+        known = old.source.reading
+        reading = old.source.reading_for(reading, file)
+        names = set(map(folded, column_names(data, reading)))
+        as_text, as_number = (
+            tuple(name for name in given if folded(name) in names)
+            for given in (known.as_text, known.as_number)
+        )
+        cells = ReadOptions(decimal=known.decimal, date_order=known.date_order)
+        reading = laid_over(reading, replace(cells, as_text=as_text, as_number=as_number))
     table = load(data, reading, labels=replace(settings, **given).labels)
     whole = _as_spelt_before(table.frame, old) if old else table.frame
     settings = settings.updated(given, whole.columns)
@@ -140,6 +161,9 @@ def _read(
         CallersTable.of(data),
         whole.height - rows,
         table.notes,
+        table.spelling.applied_to(
+            dict(zip(whole.columns, table.frame.columns, strict=True))
+        ).completed(whole),
     )
     return whole.filter(has_target), np.flatnonzero(has_target.to_numpy()), settings, source
 

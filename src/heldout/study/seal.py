@@ -24,6 +24,7 @@ from heldout.metrics.measure import measure, usable_metric
 from heldout.metrics.predictions import Predictions
 from heldout.metrics.rank import difference
 from heldout.metrics.requirements import parse_requirement
+from heldout.study import register
 from heldout.study.final_test import FinalTest, replay, series_of
 from heldout.study.records import Look, State, file_name
 from heldout.study.revision import Revision
@@ -78,9 +79,14 @@ def look(
             _check_allowed(state, looks, submission, reopen)
         return same, len(looks)
 
+    def registered(test: FinalTest) -> FinalTest:
+        return replace(test, unregistered=register.enter(frame, state.target, submission.key))
+
     if same := earlier(store.looks())[0]:
-        return replay(store, same, require)
+        return registered(replay(store, same, require))
     record, model, baseline = _scored(revision, held, submission, rows, require)
+    scored, own = register.models_scored(frame, state.target), {old.key for old in store.looks()}
+    record = replace(record, elsewhere=register.others_before(scored, submission.key, own))
     if record.table:
         store.write_frame(record.table, frame)
 
@@ -88,13 +94,15 @@ def look(
         same, spent = earlier(looks)  # another process may have looked meanwhile
         where = count(frame.height, "fresh row" if held.fresh else "test row")
         why = f", reopened because: {reopen}" if spent else ""
-        event = f"Look {spent + 1}: scored {quoted(record.model)} on {where}{why}."
+        event = (
+            f"Look {spent + record.elsewhere + 1}: scored {quoted(record.model)} on {where}{why}."
+        )
         numbered = replace(record, number=spent + 1, reason=reopen if spent else None)
         return (same, None) if same else (numbered, event)
 
     # A first look is shown from its record, as a replay is, so that the two cannot differ.
     record, is_new = store.add_look(state, admit, model, baseline)
-    return replace(replay(store, record, require), replayed=not is_new)
+    return registered(replace(replay(store, record, require), replayed=not is_new))
 
 
 def rows_digest(frame: pl.DataFrame) -> str:
@@ -175,6 +183,8 @@ def _scored(
         notes=(*notes, *state.split.interval_notes * (model.groups is not None)),
         doubts=(*held.doubts, *_doubts(state, held)),
         time=now(),
+        schema=revision.schema.of_columns(state.features) if answer.trained_on else None,
+        seed=state.settings.seed,
     )
     return record, model, baseline
 

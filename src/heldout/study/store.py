@@ -13,6 +13,7 @@ from contextlib import closing, contextmanager, suppress
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any, TypeVar
+from zipfile import BadZipFile
 
 import msgspec
 import numpy as np
@@ -21,6 +22,7 @@ import polars as pl
 from heldout.core.arrays import Array
 from heldout.core.atomic import replacing
 from heldout.core.errors import InputError, StudyError
+from heldout.core.names import LEDGER
 from heldout.core.objects import home_of
 from heldout.core.wording import option, quoted
 from heldout.data.task import TASKS, Output
@@ -31,14 +33,12 @@ from heldout.files.formats import path_of
 from heldout.files.load import column_names, table_name
 from heldout.files.options import ReadOptions
 from heldout.metrics.predictions import Predictions
-from heldout.models.model import Model
-from heldout.models.storage import load_model
+from heldout.splits.files import MANIFEST
 from heldout.study import format_1
 from heldout.study.records import Entry, Look, Snapshot, State
 from heldout.study.settings import no_target
 
 FORMAT = 2
-_LEDGER = "ledger.sqlite"
 _PATIENCE = 120  # seconds to wait for another process
 _USUAL_FIX = "Check the free space and the folder's permissions, or restore a copy."
 _FIXES: dict[str | None, str] = {
@@ -68,7 +68,7 @@ class Store:
         cls, data: Any, folder: str | Path | None, target: str | None, reading: ReadOptions | None
     ) -> tuple["Store", Any]:
         """The store for a table, and that table. `data` may be a study, which has its own."""
-        if (path := path_of(data)) is not None and (path / _LEDGER).is_file():
+        if (path := path_of(data)) is not None and (path / LEDGER).is_file():
             if folder is not None and Path(folder).resolve() != path.resolve():
                 raise InputError(f"{quoted(path)} is a study itself. Leave out {option('study')}.")
             return cls(path), None
@@ -84,7 +84,7 @@ class Store:
 
     def require_free(self) -> None:
         """Never write a study over someone's files."""
-        folder, ours = self.folder, (_LEDGER, "table-", "parts-", ".")
+        folder, ours = self.folder, (LEDGER, "table-", "parts-", ".")
         is_taken = folder.is_file() or any(
             not path.name.startswith(ours) for path in folder.glob("*")
         )
@@ -93,6 +93,9 @@ class Store:
                 f"{quoted(folder)} holds other files and is not a study. "
                 "Name a new or empty folder."
             )
+
+    def has_sealed_files(self) -> bool:
+        return (self.folder / MANIFEST).exists()
 
     def refuse_own_code(self, name: str | None) -> None:
         """A study remembers names such as `module:object`, but may not bring their code."""
@@ -105,7 +108,7 @@ class Store:
 
     def state(self) -> State | None:
         """None where the folder is not, or not yet, a study."""
-        if not (self.folder / _LEDGER).is_file():
+        if not (self.folder / LEDGER).is_file():
             return None
         with self._ledger() as db:
             return _state(db)
@@ -243,9 +246,13 @@ class Store:
             scratch.write_bytes(content)
         return name
 
-    def read_model(self, name: str, trust: Sequence[str]) -> Model:
-        path = self.folder / Path(name).name
-        return load_model(lambda: format_1.upgraded_model(path.read_bytes()), trust)
+    def read_model(self, name: str) -> bytes:
+        try:
+            return format_1.upgraded_model((self.folder / Path(name).name).read_bytes())
+        except (OSError, ValueError, LookupError, BadZipFile) as error:
+            raise StudyError(
+                f"The study's file {quoted(name)} is missing or damaged. Restore the folder whole."
+            ) from error
 
     def _rows(self, query: str, *values: object) -> list[Any]:
         with self._ledger() as db:
@@ -255,7 +262,7 @@ class Store:
     def _ledger(self, *, write: bool = False) -> Iterator[sqlite3.Connection]:
         """A consistent view of the ledger. With `write`, no one else can change it meanwhile."""
         try:
-            path = (self.folder / _LEDGER).absolute()  # SQLite reads `file:…` as an address
+            path = (self.folder / LEDGER).absolute()  # SQLite reads `file:…` as an address
             with closing(sqlite3.connect(path, timeout=_PATIENCE, isolation_level=None)) as db:
                 db.execute("BEGIN IMMEDIATE" if write else "BEGIN")
                 (stored,) = db.execute("PRAGMA user_version").fetchone()

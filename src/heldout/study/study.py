@@ -1,5 +1,6 @@
 """`Study`: the main job, from a table to a test score that is used once."""
 
+import warnings
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -168,7 +169,7 @@ class Study:
             ranking = leaderboard(store, revision)[0].comparison
             sweep = replace(sweep, beaten_by=plan.beaten_by(sweep.recommended, ranking))
         looks = store.looks()
-        reopened = [replay(store, look).warning or "" for look in looks if look.number > 1]
+        reopened = [replay(store, look).warning or "" for look in looks if look.turn > 1]
         return replace(
             sweep,
             notes=(*self._take_news(), *reopened[-1:], *sweep.notes),
@@ -213,9 +214,7 @@ class Study:
         if predictions is not None and data is not None:
             raise InputError(f"Give {option('predictions')} or {option('data')}, not both.")
         if data is not None:
-            held = fresh_rows(
-                store, revision, data, state.source.reading_for_new_rows(reading), reopen
-            )
+            held = fresh_rows(store, revision, data, state.source.reading_for(reading), reopen)
         elif state.split.sizes["test"]:
             held = HeldRows(revision.snapshot.dataset.part(TEST))
         else:
@@ -261,7 +260,7 @@ class Study:
 
     def load_model(self, trust: Names = ()) -> Model:
         """The final model. `trust` names the types of your own that loading it may use."""
-        return self._candidates.final(self._update(), self._last_tested(), as_list(trust))
+        return self._final(trust, warnings.warn)
 
     def predict(
         self,
@@ -276,8 +275,8 @@ class Study:
 
         `tell` is called with each remark on the model and the rows: pass `print` to see them.
         """
-        model, revision = self.load_model(trust), self._revision
-        source = open_table(data, revision.state.source.reading_for_new_rows(reading))
+        model, revision = self._final(trust, tell or warnings.warn), self._revision
+        source = open_table(data, revision.state.source.reading_for(reading))
         table, notes = predict_rows(model, source, as_list(keep), revision.experiment.dataset.frame)
         if tell:
             for note in [model_in_use(self._last_tested()), *notes]:
@@ -298,6 +297,9 @@ class Study:
         if tidied(given) or self._store.state() != self._revision.state:
             self._adopt(revise(self._store, None, given))
         return self._revision
+
+    def _final(self, trust: Names, tell: Callable[[str], None]) -> Model:
+        return self._candidates.final(self._update(), self._last_tested(), as_list(trust), tell)
 
     def _take_news(self) -> list[str]:
         news, self._news = self._news, []

@@ -68,6 +68,13 @@ def warnings(report: Report) -> Iterator[Text]:
             yield Text(
                 f"The leader on validation is {quoted(report.selected)}, which was not tested here."
             )
+    if report.looks_elsewhere and not report.looks:
+        others = count(report.looks_elsewhere, "other model")
+        yield Text(
+            f"Another study has already scored {others} on these test rows, so a test here will "
+            f"not be clean. For a clean one, give `test` new rows with {option('data')}.",
+            "warning",
+        )
     own = [test for test in report.tests if test.record.table is None]
     if report.test and report.test.record.table and own and own[-1].warning:
         yield Text(f"On the study's own test rows: {own[-1].warning}", "bad")
@@ -137,6 +144,9 @@ def seal_fact(report: Report) -> str:
     also = f" Fresh rows were scored {count(fresh, 'time')}." * bool(fresh)
     if not report.split.sizes["test"]:
         return f"This split has no test rows.{also}"
+    if others := report.looks_elsewhere:
+        here = f"Looked at {count(report.looks, 'time')} here" if report.looks else "Sealed here"
+        return f"{here}, but not clean: another study scored {count(others, 'model')} on it.{also}"
     if report.looks < 2:
         return ("Looked at once." if report.looks else "Sealed: never looked at.") + also
     return f"Looked at {report.looks} times: no longer a clean test.{also}"

@@ -121,6 +121,7 @@ def _score_figures(report: Report) -> Iterator[tuple[str, str, str]]:
 
 def _seal_figures(report: Report) -> Iterator[tuple[str, str, str]]:
     standing = ["still sealed", "used once", "no longer a clean test"][min(report.looks, 2)]
+    standing = "already used by another study" if report.looks_elsewhere else standing
     rows = count(report.split.sizes["test"], "row")
     yield "Looks at the test", str(report.looks), f"{rows}, {standing}"
     asked = [name for question in report.open_questions for name in question.columns]
@@ -176,6 +177,8 @@ def _notes(report: Report) -> list[str]:
             f"{listed(report.encoded)} could not take the columns as they are, so they were "
             "imputed, scaled and one-hot coded within each fold."
         )
+    causes = {error: name for name, error in reversed([*report.encoded.items()]) if error}
+    notes += [f"As they are, {quoted(name)} raised {error}" for error, name in causes.items()][:3]
     return notes
 
 
@@ -187,7 +190,7 @@ def _looks(report: Report) -> Table:
             test.model,
             test.record.metric,
             test.metrics[test.record.metric],
-            "clean" if test.first is None else f"not clean: {test.record.reason}",
+            "clean" if test.look == 1 else f"not clean: {test.record.reason or 'used elsewhere'}",
         ]
         for test in report.tests
     ]

@@ -45,12 +45,14 @@ def verdict(result: FinalTest) -> Verdict:
         return Verdict(f"{text} That is clearly worse.", "bad")
     if not is_clear_lead(result.lead, metric.higher_is_better):
         return Verdict(f"{text} It does not clearly beat it.", "warning")
-    return Verdict(text, "good" if result.first is None and result.ok else "warning")
+    return Verdict(text, "good" if result.look == 1 and result.ok else "warning")
 
 
 def warnings(result: FinalTest) -> Iterator[Text]:
     if result.warning:
         yield Text(result.warning, "bad")
+    if result.unregistered:
+        yield Text(result.unregistered, "warning")
     for outcome in result.score.requirements:
         yield Text(outcome.message, "good" if outcome.holds else "bad")
 
