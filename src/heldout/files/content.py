@@ -1,9 +1,7 @@
 """From a path or standard input to bytes, and from bytes to text."""
 
-import glob
 import gzip
 import io
-import re
 import sys
 import zlib
 from dataclasses import dataclass
@@ -12,7 +10,7 @@ from pathlib import Path
 from typing import BinaryIO, TextIO
 
 from heldout.core.errors import InputError
-from heldout.core.wording import count, quoted, read_option
+from heldout.core.wording import read_option
 
 # A file stays a path for as long as Polars can scan it where it lies.
 Content = Path | bytes
@@ -20,31 +18,6 @@ Content = Path | bytes
 _SMALL = 1 << 26  # bytes
 
 _WITH_MARK = {"utf-8": "utf-8-sig"}  # "utf-16" and "utf-32" write theirs unasked
-_PARQUET_SUFFIXES = (".parquet", ".pq", ".parq")
-
-
-def parquet_parts(place: Path) -> list[Path]:
-    """The files of a folder or a pattern, with part-9 before part-10."""
-    if place.is_dir():
-        matches = [
-            path
-            for path in place.rglob("*")
-            if not any(part.startswith((".", "_")) for part in path.relative_to(place).parts)
-        ]
-    else:
-        matches = [Path(path) for path in glob.glob(str(place), recursive=True)]  # noqa: PTH207
-    parts = [
-        path for path in matches if path.suffix.lower() in _PARQUET_SUFFIXES and path.is_file()
-    ]
-    if parts:
-        return sorted(parts, key=lambda path: re.sub(r"\d+", lambda n: n[0].zfill(20), str(path)))
-    shown = quoted(place, 200)
-    if place.is_dir() or matches:
-        raise InputError(
-            f"{shown} has {count(len(matches), 'file')} and none is Parquet, the only format that "
-            "is read from several files. Name one file."
-        )
-    raise InputError(f"There is no file {shown}. Check the path.")
 
 
 def fetch(path: Path | None) -> tuple[Content, bool]:
@@ -77,7 +50,7 @@ def _pipe(path: Path, inode: int) -> bytes:
 
 def beginning(content: Content, size: int = -1) -> bytes:
     """The first `size` bytes, or all of them."""
-    with _opened(content) as file:
+    with as_file(content) as file:
         return file.read(size)
 
 
@@ -96,7 +69,7 @@ class TextFile:
     @classmethod
     def open(cls, content: Content, encoding: str | None) -> "TextFile":
         if encoding is None and beginning(content, 1) not in b"\xfe\xff":  # UTF-16 has no scan
-            with _opened(content) as file:
+            with as_file(content) as file:
                 start, codec = decode(file.read(_SMALL) + file.readline(), None)
             if codec.startswith("utf-8"):
                 return cls(content, start, codec)
@@ -122,5 +95,5 @@ def decode(raw: bytes, encoding: str | None) -> tuple[str, str]:
     return str(read.unicode_markup), _WITH_MARK.get(codec, codec[:6]) if marked else codec
 
 
-def _opened(content: Content) -> BinaryIO:
+def as_file(content: Content) -> BinaryIO:
     return content.open("rb") if isinstance(content, Path) else io.BytesIO(content)

@@ -12,15 +12,16 @@ from heldout.core.errors import InputError
 from heldout.core.wording import read_option
 from heldout.files.content import Content, TextFile, beginning, fetch
 from heldout.files.delimited import open_delimited
+from heldout.files.foreign import SIGNATURE_SIZE, refuse_foreign
 from heldout.files.frames import open_memory, open_parts, open_typed
 from heldout.files.options import ReadOptions, advice
 from heldout.files.records import open_records
 from heldout.files.sheets import open_workbook
 from heldout.files.source import Source, empty
+from heldout.files.zones import any_zone
 
 _TEXT_SUFFIXES = (".csv", ".tsv", ".tab", ".txt", ".data", ".dat", ".jsonl", ".ndjson")
 _JSON = re.compile(r'(\s|//[^\r\n]*)*+(\[\s*)?\{\s*["}]')
-_OTHER_ARCHIVES = (b"BZh91AY", b"\xfd7zXZ", b"\x28\xb5\x2f\xfd", b"%PDF", b"\x89PNG", b"\x80\x04")
 
 
 def path_of(source: Any) -> Path | None:
@@ -38,7 +39,8 @@ def path_of(source: Any) -> Path | None:
 def open_source(source: Any, reading: ReadOptions) -> Source:
     """Open a path, "-" or a table in memory."""
     if not isinstance(source, str | PathLike):
-        return open_memory(source, reading)
+        with any_zone():
+            return open_memory(source, reading)
     path = path_of(source)
     if path is not None and (path.is_dir() or not path.exists()):
         return replace(open_parts(path, reading), path=path)
@@ -52,16 +54,18 @@ def open_source(source: Any, reading: ReadOptions) -> Source:
 
 
 def _open(content: Content, suffix: str, reading: ReadOptions) -> Source:
-    start = beginning(content, 8)
+    start = beginning(content, SIGNATURE_SIZE)
     if start.startswith(b"PAR1") and suffix not in _TEXT_SUFFIXES:
         return open_typed(pl.scan_parquet(content, glob=False), "parquet", reading)
     if start.startswith(b"ARROW1\0"):
         return open_typed(pl.scan_ipc(content, glob=False), "arrow", reading)
     if start.startswith(b"\xff\xff\xff\xff"):
-        return open_typed(pl.read_ipc_stream(beginning(content)).lazy(), "arrow", reading)
+        with any_zone():
+            return open_typed(pl.read_ipc_stream(beginning(content)).lazy(), "arrow", reading)
     if start.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")) and suffix != ".zip":
         return open_workbook(content, reading)
-    if start.startswith((b"PK\x03\x04", *_OTHER_ARCHIVES)) or (start and suffix == ".parquet"):
+    refuse_foreign(start)
+    if start.startswith(b"PK\x03\x04") or (start and suffix == ".parquet"):
         raise _unknown()
     if not start.strip(b"\xef\xbb\xbf\xfe\xff"):  # at most a byte-order mark
         raise empty()

@@ -11,13 +11,15 @@ import polars as pl
 from heldout.core.errors import InputError
 from heldout.core.wording import count, quoted
 from heldout.files.columns import name_columns, usable
-from heldout.files.content import parquet_parts
 from heldout.files.options import ReadOptions
+from heldout.files.parts import parquet_parts
 from heldout.files.series import as_series
 from heldout.files.source import Body, Format, Source, check_width
+from heldout.files.zones import without_offsets
 
 
 def open_typed(frame: pl.LazyFrame, kind: Format, reading: ReadOptions) -> Source:
+    frame = without_offsets(frame)
     written = frame.collect_schema().names()
     rows = frame.rename({name: str(at) for at, name in enumerate(written)})
     return _source(lambda _: rows, written, kind, reading)
@@ -74,6 +76,11 @@ def _columns(data: Any) -> list[tuple[str, Any]]:
         return [(str(key), [row.get(key) for row in data]) for key in keys]
     if isinstance(data, np.ndarray) and data.dtype.names:
         return [(name, data[name]) for name in data.dtype.names]
+    if isinstance(data, list | tuple) and any(map(_is_table, data[:2])):
+        raise InputError(
+            f"This {type(data).__name__} holds a table, as `(X, y)` does. Give one table that has "
+            "the target among its columns, such as `X.assign(y=y)`, and name it with `target='y'`."
+        )
     cells = np.asarray(data) if isinstance(data, np.ndarray) else np.array(data, dtype=object)
     if cells.ndim != 2:
         raise InputError(
@@ -81,6 +88,12 @@ def _columns(data: Any) -> list[tuple[str, Any]]:
             "a dict of columns or a dense 2-D array."
         )
     return [(f"column_{at + 1}", values) for at, values in enumerate(cells.T)]
+
+
+def _is_table(item: Any) -> bool:
+    if isinstance(item, list):
+        return bool(item) and all(isinstance(row, list | tuple | np.ndarray) for row in item)
+    return len(getattr(item, "shape", ())) > 1
 
 
 def _source(
