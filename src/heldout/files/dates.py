@@ -6,7 +6,8 @@ from typing import Literal, get_args
 import numpy as np
 import polars as pl
 
-from heldout.core.wording import Advice, quoted
+from heldout.core.errors import InputError
+from heldout.core.wording import Advice, quoted, read_option
 from heldout.files.options import advice
 from heldout.files.series import plain
 from heldout.files.text import words_of
@@ -33,9 +34,14 @@ _CLOCK = (
 )
 _SHAPES = [re.compile(day + _CLOCK, re.IGNORECASE | re.ASCII) for day in _DAYS]
 _ORNAMENTS = r"(?i)^(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? |(\d)(?:st|nd|rd|th)\b|\b(sep)t\b"
+# Four digits before any clock, or straight after a month's name.
+_LONG_YEAR = r"^[^:]*?\b[12][0-9]{3}(?:\b|[0-9]{4}T)|(?i:[a-z])[12][0-9]{3}\b"
 _GLANCE = 200
 _SERIAL_DAYS = (29_221, 60_000)  # 1980 to 2064, as a spreadsheet counts days
 _SERIAL_1970 = 25_569
+# A two-digit year is one of 1950 to 2049. The window is fixed, so that a cell always reads alike.
+_LAST_SHORT_YEAR = 2049
+_WIDEST_SHORT_SPAN = 80  # years: dates further apart more likely run across the window's edge
 
 
 def look_like_dates(text: pl.Series) -> bool:
@@ -46,6 +52,12 @@ def look_like_dates(text: pl.Series) -> bool:
 
 def read_dates(text: pl.Series, order: Order | None) -> tuple[pl.Series, str | None]:
     """Datetimes in UTC, null where a cell is none; and a cell that could be read in two ways."""
+    read, doubtful = _read_in_best_order(text, order)
+    _check_century(text, read)
+    return read, doubtful
+
+
+def _read_in_best_order(text: pl.Series, order: Order | None) -> tuple[pl.Series, str | None]:
     if order or not text.str.contains(r"\b[0-9]{1,2}[-/][0-9]{1,2}[-/][0-9]{2}").any():
         return _read(text, order or "day-first"), None
     day_first, month_first = _read(text, "day-first"), _read(text, "month-first")
@@ -53,6 +65,32 @@ def read_dates(text: pl.Series, order: Order | None) -> tuple[pl.Series, str | N
         return min(day_first, month_first, key=pl.Series.null_count), None
     differing = text.filter(day_first.ne_missing(month_first))
     return day_first, differing[0] if len(differing) else None
+
+
+def _check_century(text: pl.Series, read: pl.Series) -> None:
+    """Refuse two-digit years at both ends of the window. Any part of a column that passes does."""
+    years = read.dt.year()
+    if not years.count() or np.ptp(years.drop_nulls().to_numpy()) <= _WIDEST_SHORT_SPAN:
+        return
+    spelt_out = text.str.contains(_LONG_YEAR)
+    cells = pl.DataFrame({"cell": text, "year": years}).remove(spelt_out).drop_nulls()
+    if cells.is_empty():
+        return
+    (early, first), (late, last) = cells.sort("year", maintain_order=True)[[0, -1]].rows()
+    if last - first > _WIDEST_SHORT_SPAN:
+        raise InputError(
+            f"{quoted(text.name)} has two-digit years whose century is in doubt: {quoted(early)} "
+            f"would be in {first} and {quoted(late)} in {last}. Write the years with four digits, "
+            f"or use {read_option('as_text', text.name)} if they are not needed as dates."
+        )
+
+
+def _in_window(moments: pl.Series, shape: str) -> pl.Series:
+    """Move two-digit years from Polars' window, which ends in 2069, to ours."""
+    if "%y" not in shape:
+        return moments
+    late = (moments.dt.year() > _LAST_SHORT_YEAR).fill_null(False)
+    return moments.dt.offset_by("-100y").zip_with(late, moments) if late.any() else moments
 
 
 def is_named_date(name: str) -> bool:
@@ -73,15 +111,19 @@ def numbered_dates(text: pl.Series, *, expected: bool) -> pl.Series | None:
     if days.count() == text.count() and days.is_between(*_SERIAL_DAYS).all():
         seconds = ((days - _SERIAL_1970) * 86_400).round().cast(pl.Int64)
         return (seconds * 10**6).cast(pl.Datetime("us")) if read is None or expected else None
-    if read is None or expected:
-        return read
-    # Taken for the year, the day of the month would scatter the dates over decades.
+    if read is None or not (expected or _year_comes_first(digits, read)):
+        return None
+    _check_century(digits, read)
+    return read
+
+
+def _year_comes_first(digits: pl.Series, read: pl.Series) -> bool:
+    """Taken for the year, the day of the month would scatter the dates over decades."""
     rivals = (packed_dates(digits, shape) for shape in ("%d%m%y", "%m%d%y"))
     span = np.ptp(read.drop_nulls().to_numpy())
-    clear = all(
+    return all(
         rival is None or np.ptp(rival.drop_nulls().to_numpy()) > 2 * span for rival in rivals
     )
-    return read if clear else None
 
 
 def packed_dates(digits: pl.Series, shape: str) -> pl.Series | None:
@@ -89,7 +131,7 @@ def packed_dates(digits: pl.Series, shape: str) -> pl.Series | None:
     if not digits.str.contains("^(19|20)[0-9]{6}$" if "%Y" in shape else "^[0-9]{5,6}$").all():
         return None
     read = digits.str.zfill(6).str.to_datetime(shape, time_unit="us", strict=False)
-    return read if read.count() == digits.count() else None
+    return _in_window(read, shape) if read.count() == digits.count() else None
 
 
 def two_ways(name: str, cell: str, place: str = "") -> Advice:
@@ -123,6 +165,7 @@ def _read(text: pl.Series, order: Order) -> pl.Series:
             return read
         tried.add(shape)
         moments = plain(text.str.to_datetime(shape, time_unit="us", strict=False, cache=False))
+        moments = _in_window(moments, shape)
         # %Y would take the 23 of 1/2/23 for a year in antiquity.
         read = read.fill_null(moments.set(moments.dt.year() < 1000, None))
 
