@@ -1,6 +1,7 @@
 """Writing the tables that heldout composes, such as predictions."""
 
 import gzip
+import io
 from pathlib import Path
 
 import polars as pl
@@ -8,11 +9,11 @@ import polars as pl
 from heldout.core.atomic import replacing
 from heldout.core.errors import InputError
 from heldout.core.wording import listed, quoted
+from heldout.files.write_sheet import sheet_bytes
 
 _SUFFIXES = (".csv", ".tsv", ".csv.gz", ".tsv.gz", ".parquet", ".arrow", ".jsonl", ".xlsx")
 _FORMULA = r"^\s*[-+=@]|^[\t\r]"
 _NUMBER = r"^[-+]?[0-9]*\.?[0-9]+(?:[eE][-+]?[0-9]+)?$"
-_SHEET_ROWS = 1_048_575
 
 
 def check_destination(path: str | Path) -> str:
@@ -28,19 +29,29 @@ def check_destination(path: str | Path) -> str:
 
 def write_table(frame: pl.DataFrame, path: str | Path) -> None:
     """Write `frame` in the format of the path's extension, whole or not at all."""
-    suffix = check_destination(path)
-    with replacing(Path(path)) as scratch:
-        if suffix == ".parquet":
-            frame.write_parquet(scratch)
-        elif suffix == ".arrow":
-            frame.write_ipc(scratch)
-        elif suffix == ".jsonl":
-            frame.write_ndjson(scratch)
-        elif suffix == ".xlsx":
-            write_sheet(frame, scratch)
-        else:
-            text = csv_text(frame, "\t" if ".tsv" in suffix else ",").encode()
-            scratch.write_bytes(gzip.compress(text, mtime=0) if ".gz" in suffix else text)
+    # Each library reports a full disk in its own way, so none of them is given the file.
+    content = _encoded(frame, check_destination(path))
+    try:
+        with replacing(Path(path)) as scratch:
+            scratch.write_bytes(content)
+    except OSError as error:
+        raise InputError(
+            f"Cannot write {quoted(path)} ({error.strerror}). Check the folder's free space and "
+            "permissions, or name a file in another folder."
+        ) from error
+
+
+def _encoded(frame: pl.DataFrame, suffix: str) -> bytes:
+    if suffix == ".xlsx":
+        return sheet_bytes(frame)
+    if suffix == ".jsonl":
+        return frame.write_ndjson().encode()
+    if suffix in (".parquet", ".arrow"):
+        file = io.BytesIO()
+        (frame.write_parquet if suffix == ".parquet" else frame.write_ipc)(file)
+        return file.getvalue()
+    text = csv_text(frame, "\t" if ".tsv" in suffix else ",").encode()
+    return gzip.compress(text, mtime=0) if ".gz" in suffix else text
 
 
 def csv_text(frame: pl.DataFrame, separator: str = ",") -> str:
@@ -59,22 +70,3 @@ def _inert(column: pl.Series) -> pl.Series:
     text = column.cast(pl.String)
     active = text.str.contains(_FORMULA) & ~text.str.contains(_NUMBER)
     return ("'" + text).zip_with(active.fill_null(False), text)
-
-
-def write_sheet(frame: pl.DataFrame, path: Path, sheet: str | None = None) -> None:
-    """Write a workbook of one sheet, in which text is stored as text and never as a formula."""
-    from xlsxwriter import Workbook  # type: ignore[import-untyped]
-
-    if frame.height > _SHEET_ROWS:
-        raise InputError(f"A sheet holds {_SHEET_ROWS:,} rows at most. Use CSV or Parquet.")
-    settings = {
-        "strings_to_formulas": False,
-        "strings_to_urls": False,
-        "nan_inf_to_errors": True,
-        "default_date_format": "yyyy-mm-dd hh:mm:ss",
-    }
-    with Workbook(path, settings) as book:
-        page = book.add_worksheet(sheet)
-        page.add_write_handler(str, lambda page, *cell: page.write_string(*cell))
-        for at, row in enumerate([frame.columns, *frame.iter_rows()]):
-            page.write_row(at, 0, row)
