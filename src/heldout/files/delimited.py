@@ -26,6 +26,7 @@ _HEAD_SIZES = (1 << 20, 1 << 23, 1 << 26)
 _SPARED_ROWS = 70  # of the head, where rows are so long that reading them all would drag
 _CELLS_A_BATCH = 500_000
 _COUNTED_BY_PATTERN = 1_000  # cells: a pattern for many more is too large to compile
+_QUOTED_AND_SPACED = re.compile(r'"[^"\r\n]*"(?: "[^"\r\n]*")+[\r\n]')  # as R writes names
 _LINE_END = re.compile(r"\r*\n|\r")
 
 
@@ -33,6 +34,13 @@ def open_delimited(file: TextFile, reading: ReadOptions) -> Source:
     """A small file is parsed once and held; a large one at each use."""
     content, (separator, head, line_end) = file.content, _sniff(file.start, reading)
     layout = find_header(head, reading, "line")
+    if layout.header and _has_row_names(layout.header, layout.body, separator, file.start):
+        names = Row(layout.header.line, [None, *layout.header.cells])
+        layout = find_header(
+            [names if row is layout.header else row for row in head], reading, "line"
+        )
+        note = "The header is one cell short, so the first column is read as the names of the rows."
+        layout = replace(layout, notes=(*layout.notes, note))
     start, width = layout.body[0].line, _width(layout)
 
     def read() -> Body:
@@ -64,6 +72,7 @@ def _sniff(start: str, reading: ReadOptions) -> tuple[str, list[Row], str]:
         declared = re.match(r'"?sep=(.)"?[,;\t]*(?=[\r\n])', text, re.IGNORECASE)
         text = text[declared.end() :] if declared else text
         given = _given(reading.separator) or (declared and declared[1])
+        given = given or (" " if _QUOTED_AND_SPACED.match(text) else None)
         options = [given] if given else [mark for mark in _SEPARATORS if mark in text] or [","]
         heads = {mark: _first_rows(text, mark, wanted) for mark in options}
         separator = max(heads, key=lambda mark: _fit(heads[mark]))
@@ -75,12 +84,32 @@ def _sniff(start: str, reading: ReadOptions) -> tuple[str, list[Row], str]:
             break
     if not given and not _fit(head):
         spaced = _first_rows(text, " ", wanted)[: len(head)]
-        even = spaced and _fit(spaced) == 2 * len(spaced)
+        named = len(spaced) > 1 and _has_row_names(spaced[0], spaced[1:], " ", text)
+        rows = spaced[1:] if named else spaced
+        even = rows and _fit(rows) == 2 * len(rows)
         if even and any(map(is_value, spaced[-1].filled.values())):
             separator, head = " ", spaced
     check_width(max((len(row.cells) for row in head), default=0))
     line_end = _LINE_END.search(text)
     return separator, head, line_end[0][-2:] if line_end else "\n"
+
+
+def _has_row_names(header: Row, body: list[Row], separator: str, text: str) -> bool:
+    """Whether the header leaves out a first column of distinct names, as R's `write.table` does."""
+    width = len(header.cells)
+    longer = [row.filled for row in body if len(row.cells) == width + 1]
+    names = {cells[0] for cells in longer if 0 in cells}
+    # An unquoted comma in each row also makes one cell too many, so commas need R's quotes.
+    in_quotes = (
+        text.startswith('"') and f'\n"{body[0].cells[0]}"{separator}' in text[: _HEAD_SIZES[0]]
+    )
+    return (
+        len(header.filled) == width > 1
+        and 2 * len(longer) > len(body)
+        and len(names) == len(longer)
+        and any(width in cells for cells in longer)
+        and (separator in " \t" or in_quotes)
+    )
 
 
 def _given(separator: str | None) -> str | None:
@@ -180,15 +209,19 @@ def _rows(text: str, separator: str) -> Iterator[Row]:
     mark = re.escape(separator)
     pad, gap = ("", " +(?![ \r\n]|$)") if separator == " " else (" *", mark)
     lead, end = " *", r"\r*\n|\r|\Z" if pad else r" *(?:\r*\n|\r|\Z)"
+    # R's `write.table` writes a quote inside a cell as \". The usual "" is tried first.
+    by_backslash = r' *"((?:[^"\\\r\n]++|\\"|\\)*+)"' if separator in " \t" else "(?!)()"
     cell = re.compile(
-        rf'(?:{lead}"([^"]*+(?:""[^"]*+)*+)"{pad}|{"" if pad else lead}([^{mark}\r\n]*+))'
-        rf"(?:({gap})|{end})"
+        rf'(?:{lead}"([^"]*+(?:""[^"]*+)*+)"{pad}|{by_backslash}'
+        rf"|{'' if pad else lead}([^{mark}\r\n]*+))(?:({gap})|{end})"
     )
     line, breaks = 1, 0
     cells: list[str | None] = []
     for match in cell.finditer(text):
-        quoted, plain, more = match.groups()
-        if quoted is None:
+        quoted, escaped, plain, more = match.groups()
+        if escaped is not None:
+            cells.append(escaped.replace('\\"', '"'))
+        elif quoted is None:
             cells.append(plain or None)
         else:
             cells.append(quoted.replace('""', '"'))
