@@ -61,6 +61,10 @@ class OutputFlags:
         path = self.html
         if path and not (path.suffix.lower() in (".html", ".htm") and path.parent.is_dir()):
             raise InputError(f"--html needs a name ending in .html in a folder that exists: {path}")
+        if path:
+            from heldout.views.render import check_replaceable
+
+            check_replaceable(path)
 
 
 StudyPath = Annotated[Path, Parameter(help="The study's folder.")]
