@@ -6,6 +6,7 @@ Each of 50 columns is the label, flipped at random in a quarter of the rows, and
 predicts one column. So every candidate's true accuracy is 0.75. Each repeat is a real study.
 """
 
+import os
 import sys
 import tempfile
 
@@ -59,5 +60,6 @@ def simulate(studies):
 
 
 if __name__ == "__main__":
+    os.environ["HELDOUT_HOME"] = tempfile.mkdtemp()  # these looks are not the user's
     for name, (coverage, bias) in simulate(int(sys.argv[1]) if sys.argv[1:] else 400).items():
         print(f"{name:34} covers {coverage:6.1%}   bias {bias:+.3f}")

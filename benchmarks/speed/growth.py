@@ -2,6 +2,7 @@
 
 import argparse
 import io
+import os
 import tempfile
 import time
 from contextlib import chdir, redirect_stderr, redirect_stdout
@@ -191,6 +192,7 @@ def main() -> None:
     names = parser.parse_args().cases or CASES
     print("| work | size | CPU | at ten times the size | growth |\n|---|---|---|---|---|")
     with tempfile.TemporaryDirectory() as folder, chdir(folder):
+        os.environ["HELDOUT_HOME"] = folder
         for work, size, make in map(CASES.__getitem__, names):
             small = min(map(cpu_seconds, [make(size)] * 2))
             large = cpu_seconds(make(10 * size))

@@ -11,10 +11,12 @@ from polars.testing import assert_frame_equal
 
 import heldout
 
+ARCHIVE = Path(__file__).parent / "older-sklearn.tar.xz"
+
 
 @pytest.mark.parametrize("name", ["boosting-sex", "boosting-body_mass_g", "linear-sex"])
 def test_a_model_stored_under_scikit_learn_1_8_predicts_as_it_did(cli, name):
-    with tarfile.open(Path(__file__).parent / "older-sklearn.tar.xz") as archive:
+    with tarfile.open(ARCHIVE) as archive:
         archive.extractall(filter="data")
     assert cli("predict", name, "birds.csv", "--out", "now.parquet").status == 0
     assert_frame_equal(pl.read_parquet("now.parquet"), pl.read_parquet(f"{name}.parquet"))
@@ -68,3 +70,14 @@ def test_a_study_whose_page_cannot_be_written_is_still_shown(cli, study):
     ran = cli("report", study.folder, "--json")
     assert (ran.status, ran.json["selected"]) == (0, "linear")
     assert "report.html" in ran.err
+
+
+def test_a_study_of_format_1_reads_a_lone_row_as_it_read_its_table(cli):
+    with tarfile.open(ARCHIVE) as archive:
+        archive.extractall(filter="data")
+    header = "body_mass_g\tbill_depth_mm\tshare\n"
+    Path("one.tsv").write_text(f"{header}3.750\t18,700\t31%\n")
+    (row,) = cli("predict", "spelt", "one.tsv", "--json").json["predictions"]
+    assert row["prediction"] == pytest.approx(pl.read_parquet("spelt.parquet")["prediction"][0])
+    Path("bare.tsv").write_text(f"{header}3.750\t18,7\t31\n")
+    assert cli("predict", "spelt", "bare.tsv").status == 2
