@@ -113,7 +113,7 @@ def test_a_far_cell_that_is_only_styled_or_on_another_sheet_is_harmless(tmp_path
 def test_two_digit_years_are_1950_to_2049(save, shape, years):
     days = [date(year, 1 + year % 12, 15) for year in years]
     text = "".join(f"{day:{shape}},1\n" for day in days)
-    table = load(save("date,y\n" + text), like={"date": pl.Date()})
+    table = load(save("date,y\n" + text), like=Schema({"date": ColumnSchema("Date")}))
     assert table.frame["date"].to_list() == days
 
 
@@ -298,8 +298,8 @@ def test_a_stata_file_is_named(tmp_path, version):
     ("start", "kind"),
     [
         (b"$FL2@(#) IBM SPSS STATISTICS", "an SPSS data set"),
-        (gzip.compress(b"X\n\0\0\0\3\0\4\4\1"), "an R data file"),
-        (gzip.compress(b"RDX3\nX\n\0\0\0\3"), "an R data file"),
+        (gzip.compress(b"X\n\0\0\0\3\0\4\4\1", mtime=0), "an R data file"),
+        (gzip.compress(b"RDX3\nX\n\0\0\0\3", mtime=0), "an R data file"),
         (b"\x89PNG\r\n\x1a\n", "an image"),
         (b"\xff\xd8\xff\xe0\0\x10JFIF", "an image"),
         (b"GIF89a\1\0\1\0", "an image"),

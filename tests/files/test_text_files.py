@@ -204,7 +204,7 @@ def test_verbatim_keeps_cells_and_dialect(save):
         ("\n ,\n", "is empty"),
         ("a,b\n", "no rows"),
         (bytes(range(256)) * 4, "encoding="),
-        (gzip.compress(CLEAN.encode())[:40], "damaged"),
+        (gzip.compress(CLEAN.encode(), mtime=0)[:40], "damaged"),
         (b"PK\x03\x04 nothing", "cannot be read"),
         (",".join(f"c{at}" for at in range(MAX_COLUMNS + 1)) + "\n1", "limit is 20,000"),
         ("a,b\n1,x\n2," + "x" * (MAX_CELL_LENGTH + 1), r"line 3\) is longer than the limit"),

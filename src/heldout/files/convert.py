@@ -6,13 +6,13 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from heldout.core.wording import Note, listed
+from heldout.core.wording import Note, listed, quoted
 from heldout.files import dates, numbers
 from heldout.files.cells import ColumnRequest, Conventions, TextColumn
 from heldout.files.conform import conform_stored, stored_zone
 from heldout.files.infer import infer
 from heldout.files.labels import label_text
-from heldout.files.options import ReadOptions
+from heldout.files.options import ReadOptions, advice
 from heldout.files.schema import ColumnSchema, Schema
 from heldout.files.series import plain
 from heldout.files.source import LINE, Source
@@ -39,32 +39,40 @@ def convert(
         sample = rows.head(min(_SAMPLE_ROWS, _SAMPLE_CELLS // len(source.names))).collect()
         conventions = _conventions(source, rows, sample.drop(LINE), like)
         stored = _collect_text(rows, keys, sample, conventions)
-    columns, spellings, notes = {}, {}, []
+    columns, spellings, notes = {}, {}, list[Note]()
     codes = _decimal_codes({key: stored[key] for key in keys if keys[key].label}, keys)
-    usual = conventions.marks.get(".") or conventions.marks.get(",")
+
     for name, request in requests.items():
-        values, schema = stored.pop(key := source.names[name]), request.schema
-        spelling: dict[str, Any] = {"mark": usual, "zone": stored_zone(values)}
+        values = stored.pop(key := source.names[name]).alias(name)
         is_category = values.dtype in (pl.Categorical, pl.Enum) and not request.label
         request = replace(request, as_text=request.as_text or is_category or key in codes)
-        if schema and source.typed and not request.as_number and _is_like(values, schema):
-            conform_stored(values, name, schema, conventions.place)
-        if not (request.coded and values.dtype == pl.Categorical):
-            values = plain(values)
-        is_text = not _is_like(values, schema) if schema else request.as_text
-        if is_text and values.dtype not in _TEXT:
-            values = label_text(values)
-        if values.dtype in _TEXT:
-            column = TextColumn(name, values.alias(name), request, conventions)
-            if key in codes:
-                column.keep_as_text(f"{listed(codes[key])} would be one number")
-            values = infer(column)
-            notes += column.notes
-            spelling |= column.spelling
-        values = _without_sentinels(values, source.reading)
-        columns[name] = _as_kind(values, schema.dtype) if schema else values
-        spellings[name] = ColumnSchema(**spelling)
+        columns[name], spellings[name], own = _typed(values, request, conventions)
+        if key in codes:
+            fact = f"{quoted(name)} is kept as text, or {listed(codes[key])} would be one number."
+            notes.append(advice(fact, "If they are, use {}.", ("as_number", name), column=name))
+        notes += own
     return pl.DataFrame(columns), Schema(spellings, source.separator), tuple(notes)
+
+
+def _typed(
+    values: pl.Series, request: ColumnRequest, conventions: Conventions
+) -> tuple[pl.Series, ColumnSchema, list[Note]]:
+    """One column's values, its spelling and its notes."""
+    schema, usual = request.schema, conventions.marks.get(".") or conventions.marks.get(",")
+    spelling: dict[str, Any] = {"mark": usual, "zone": stored_zone(values)}
+    if schema and conventions.typed and not request.as_number and _is_like(values, schema):
+        conform_stored(values, values.name, schema, conventions.place)
+    if not (request.coded and values.dtype == pl.Categorical):
+        values = plain(values)
+    is_text = not _is_like(values, schema) if schema else request.as_text
+    if is_text and values.dtype not in _TEXT:
+        values = label_text(values)
+    column = TextColumn(values.name, values, request, conventions, spelling=spelling)
+    if values.dtype in _TEXT:
+        values = infer(column)
+    values = _without_sentinels(values, conventions.reading)
+    values = _as_kind(values, schema.dtype) if schema else values
+    return values, ColumnSchema(**spelling), column.notes
 
 
 def _is_like(values: pl.Series, schema: ColumnSchema) -> bool:
@@ -91,10 +99,8 @@ def _decimal_codes(
 
 
 def _are_few_decimals(cells: pl.Series) -> bool:
-    if (
-        cells.dtype != pl.String
-        or not (head := cells.head(_SAMPLE_ROWS)).str.contains(_DECIMAL).any()
-    ):
+    head = cells.head(_SAMPLE_ROWS)
+    if cells.dtype != pl.String or not head.str.contains(_DECIMAL).any():
         return False
     return head.n_unique() <= _FEW_CODES and cells.n_unique() <= min(_FEW_CODES, len(cells) / 2)
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from typing import Literal
 
 import polars as pl
+from msgspec import Struct, structs
 
 from heldout.files.dates import Order
 from heldout.files.labels import label_text
@@ -22,8 +23,7 @@ _TYPES = {
 }
 
 
-@dataclass(frozen=True)
-class ColumnSchema:
+class ColumnSchema(Struct, frozen=True, omit_defaults=True):
     """One column's type and spelling. A field is empty where the table did not show it.
 
     Attributes
@@ -56,7 +56,7 @@ class ColumnSchema:
     any_word_is_missing: bool = False
     real: tuple[str, ...] = ()
     code_width: int | None = None
-    aliases: dict[str, str] = field(default_factory=dict)
+    aliases: dict[str, str] = {}
 
     @property
     def dtype(self) -> pl.DataType:
@@ -88,21 +88,21 @@ class Schema:
 
 
 def _completed(noted: ColumnSchema, column: pl.Series) -> ColumnSchema:
-    schema = replace(noted, kind=column.dtype.base_type().__name__)
+    schema = structs.replace(noted, kind=column.dtype.base_type().__name__)
     if schema.unit == "%":
-        return replace(schema, largest=float(column.abs().fill_null(0).to_numpy().max()))
+        sizes = column.filter(column.is_finite()).abs().to_numpy()
+        return structs.replace(schema, largest=float(sizes.max(initial=0)))
     if column.dtype != pl.String:
         return schema
     levels = column.drop_nulls().unique(maintain_order=True)
     digits = levels.filter(levels.str.contains("^[0-9]+$"))
     is_padded = digits.str.contains(LEADING_ZERO).any() and digits.str.len_bytes().n_unique() == 1
-    return replace(
+    unpadded = levels.filter(~levels.is_in(digits.implode())) if is_padded else levels
+    return structs.replace(
         schema,
         real=tuple(sorted(levels.filter(levels.is_in(list(NO_VALUE))))),
         code_width=len(digits[0]) if is_padded else None,
-        aliases=_aliases(
-            levels, levels.filter(~levels.is_in(digits.implode() if is_padded else []))
-        ),
+        aliases=_aliases(levels, unpadded),
     )
 
 

@@ -15,8 +15,8 @@ from heldout.files.text import tidy
 
 InputFormat = Literal["encoded", "numpy", "pandas", "polars"]
 
-# These end the whole process on a Polars column of text, categories or dates.
-_ONLY_NUMBERS_FROM_POLARS = ("lightgbm",)
+# On Polars' text, categories or dates, LightGBM ends the process and XGBoost can fail to predict.
+_ONLY_NUMBERS_FROM_POLARS = ("lightgbm", "xgboost")
 
 
 @dataclass(frozen=True)

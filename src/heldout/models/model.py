@@ -82,8 +82,11 @@ class Model:
 
     def table(self, frame: pl.DataFrame) -> pl.DataFrame:
         """`prediction`, then `probability_<class>` for each class where the model gives them."""
-        with quietly(Workers().threads_for(frame.height)):
-            prediction, scores = self.output(frame)
+        try:
+            with quietly(Workers().threads_for(frame.height)):
+                prediction, scores = self.output(frame)
+        except Exception as error:  # a user's model can raise anything
+            raise InputError(f"The model cannot predict these rows. {failure(error)}") from error
         labels = np.array(self.classes) if self.labels is None else self.labels
         columns = {"prediction": labels[prediction] if self.classes else prediction}
         if scores is not None and hasattr(self.estimator, "predict_proba"):

@@ -6,8 +6,9 @@ import re
 import zipfile
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import Any
+
+from msgspec import structs
 
 from heldout.files.schema import ColumnSchema, Schema
 from heldout.study.records import Origin
@@ -67,9 +68,9 @@ def schema_of(source: Origin, names: Sequence[str]) -> Schema:
     usual = ColumnSchema(mark=mark, date_order=reading.date_order)
     columns = defaultdict[str, ColumnSchema](lambda: usual)
     for name in re.findall("`([^`]+)` is in per cent", notes):
-        columns[name] = replace(usual, unit="%")
+        columns[name] = structs.replace(usual, unit="%")
     for name in reading.as_number:
-        columns[name] = replace(columns[name], any_word_is_missing=True)
+        columns[name] = structs.replace(columns[name], any_word_is_missing=True)
     return Schema({name: columns[name] for name in names})
 
 

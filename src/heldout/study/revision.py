@@ -136,15 +136,7 @@ def _read(
     file = path.name if (path := path_of(data)) else None
     settings = old.settings if old else Settings()
     if old:
-        known = old.source.reading
-        reading = old.source.reading_for(reading, file)
-        names = set(map(folded, column_names(data, reading)))
-        as_text, as_number = (
-            tuple(name for name in given if folded(name) in names)
-            for given in (known.as_text, known.as_number)
-        )
-        cells = ReadOptions(decimal=known.decimal, date_order=known.date_order)
-        reading = laid_over(reading, replace(cells, as_text=as_text, as_number=as_number))
+        reading = _reading_again(old.source, data, file, reading)
     table = load(data, reading, labels=replace(settings, **given).labels)
     whole = _as_spelt_before(table.frame, old) if old else table.frame
     settings = settings.updated(given, whole.columns)
@@ -154,6 +146,7 @@ def _read(
             f"The table has {count(rows, 'row')} with a value in {quoted(settings.target)}, and "
             f"training, validating and testing need at least {_FEWEST_ROWS}. Add rows."
         )
+    spellings = dict(zip(whole.columns, table.frame.columns, strict=True))
     source = Origin(
         table.name,
         file,
@@ -161,11 +154,24 @@ def _read(
         CallersTable.of(data),
         whole.height - rows,
         table.notes,
-        table.spelling.applied_to(
-            dict(zip(whole.columns, table.frame.columns, strict=True))
-        ).completed(whole),
+        table.spelling.applied_to(spellings).completed(whole),
     )
     return whole.filter(has_target), np.flatnonzero(has_target.to_numpy()), settings, source
+
+
+def _reading_again(
+    source: Origin, data: Any, file: str | None, given: ReadOptions | None
+) -> ReadOptions:
+    """For a table that replaces the study's own: all that was said of its cells still holds."""
+    known, reading = source.reading, source.reading_for(None, file)
+    names = set(map(folded, column_names(data, laid_over(given, reading))))
+    cells = ReadOptions(
+        decimal=known.decimal,
+        date_order=known.date_order,
+        as_text=tuple(name for name in known.as_text if folded(name) in names),
+        as_number=tuple(name for name in known.as_number if folded(name) in names),
+    )
+    return laid_over(given, laid_over(cells, replace(reading, as_text=(), as_number=())))
 
 
 def _as_spelt_before(frame: pl.DataFrame, old: State) -> pl.DataFrame:
