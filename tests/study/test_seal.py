@@ -134,7 +134,7 @@ def test_a_changed_split_is_said_and_counted(study, table, setting):
 
 def test_rows_that_cannot_be_recognised_are_said_and_counted(study, table):
     study.test()
-    again = heldout.Study(study.folder, table.with_columns(pl.col("usage") + 1))
+    again = heldout.Study(study.folder, table.with_columns(pl.col(pl.Float64).exp()))
     assert "could be recognised" in again.select("linear").news[0]
     with pytest.raises(heldout.SealError):
         again.test()

@@ -5,7 +5,7 @@ from typing import Literal
 
 from msgspec import Struct
 
-from heldout.core.wording import count, joined, listed, number, quoted
+from heldout.core.wording import count, joined, listed, number, option, quoted
 from heldout.data.near_copies import Difference
 
 _DIFFERENCES = {
@@ -57,6 +57,21 @@ class RepeatedRows(Measurement, frozen=True):
         sets = count(self.conflicts, "set")
         conflicts = f", {sets} with differing targets" if self.conflicts else ""
         return f"{self.repeats:,} of {self.rows:,} {what} ({alike}){conflicts}"
+
+
+class UnrecognisedRows(Measurement, frozen=True):
+    """Train or validation rows are `gone` from the table, and others `joined` the test."""
+
+    gone: int
+    joined: int
+
+    def __str__(self) -> str:
+        return (
+            f"{count(self.gone, 'row')} used for training or choosing can no longer be found, and "
+            f"the test has gained {count(self.joined, 'unknown row')}. If rows were edited, it may "
+            f"hold some that were used. Keep rows known with {option('id')}, or test on new ones "
+            f"with {option('data')}"
+        )
 
 
 class Entity(Measurement, frozen=True):
@@ -344,7 +359,7 @@ class HeldOutSize(Measurement, frozen=True):
 
 Evidence = (
     Recorded
-    | (RepeatedRows | Entity | Dates | Crossing | RowIds)
+    | (RepeatedRows | UnrecognisedRows | Entity | Dates | Crossing | RowIds)
     | (Equal | Recoded | Bands | Explains | SettlingValues | TellingCells | Formula | Dominant)
     | (Shift | ClassSize | OneClassTest | HeldOutSize)
 )

@@ -6,12 +6,15 @@ import numpy as np
 import polars as pl
 
 from heldout.core.arrays import Array
+from heldout.data.alignment import aligned
 from heldout.data.digests import row_digests
+from heldout.data.linkage import link, mismatch_by_chance
 from heldout.stats.codes import mix
 
 UNKNOWN = -1
-FEWEST_PAIRS = 10
+_FEWEST_PAIRS = 10
 _JUDGED = 5_000
+_CHANGED_CELLS = 0.2  # of those that would differ between strangers
 
 
 def find_again(
@@ -22,28 +25,52 @@ def find_again(
     A row is known by `id`, unless the ids were dealt afresh. Else it is known by its values in the
     shared columns: first by all of them, so that equal features pair up by their target, then
     without the target, which may have been mended, then without columns that only number rows.
+    The rows that are left are linked by the evidence of the cells that they still share.
     """
-    shared = [name for name in new.columns if name in old.columns]
-    if id is not None and id in shared:
-        shared.remove(id)
-        origin = _paired(new, old, [[id]])
-        if agree(new[shared], old[shared], origin):
-            return origin
+    if (origin := by_id(new, old, id)) is not None:
+        return origin
+    shared = [name for name in new.columns if name in old.columns and name != id]
     features = [name for name in shared if name != target]
+    if not features:
+        return np.full(new.height, UNKNOWN)
     content = [name for name in features if name not in ids]
     passes = [shared, features, [*content, target], content] if content else [shared, features]
-    return _paired(new, old, passes if features else [])
+    origin = _paired(new, old, passes[:1])
+    if np.count_nonzero(origin != UNKNOWN) == min(new.height, old.height):
+        return origin
+    new, old = aligned(new[shared], old)
+    compared = [*content, target]
+    return _with_edited(_paired(new, old, passes), new[compared], old[compared], target)
 
 
-def agree(new: pl.DataFrame, old: pl.DataFrame, origin: Array) -> bool:
+def by_id(new: pl.DataFrame, old: pl.DataFrame, id: str | None) -> Array | None:
+    """Each new row's old row by its id. None without one, or if the ids were dealt afresh."""
+    if id is None or id not in new or id not in old:
+        return None
+    origin, others = _paired(new, old, [[id]]), [n for n in new.columns if n in old and n != id]
+    return origin if _agree(new[others], old[others], origin) else None
+
+
+def _with_edited(origin: Array, new: pl.DataFrame, old: pl.DataFrame, target: str) -> Array:
+    lost, free = np.flatnonzero(origin == UNKNOWN), np.setdiff1d(np.arange(old.height), origin)
+    if len(lost) and len(free):
+        links = link(new[lost], old, target)
+        sure = np.flatnonzero(links.sure)
+        sure = sure[np.argsort(-links.weight[sure], kind="stable")]
+        # The surest claim comes first, and a later one gets a copy of that old row if one is free.
+        claimed = _paired(old[links.nearest[sure]], old[free], [old.columns])
+        origin[lost[sure[claimed != UNKNOWN]]] = free[claimed[claimed != UNKNOWN]]
+    return origin
+
+
+def _agree(new: pl.DataFrame, old: pl.DataFrame, origin: Array) -> bool:
     """Whether paired rows agree, in some column, far more often than chance would."""
     here = np.flatnonzero(origin != UNKNOWN)[:_JUDGED]
-    if len(here) < FEWEST_PAIRS:
+    if len(here) < _FEWEST_PAIRS:
         return True
     for name in new.columns:
         ours, theirs = row_digests(new[[name]][here]), row_digests(old[[name]][origin[here]])
-        shares = np.unique(theirs, return_counts=True)[1] / len(here)
-        if np.mean(ours != theirs) < 0.2 * (1 - np.sum(shares**2)):
+        if np.mean(ours != theirs) < _CHANGED_CELLS * mismatch_by_chance(theirs):
             return True
     return False
 
@@ -64,6 +91,7 @@ def _paired(new: pl.DataFrame, old: pl.DataFrame, passes: list[list[str]]) -> Ar
 
 def _keys(frame: pl.DataFrame) -> Array:
     """A digest a row, with equal rows told apart by their turn."""
-    rows = pl.DataFrame({"digest": row_digests(frame)})
-    turns = rows.select(pl.int_range(pl.len(), dtype=pl.UInt64).over("digest")).to_series()
-    return np.asarray(rows["digest"].to_numpy() + mix(turns.to_numpy()))
+    digests = row_digests(frame)
+    order, turns = np.argsort(digests, kind="stable"), np.empty(len(digests), np.uint64)
+    turns[order] = np.arange(len(order)) - np.searchsorted(digests[order], digests[order])
+    return np.asarray(digests + mix(turns))

@@ -7,14 +7,14 @@ import numpy as np
 import polars as pl
 from msgspec import structs
 
-from heldout.checks.evidence import OneClassTest
+from heldout.checks.evidence import OneClassTest, UnrecognisedRows
 from heldout.checks.finding import Finding, Remedy
 from heldout.checks.policy import Policy
 from heldout.checks.survey import before_split
 from heldout.core.arrays import Array
 from heldout.core.wording import Advice, Note, Option, count
 from heldout.data.dataset import Dataset
-from heldout.data.matching import UNKNOWN, find_again
+from heldout.data.matching import UNKNOWN, by_id, find_again
 from heldout.data.parts import TEST, TRAIN, UNUSED, VALIDATION, count_crossings, part_sizes
 from heldout.splits.rows import Rows
 from heldout.study.records import Snapshot, SplitInForce, State
@@ -88,6 +88,11 @@ def partition_again(store: Store, frame: pl.DataFrame, settings: Settings, old: 
         origin = find_again(frame, store.read_frame(name), old.target, settings.id, dataset.ids)
         parts[(origin != UNKNOWN) & (parts == TEST)] = UNUSED
     made = made._replace(split=replace(made.split, sizes=part_sizes(parts)))
+    unknown = _unrecognised(store, old, numbers, parts)
+    if unknown and not (is_familiar and _is_known_by_id(store, frame, settings, old)):
+        doubt = Finding("near_duplicates", "warning", (unknown,))
+        others = (f for f in made.findings if (f.code, f.status) != (doubt.code, "passed"))
+        made = made._replace(findings=(*others, doubt))
     if is_familiar and np.all((parts == known)[known != UNKNOWN]):
         joined, gone = frame.height - recognised, max(0, old.rows - recognised)
         if joined or gone:
@@ -143,6 +148,24 @@ def _recall(
     new = numbers == UNKNOWN
     numbers[new] = highest + 1 + np.arange(np.count_nonzero(new))
     return known, numbers
+
+
+def _unrecognised(
+    store: Store, old: State, numbers: Array, parts: Array
+) -> UnrecognisedRows | None:
+    """Where used rows left and others joined the test, those may be the same rows, edited."""
+    for version in old.versions:
+        marks = store.read_frame(version.parts)
+        earlier, was_used = marks["number"].to_numpy(), marks["part"].to_numpy() < TEST
+        gone = np.count_nonzero(~np.isin(earlier[was_used], numbers))
+        joined = np.count_nonzero(~np.isin(numbers[parts == TEST], earlier))
+        if gone and joined:
+            return UnrecognisedRows(int(gone), int(joined))
+    return None
+
+
+def _is_known_by_id(store: Store, frame: pl.DataFrame, settings: Settings, old: State) -> bool:
+    return by_id(frame, store.read_frame(old.versions[-1].table), settings.id) is not None
 
 
 def _under_kept_split(findings: list[Finding], old: State, calls_for_more: bool) -> list[Finding]:
