@@ -77,6 +77,13 @@ def test_a_change_to_a_whole_column_is_undone(edit):
     assert new.head(200).equals(old.tail(200))
 
 
+def test_shifted_days_are_known_by_their_targets_and_not_by_the_days_they_land_on():
+    shop, day = np.divmod(np.arange(200), 10)
+    old = pl.DataFrame({"shop": shop, "day": day, "y": np.random.default_rng(0).normal(size=200)})
+    new = old.with_columns(pl.col("day") + 1).tail(-20)
+    assert origins(new, old).tolist() == [*range(20, 200)]
+
+
 def test_a_standardised_table_is_the_same_rows():
     old = pl.DataFrame({"x": np.random.default_rng(0).normal(size=50), "y": [0, 1] * 25})
     new = old.with_columns((pl.col("x") - pl.mean("x")) / pl.std("x")).reverse()

@@ -11,7 +11,7 @@ _GLANCE = 2_000
 _MOST_RENAMED, _FEWEST_RENAMED_ROWS = 50, 3
 _SAME_SHAPE = 1e-6  # standard deviations
 _SAME_VALUE = 1e-9  # relative
-_FEWEST_LEVELS, _TRIED = 20, 8
+_FEWEST_LEVELS, _TRIED = 5, 8
 _CLEARLY, _FEW_VALUES = 3, 0.1  # a change of units must put so many times more values on old ones
 
 

@@ -72,10 +72,9 @@ def _linked(new: pl.DataFrame, old: pl.DataFrame) -> Links:
     for _ in range(2):
         first, shown = _weighed(ours[sample], theirs, kept, copied)
         kept = np.minimum(kept, shown)
+    paired, partners = ours[sample[first.sure]], theirs[first.nearest[first.sure]]
     for at in range(ours.shape[1]):
-        before, after = _recoding(
-            ours[sample[first.sure], at], theirs[first.nearest[first.sure], at]
-        )
+        before, after = _recoding(paired[:, at], partners[:, at])
         if len(before):
             ours[:, at] = pl.Series(ours[:, at]).replace(before, after).to_numpy()
             kept[at] = _PRIOR_KEPT

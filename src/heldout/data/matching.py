@@ -23,9 +23,8 @@ def find_again(
     """For each new row, the old row that it is, or `UNKNOWN`. No old row is used twice.
 
     A row is known by `id`, unless the ids were dealt afresh. Else it is known by its values in the
-    shared columns: first by all of them, so that equal features pair up by their target, then
-    without the target, which may have been mended, then without columns that only number rows.
-    The rows that are left are linked by the evidence of the cells that they still share.
+    shared columns: first by all of them, then without columns that only number rows, then by the
+    evidence of the cells that were not edited, and last without a target that may have been mended.
     """
     if (origin := by_id(new, old, id)) is not None:
         return origin
@@ -33,33 +32,42 @@ def find_again(
     features = [name for name in shared if name != target]
     if not features:
         return np.full(new.height, UNKNOWN)
-    content = [name for name in features if name not in ids]
-    passes = [shared, features, [*content, target], content] if content else [shared, features]
-    origin = _paired(new, old, passes[:1])
+    origin = _paired(new[shared], old[shared])
     if np.count_nonzero(origin != UNKNOWN) == min(new.height, old.height):
         return origin
+    content = [name for name in features if name not in ids] or features
     new, old = aligned(new[shared], old)
-    compared = [*content, target]
-    return _with_edited(_paired(new, old, passes), new[compared], old[compared], target)
+    origin, rows = np.full(new.height, UNKNOWN), np.arange(old.height)
+    for columns, is_exact in [
+        (shared, True),
+        ([*content, target], True),
+        ([*content, target], False),
+        (features, True),
+        (content, True),
+    ]:
+        lost, free = np.flatnonzero(origin == UNKNOWN), np.flatnonzero(~np.isin(rows, origin))
+        if len(lost) and len(free):
+            ours, theirs = new[columns][lost], old[columns]
+            pairs = _paired(ours, theirs[free]) if is_exact else _edited(ours, theirs, free, target)
+            origin[lost[pairs != UNKNOWN]] = free[pairs[pairs != UNKNOWN]]
+    return origin
 
 
 def by_id(new: pl.DataFrame, old: pl.DataFrame, id: str | None) -> Array | None:
     """Each new row's old row by its id. None without one, or if the ids were dealt afresh."""
     if id is None or id not in new or id not in old:
         return None
-    origin, others = _paired(new, old, [[id]]), [n for n in new.columns if n in old and n != id]
+    origin, others = _paired(new[[id]], old[[id]]), [n for n in new.columns if n in old and n != id]
     return origin if _agree(new[others], old[others], origin) else None
 
 
-def _with_edited(origin: Array, new: pl.DataFrame, old: pl.DataFrame, target: str) -> Array:
-    lost, free = np.flatnonzero(origin == UNKNOWN), np.setdiff1d(np.arange(old.height), origin)
-    if len(lost) and len(free):
-        links = link(new[lost], old, target)
-        sure = np.flatnonzero(links.sure)
-        sure = sure[np.argsort(-links.weight[sure], kind="stable")]
-        # The surest claim comes first, and a later one gets a copy of that old row if one is free.
-        claimed = _paired(old[links.nearest[sure]], old[free], [old.columns])
-        origin[lost[sure[claimed != UNKNOWN]]] = free[claimed[claimed != UNKNOWN]]
+def _edited(new: pl.DataFrame, old: pl.DataFrame, free: Array, target: str) -> Array:
+    """Each row's place among the `free` old rows. The others still show what chance does."""
+    links, origin = link(new, old, target), np.full(new.height, UNKNOWN)
+    sure = np.flatnonzero(links.sure)
+    sure = sure[np.argsort(-links.weight[sure], kind="stable")]
+    # The surest claim comes first, and a later one gets a copy of that old row if one is free.
+    origin[sure] = _paired(old[links.nearest[sure]], old[free])
     return origin
 
 
@@ -75,17 +83,10 @@ def _agree(new: pl.DataFrame, old: pl.DataFrame, origin: Array) -> bool:
     return False
 
 
-def _paired(new: pl.DataFrame, old: pl.DataFrame, passes: list[list[str]]) -> Array:
+def _paired(new: pl.DataFrame, old: pl.DataFrame) -> Array:
     origin = np.full(new.height, UNKNOWN)
-    free = np.ones(old.height, bool)
-    for columns in dict.fromkeys(map(tuple, passes)):
-        lost, left = np.flatnonzero(origin == UNKNOWN), np.flatnonzero(free)
-        if not len(lost) or not len(left):
-            break
-        keys, known = _keys(new[list(columns)][lost]), _keys(old[list(columns)][left])
-        _, here, there = np.intersect1d(keys, known, assume_unique=True, return_indices=True)
-        origin[lost[here]] = left[there]
-        free[left[there]] = False
+    _, here, there = np.intersect1d(_keys(new), _keys(old), assume_unique=True, return_indices=True)
+    origin[here] = there
     return origin
 
 
