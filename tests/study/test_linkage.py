@@ -117,19 +117,6 @@ def test_a_few_old_rows_of_one_class_are_found_among_new_ones(study, table, make
     assert study.test(data=pl.concat([old, make_table(200, seed=9)])).score.rows == 200
 
 
-def test_scoring_next_year_leaves_this_years_test_rows_in_place(tmp_path):
-    def year(seed):
-        warmth, noise = np.random.default_rng(seed).normal(size=(2, 336))
-        month, day = np.divmod(np.arange(336), 28)
-        return pl.DataFrame({"m": month, "d": day, "warmth": warmth, "y": warmth + noise > 0})
-
-    study = heldout.Study(tmp_path / "s", year(0), target="y", accept="warmth", split="random")
-    study.select("linear")
-    study.test(data=year(1))
-    again = heldout.Study(study.folder, year(0).with_columns(extra=pl.col("warmth") ** 2))
-    assert again.test_features["row_id"].equals(study.test_features["row_id"])
-
-
 def test_later_hours_are_fresh(shared, tmp_path):
     hours = pl.read_csv(shared / "bike_hour.csv", infer_schema_length=None)
     hours = hours.drop("instant", "casual", "registered")

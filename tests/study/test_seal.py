@@ -400,3 +400,5 @@ def test_next_years_days_are_fresh_though_their_calendar_is_the_same(tmp_path):
     study = heldout.Study(tmp_path / "s", year(0), target="y", accept="warmth", split="random")
     study.select("linear")
     assert study.test(data=year(1)).score.rows == 336
+    again = heldout.Study(study.folder, year(0).with_columns(extra=pl.col("warmth") ** 2))
+    assert again.test_features["row_id"].equals(study.test_features["row_id"])
