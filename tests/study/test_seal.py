@@ -134,7 +134,7 @@ def test_a_changed_split_is_said_and_counted(study, table, setting):
 
 def test_rows_that_cannot_be_recognised_are_said_and_counted(study, table):
     study.test()
-    again = heldout.Study(study.folder, table.with_columns(pl.col("usage") + 1))
+    again = heldout.Study(study.folder, table.with_columns(pl.col(pl.Float64).exp()))
     assert "could be recognised" in again.select("linear").news[0]
     with pytest.raises(heldout.SealError):
         again.test()
@@ -400,3 +400,5 @@ def test_next_years_days_are_fresh_though_their_calendar_is_the_same(tmp_path):
     study = heldout.Study(tmp_path / "s", year(0), target="y", accept="warmth", split="random")
     study.select("linear")
     assert study.test(data=year(1)).score.rows == 336
+    again = heldout.Study(study.folder, year(0).with_columns(extra=pl.col("warmth") ** 2))
+    assert again.test_features["row_id"].equals(study.test_features["row_id"])
