@@ -1,5 +1,6 @@
 """How well studies know edited rows: python benchmarks/linkage/run.py tuning|unseen|speed."""
 
+import os
 import shutil
 import sys
 import tempfile
@@ -55,22 +56,39 @@ def run_again(study: heldout.Study, old: pl.DataFrame, edited: pl.DataFrame) -> 
     again = heldout.Study(copied(study), changed)
     test, report = again.test_features, str(again.report().to_dict())
     leaked = test.join(used, on=names, how="semi", nulls_equal=True)
-    said = "no longer be found" in report or "could be recognised" in report
+    said = "unrecognised_rows" in report or "could be recognised" in report
     return {"share": len(leaked) / len(test), "said": said}
+
+
+def audited(train: pl.DataFrame, test: pl.DataFrame, target: str) -> dict:
+    """Whether the audit of two files finds copies of any kind, and whether it finds edited ones."""
+    try:
+        findings = heldout.audit(
+            train, test, target=target, accept=train.drop(target).columns
+        ).findings
+    except heldout.InputError:  # a recoded date is no date
+        return {}
+    copies = [f for f in findings if "duplicates" in f.code and f.status == "failed"]
+    is_edited = any("cells" in finding.evidence[0].differences for finding in copies)
+    return {"share": float(bool(copies)), "edited": is_edited}
 
 
 def cases(frame: pl.DataFrame, target: str, folder: Path) -> Iterator[tuple[str, dict]]:
     cut = len(frame) * 2 // 3
     if frame[:cut][target].n_unique() > 1:
         yield "test: later rows", offered(started(folder / "a", frame[:cut], target), frame[cut:])
+        yield "audit: later rows", audited(frame[:cut], frame[cut:], target)
     frame = frame.sample(fraction=1, shuffle=True, seed=0)
     study = started(folder / "b", frame[:cut], target)
     yield "test: other rows", offered(study, frame[cut:])
+    yield "audit: other rows", audited(frame[:cut], frame[cut:], target)
     for name, edit in EDITS.items():
         edited = edit(frame, frame.drop(target).columns, np.random.default_rng(0))
         yield f"test: {name}", offered(study, edited[cut // 10 : cut])
         if name == "one column recoded":
             yield "test: mixed", offered(study, edited[cut // 10 :], among=len(frame) - cut)
+        half = pl.concat([edited[: len(frame) - cut], frame[cut:]], how="vertical_relaxed")
+        yield f"audit: {name}", audited(frame[:cut], half, target)
         yield f"run: {name}", run_again(study, frame[:cut], edited)
 
 
@@ -90,6 +108,7 @@ def rates(which: str) -> None:
     summary = summary.agg(
         tables=pl.len(),
         said=said.sum(),
+        edited=pl.sum("edited"),
         mean=share.mean(),
         median=share.median(),
         least=share.min(),
@@ -126,5 +145,6 @@ def speed(rows: int = 1_000_000) -> None:
 
 
 if __name__ == "__main__":
+    os.environ["HELDOUT_HOME"] = tempfile.mkdtemp()  # these looks are not the user's
     with threadpool_limits(1):
         speed() if sys.argv[1] == "speed" else rates(sys.argv[1])

@@ -29,7 +29,19 @@ def bank_study(bank, folder):
 
 def warnings_of(study):
     findings = study.report().to_dict()["findings"]
-    return [f["message"] for f in findings if "can no longer be found" in f["message"]]
+    return [
+        f["message"] for f in findings if "unrecognised_rows" in {e["kind"] for e in f["evidence"]}
+    ]
+
+
+@pytest.mark.parametrize("edit", BANK_EDITS)
+def test_the_audit_finds_edited_training_rows_in_a_test_file(bank, edit):
+    train, edited = bank.head(1_500), bank.with_columns(BANK_EDITS[edit])
+    findings = heldout.audit(train, edited.tail(800), target="y")
+    near = findings["near_duplicates"]
+    assert near.status == "failed"
+    assert near.evidence[0].repeats == pytest.approx(300, rel=0.1)
+    assert heldout.audit(train, edited.tail(500), target="y")["near_duplicates"].status == "passed"
 
 
 @pytest.mark.parametrize("edit", BANK_EDITS)

@@ -15,6 +15,7 @@ from heldout.core.names import Names, TaskName, as_list
 from heldout.core.result import KeyedResult
 from heldout.core.wording import count, listed, option, quoted
 from heldout.data.dataset import Dataset
+from heldout.data.edited_copies import with_edited_copies
 from heldout.data.parts import PART_NAMES, TEST, TRAIN, VALIDATION, part_sizes, read_parts
 from heldout.data.roles import Roles
 from heldout.files.columns import folded
@@ -188,7 +189,7 @@ def _read(
         parts = np.repeat(
             np.array(_PARTS[len(frames)], np.int8), [frame.height for frame in frames]
         )
-    dataset = Dataset.of(frame, roles, parts=parts)
+    dataset = with_edited_copies(Dataset.of(frame, roles, parts=parts))
     if unlabelled := frame.height - dataset.frame.height:
         notes.append(f"Set aside {count(unlabelled, 'row')} with no {quoted(roles.target)}.")
     if (parts := dataset.parts) is not None and not (TRAIN in parts and parts.max() > TRAIN):

@@ -12,6 +12,7 @@ _DIFFERENCES = {
     "spelling": "case or spacing",
     "numbers": "tiny numeric differences",
     "words": "a few words of a text",
+    "cells": "some edited cells",
 }
 
 

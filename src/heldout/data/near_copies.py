@@ -13,7 +13,7 @@ from heldout.data.near_texts import reworded_pairs
 from heldout.files.series import plain
 from heldout.stats.codes import components
 
-Difference = Literal["spelling", "numbers", "words"]
+Difference = Literal["spelling", "numbers", "words", "cells"]
 
 _SCREENED_FROM = 100_000  # rows
 

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import polars as pl
 
+from heldout.checks.evidence import UnrecognisedRows
 from heldout.checks.finding import Finding
 from heldout.core.arrays import Array
 from heldout.core.names import TaskName
@@ -118,6 +119,15 @@ class State:
     @property
     def failed(self) -> list[Finding]:
         return [f for f in (*self.findings, *self.design_findings) if f.status == "failed"]
+
+    @property
+    def lost_track(self) -> list[Finding]:
+        """That rows which were used, and then edited, may have joined the test."""
+        return [
+            finding
+            for finding in self.design_findings
+            if any(isinstance(evidence, UnrecognisedRows) for evidence in finding.evidence)
+        ]
 
     def suspects(self, *, blocking: bool) -> tuple[str, ...]:
         """The columns that may give the target away: those that block the test, or the milder."""

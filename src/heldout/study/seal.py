@@ -191,7 +191,8 @@ def _scored(
 
 def _doubts(state: State, held: HeldRows) -> list[str]:
     """What the audit had left standing, and which may flatter this score."""
-    crossings = [] if held.fresh else [f for f in state.design_findings if f.status == "failed"]
+    failed = [finding for finding in state.design_findings if finding.status == "failed"]
+    crossings = [] if held.fresh else [*failed, *state.lost_track]
     doubts = [f"This score may be too good: {finding.message}" for finding in crossings]
     if asked := state.suspects(blocking=False):
         doubts.append(f"This score holds only if you know {listed(asked)} when you predict.")

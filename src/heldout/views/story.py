@@ -144,6 +144,8 @@ def seal_fact(report: Report) -> str:
     also = f" Fresh rows were scored {count(fresh, 'time')}." * bool(fresh)
     if not report.split.sizes["test"]:
         return f"This split has no test rows.{also}"
+    if report.state.lost_track and not report.looks:
+        return f"Not scored yet, but it may hold edited rows that were used before.{also}"
     if others := report.looks_elsewhere:
         here = f"Looked at {count(report.looks, 'time')} here" if report.looks else "Sealed here"
         return f"{here}, but not clean: another study scored {count(others, 'model')} on it.{also}"
