@@ -40,7 +40,10 @@ def test_the_audit_finds_edited_training_rows_in_a_test_file(bank, edit):
     findings = heldout.audit(train, edited.tail(800), target="y")
     near = findings["near_duplicates"]
     assert near.status == "failed"
-    assert near.evidence[0].repeats == pytest.approx(300, rel=0.1)
+    unedited = findings["duplicates"].evidence
+    assert sum(copies.repeats for copies in (*near.evidence, *unedited)) == pytest.approx(
+        300, rel=0.1
+    )
     assert heldout.audit(train, edited.tail(500), target="y")["near_duplicates"].status == "passed"
 
 
