@@ -20,9 +20,10 @@ def measure(dataset: Dataset, seed: int) -> tuple[RowIds, Price | None]:
     dataset = replace(
         dataset, frame=dataset.frame.with_columns(map(_in_order, dataset.frame[list(ids)]))
     )
-    alone, skills = subsample(dataset, ids, seed, dataset.copies), {}
-    for name in ids if alone else ():
-        assert alone is not None
+    if (alone := subsample(dataset, ids, seed, dataset.copies)) is None:
+        return RowIds(ids, ()), None
+    skills = {}
+    for name in ids:
         lead = Lead.of_rows((alone.spread - alone.alone[name]) / alone.spread.mean(), alone.units)
         if lead.value > max(STANDARD_ERRORS * lead.error, _TRACKS):
             skills[name] = lead.value

@@ -137,7 +137,7 @@ class Subsample:
 def subsample(
     dataset: Dataset, columns: Sequence[str], seed: int, units: Integers | None = None
 ) -> Subsample | None:
-    """Predictions the open rows, keeping units whole. None if they are too few or all alike."""
+    """Sample the open rows, keeping units whole. None if they are too few or all alike."""
     random = np.random.default_rng(seed)
     rows = dataset.open_rows
     if len(rows) > _MOST_ROWS:

@@ -1,7 +1,6 @@
 """`heldout predict`."""
 
 import json as json_module
-import re
 from pathlib import Path
 
 import heldout
@@ -38,7 +37,7 @@ def predict(
     """
     from heldout.core.wording import count
     from heldout.files.write import csv_text
-    from heldout.views.terminal import inert
+    from heldout.views.terminal import spelt_out
 
     write = table_writer(out, force, data) if out else None
     table = heldout.Study(study).predict(data, keep=keep, trust=trust, reading=reading, tell=tell)
@@ -48,5 +47,5 @@ def predict(
     if json:
         print(json_module.dumps({"predictions": json_module.loads(table.write_json())}))
     elif not out:
-        print(re.sub("[^\r\n\t]+", lambda cells: inert(cells[0]).plain, csv_text(table)), end="")
+        print(spelt_out(csv_text(table), but="\r\n\t"), end="")
     return 0

@@ -1,6 +1,6 @@
 """Names that options take, and others that several layers share."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Container, Iterable, Sequence
 from typing import Literal
 
 LEDGER = "ledger.sqlite"  # the file that makes a folder a study
@@ -11,3 +11,8 @@ TaskName = Literal["binary", "multiclass", "regression"]
 
 def as_list(names: str | Iterable[str]) -> list[str]:
     return [names] if isinstance(names, str) else list(names)
+
+
+def added_up(old: Iterable[str], new: Iterable[str], withdrawn: Container[str]) -> tuple[str, ...]:
+    """A repeatable option's values over several commands, less those that its opposite now has."""
+    return tuple(dict.fromkeys([*(name for name in old if name not in withdrawn), *new]))

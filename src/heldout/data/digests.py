@@ -82,3 +82,8 @@ def digest(*pieces: object) -> str:
         else:
             total.update(repr(piece).encode())
     return total.hexdigest()
+
+
+def rows_digest(frame: pl.DataFrame) -> str:
+    """The same for the same rows in any order."""
+    return digest(np.sort(row_digests(frame)))

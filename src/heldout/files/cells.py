@@ -8,7 +8,8 @@ from typing import Any
 import polars as pl
 
 from heldout.core.errors import InputError
-from heldout.core.wording import Note, count, quoted
+from heldout.core.wording import Advice, Note, count, quoted
+from heldout.files import dates
 from heldout.files.dates import Order
 from heldout.files.numbers import Mark
 from heldout.files.options import ReadOptions, advice
@@ -85,6 +86,15 @@ class TextColumn:
     def keep_as_text(self, reason: str, *, may_be_numbers: bool = True) -> None:
         fix = "If it holds numbers, use {}." if may_be_numbers else ""
         self.note(f"{quoted(self.name)} is kept as text: {reason}.", fix, ("as_number", self.name))
+
+    def read_dates(self, cells: pl.Series, order: Order | None) -> tuple[pl.Series, Advice | None]:
+        """In this order, or else the one that the table shows; and any doubt that remains."""
+        read, doubtful = dates.read_dates(cells, order)
+        if doubtful and self.conventions.order:
+            read, doubtful = dates.read_dates(cells, self.conventions.order)
+        if not doubtful:
+            return read, None
+        return read, dates.two_ways(self.name, doubtful, f" ({self.place(cells == doubtful)})")
 
     def fits(self, cells: pl.Series, read: pl.Series) -> bool:
         """Whether the column holds dates or numbers, given the cells that could be `read` so."""

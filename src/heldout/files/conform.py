@@ -37,10 +37,9 @@ def zone_of(cells: pl.Series) -> Zone | None:
     return next((zone for zone, shape in _ZONES.items() if cells.str.contains(shape).any()), None)
 
 
-def conform_stored(
-    values: pl.Series, name: str, schema: ColumnSchema, place: Callable[[int], str]
-) -> None:
+def conform_stored(values: pl.Series, schema: ColumnSchema, place: Callable[[int], str]) -> None:
     """Refuse stored numbers or times that cannot be on the scale of the earlier ones."""
+    name = values.name
     if schema.largest is not None and (beyond := values.abs() > max(schema.largest, 1)).any():
         first = beyond.arg_true()[0]
         raise InputError(
@@ -133,14 +132,10 @@ def _dates(column: TextColumn, cells: pl.Series, schema: ColumnSchema) -> pl.Ser
     read = dates.numbered_dates(cells, expected=True) if packed is None else packed
     if read is not None:
         return read
-    conventions = column.conventions
-    order = conventions.reading.date_order or schema.date_order
-    read, doubtful = dates.read_dates(cells, order)
-    if doubtful and conventions.order:
-        read, doubtful = dates.read_dates(cells, conventions.order)
-    if doubtful:
-        place = f" ({column.place(cells == doubtful)})"
-        raise InputError(str(dates.two_ways(column.name, doubtful, place)))
+    order = column.conventions.reading.date_order or schema.date_order
+    read, doubt = column.read_dates(cells, order)
+    if doubt:
+        raise InputError(str(doubt))
     if order and read.count() < cells.count():
         other: dates.Order = "month-first" if order == "day-first" else "day-first"
         swapped = read.is_null() & dates.read_dates(cells, other)[0].is_not_null()

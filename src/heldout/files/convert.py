@@ -61,7 +61,7 @@ def _typed(
     schema, usual = request.schema, conventions.marks.get(".") or conventions.marks.get(",")
     spelling: dict[str, Any] = {"mark": usual, "zone": stored_zone(values)}
     if schema and conventions.typed and not request.as_number and _is_like(values, schema):
-        conform_stored(values, values.name, schema, conventions.place)
+        conform_stored(values, schema, conventions.place)
     if not (request.coded and values.dtype == pl.Categorical):
         values = plain(values)
     is_text = not _is_like(values, schema) if schema else request.as_text
@@ -92,7 +92,9 @@ def _decimal_codes(
         for key, column in labels.items()
         if not (requests[key].schema or requests[key].as_number) and _are_few_decimals(column)
     }
-    spelt = label_text(pl.concat([pl.Series(dtype=pl.String), *levels.values()])).unique().sort()
+    if not levels:
+        return {}
+    spelt = label_text(pl.concat(levels.values())).unique().sort()
     values = numbers.to_floats(spelt.set(~spelt.str.contains(_DECIMAL), None))
     alike = spelt.filter(values.is_duplicated() & values.is_not_null())
     return dict.fromkeys(levels, alike.head(2).to_list()) if len(alike) else {}

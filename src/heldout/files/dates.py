@@ -36,6 +36,7 @@ _SHAPES = [re.compile(day + _CLOCK, re.IGNORECASE | re.ASCII) for day in _DAYS]
 _ORNAMENTS = r"(?i)^(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? |(\d)(?:st|nd|rd|th)\b|\b(sep)t\b"
 # Four digits before any clock, or straight after a month's name.
 _LONG_YEAR = r"^[^:]*?\b[12][0-9]{3}(?:\b|[0-9]{4}T)|(?i:[a-z])[12][0-9]{3}\b"
+_EITHER_ORDER = r"\b[0-9]{1,2}[-/][0-9]{1,2}[-/][0-9]{2}"
 _GLANCE = 200
 _SERIAL_DAYS = (29_221, 60_000)  # 1980 to 2064, as a spreadsheet counts days
 _SERIAL_1970 = 25_569
@@ -58,7 +59,7 @@ def read_dates(text: pl.Series, order: Order | None) -> tuple[pl.Series, str | N
 
 
 def _read_in_best_order(text: pl.Series, order: Order | None) -> tuple[pl.Series, str | None]:
-    if order or not text.str.contains(r"\b[0-9]{1,2}[-/][0-9]{1,2}[-/][0-9]{2}").any():
+    if order or not text.str.contains(_EITHER_ORDER).any():
         return _read(text, order or "day-first"), None
     day_first, month_first = _read(text, "day-first"), _read(text, "month-first")
     if day_first.null_count() != month_first.null_count():
@@ -138,6 +139,15 @@ def two_ways(name: str, cell: str, place: str = "") -> Advice:
     fact = f"{quoted(name)} has dates such as {quoted(cell)}{place}, where the day or the month"
     orders = (("date_order", order) for order in get_args(Order))
     return advice(f"{fact} may come first.", "Say which with {} or {}.", *orders, column=name)
+
+
+def order_used(cells: pl.Series, read: pl.Series) -> Order | None:
+    """The order in which these cells were `read`, if any of them shows it."""
+    shows_order = cells.str.contains(_EITHER_ORDER) & (read.dt.day() != read.dt.month())
+    if (telling := shows_order.arg_true().head(1)).is_empty():
+        return None
+    day_first = read_dates(cells.gather(telling), "day-first")[0]
+    return "day-first" if day_first.equals(read.gather(telling)) else "month-first"
 
 
 def table_order(cells: pl.Series) -> Order | None:

@@ -75,27 +75,16 @@ def _values(column: TextColumn, cells: pl.Series) -> pl.Series | None:
 
 def _dates(column: TextColumn, cells: pl.Series) -> pl.Series | None:
     conventions = column.conventions
-    read, doubtful = dates.read_dates(cells, conventions.reading.date_order)
-    if doubtful and conventions.order:
-        read, doubtful = dates.read_dates(cells, conventions.order)
+    read, doubt = column.read_dates(cells, conventions.reading.date_order)
     if not column.fits(cells, read):
         return None
-    if doubtful:
-        doubt = dates.two_ways(column.name, doubtful, f" ({column.place(cells == doubtful)})")
+    if doubt:
         if not conventions.typed:
             raise InputError(str(doubt))
         column.notes.append(replace(doubt, advice=f"{doubt.advice} Until then it is kept as text."))
         return None
-    column.spelling.update(date_order=_order_used(cells, read), zone=zone_of(cells))
+    column.spelling.update(date_order=dates.order_used(cells, read), zone=zone_of(cells))
     return _days_if_whole(read)
-
-
-def _order_used(cells: pl.Series, read: pl.Series) -> dates.Order | None:
-    telling = cells.str.contains(r"\b[0-9]{1,2}[-/][0-9]{1,2}[-/][0-9]{2}")
-    if not (telling := (telling & (read.dt.day() != read.dt.month())).arg_true().head(1)).len():
-        return None
-    day_first = dates.read_dates(cells.gather(telling), "day-first")[0]
-    return "day-first" if day_first.equals(read.gather(telling)) else "month-first"
 
 
 def _numbered_dates(column: TextColumn, cells: pl.Series) -> pl.Series | None:

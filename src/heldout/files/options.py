@@ -4,6 +4,7 @@ from dataclasses import dataclass, fields, replace
 from typing import Literal, get_args, get_origin
 
 from heldout.core.errors import InputError
+from heldout.core.names import added_up
 from heldout.core.wording import Advice, Option, listed, option
 
 
@@ -75,8 +76,7 @@ def laid_over(given: ReadOptions | None, known: ReadOptions) -> ReadOptions:
     for pair in (("missing", "not_missing"), ("as_text", "as_number")):
         added = [new.get(name, ()) for name in pair]
         for name, own, opposite in zip(pair, added, added[::-1], strict=True):
-            kept = (value for value in getattr(known, name) if value not in opposite)
-            new[name] = tuple(dict.fromkeys([*kept, *own]))
+            new[name] = added_up(getattr(known, name), own, opposite)
     if new.get("no_header") or new.get("header_line"):
         known = replace(known, no_header=False, header_line=None)
     return replace(known, **new)

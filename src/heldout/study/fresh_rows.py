@@ -10,6 +10,7 @@ from heldout.core.errors import SealError
 from heldout.core.wording import count, option, quoted
 from heldout.data.alignment import aligned
 from heldout.data.dataset import Dataset
+from heldout.data.digests import rows_digest
 from heldout.data.linkage import link
 from heldout.data.matching import UNKNOWN, by_id
 from heldout.data.near_copies import copies_in
@@ -20,7 +21,7 @@ from heldout.stats.lookup import is_among
 from heldout.study.new_rows import read_labelled
 from heldout.study.records import State
 from heldout.study.revision import Revision
-from heldout.study.seal import HeldRows, rows_digest
+from heldout.study.seal import HeldRows
 from heldout.study.store import Store
 
 

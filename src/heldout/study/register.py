@@ -12,7 +12,7 @@ from platformdirs import user_state_path
 
 from heldout.core.arrays import Array
 from heldout.core.wording import quoted
-from heldout.data.digests import digest, row_digests
+from heldout.data.digests import row_digests, rows_digest
 
 _MOST_ROWS, _MOST_COLUMNS, _MOST_LOOKS = 2_000, 200, 2_000
 _FEWEST_ROWS = 5
@@ -41,11 +41,11 @@ class Fingerprint(NamedTuple):
         digests = row_digests(features.with_columns(truth.alias(f"\0{target}")))
         rows = np.unique(digests)
         pairs = (
-            np.sort(row_digests(pl.DataFrame([column.alias("cell"), truth])))
+            rows_digest(pl.DataFrame([column.alias("cell"), truth]))
             for column in features.get_columns()[:_MOST_COLUMNS]
             if column.n_unique() > 1
         )
-        columns = np.unique(np.array([int(digest(pair)[:16], 16) for pair in pairs], np.uint64))
+        columns = np.unique(np.array([int(pair[:16], 16) for pair in pairs], np.uint64))
         is_detailed = len(rows) > 0.8 * len(digests)
         return cls(rows[: _MOST_ROWS * is_detailed], columns)
 

@@ -164,7 +164,9 @@ def _reading_again(
 ) -> ReadOptions:
     """For a table that replaces the study's own: all that was said of its cells still holds."""
     known, reading = source.reading, source.reading_for(None, file)
-    names = set(map(folded, column_names(data, laid_over(given, reading))))
+    names = set[str]()
+    if known.as_text or known.as_number:  # only these need the table to be opened first
+        names.update(map(folded, column_names(data, laid_over(given, reading))))
     cells = ReadOptions(
         decimal=known.decimal,
         date_order=known.date_order,

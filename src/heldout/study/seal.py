@@ -16,7 +16,7 @@ from heldout.core.estimate import Undefined
 from heldout.core.wording import Note, count, listed, option, quoted
 from heldout.data.classes import in_order
 from heldout.data.dataset import Dataset
-from heldout.data.digests import digest, row_digests
+from heldout.data.digests import rows_digest
 from heldout.data.task import Output
 from heldout.files.labels import label_text
 from heldout.metrics.evaluate import evaluate
@@ -94,20 +94,13 @@ def look(
         same, spent = earlier(looks)  # another process may have looked meanwhile
         where = count(frame.height, "fresh row" if held.fresh else "test row")
         why = f", reopened because: {reopen}" if spent else ""
-        event = (
-            f"Look {spent + record.elsewhere + 1}: scored {quoted(record.model)} on {where}{why}."
-        )
         numbered = replace(record, number=spent + 1, reason=reopen if spent else None)
+        event = f"Look {numbered.turn}: scored {quoted(record.model)} on {where}{why}."
         return (same, None) if same else (numbered, event)
 
     # A first look is shown from its record, as a replay is, so that the two cannot differ.
     record, is_new = store.add_look(state, admit, model, baseline)
     return registered(replace(replay(store, record, require), replayed=not is_new))
-
-
-def rows_digest(frame: pl.DataFrame) -> str:
-    """The same for the same rows in any order."""
-    return digest(np.sort(row_digests(frame)))
 
 
 def _check_allowed(

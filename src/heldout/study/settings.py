@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from heldout.core.errors import InputError
+from heldout.core.names import added_up
 from heldout.core.wording import listed, option, quoted
 from heldout.data.roles import ONE_COLUMN, Roles
 from heldout.experiment.leaderboard import Criterion
@@ -52,12 +53,8 @@ class Settings(Roles, Resampling, Criterion):
         new, drop = self._withdrawn(new) | new, named.drop
         if self.split_column and new.get("split_column", self.split_column) != self.split_column:
             drop += (self.split_column,)  # it must not turn into a feature
-        new["drop"] = tuple(
-            dict.fromkeys([*(n for n in self.drop if n not in named.accept), *drop])
-        )
-        new["accept"] = tuple(
-            dict.fromkeys([*(n for n in self.accept if n not in drop), *named.accept])
-        )
+        new["drop"] = added_up(self.drop, drop, named.accept)
+        new["accept"] = added_up(self.accept, named.accept, drop)
         return replace(self, **new).found_in(columns).checked()
 
     def found_in(self, columns: Sequence[str]) -> "Settings":

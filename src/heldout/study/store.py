@@ -237,9 +237,7 @@ class Store:
             with (self.folder / Path(name).name).open("rb") as file:
                 return pl.read_parquet(file)
         except (OSError, pl.exceptions.PolarsError) as error:
-            raise StudyError(
-                f"The study's file {quoted(name)} is missing or damaged. Restore the folder whole."
-            ) from error
+            raise _damaged(name) from error
 
     def write_model(self, key: str, content: bytes) -> str:
         with replacing(self.folder / (name := f"model-{key}.skops")) as scratch:
@@ -250,9 +248,7 @@ class Store:
         try:
             return format_1.upgraded_model((self.folder / Path(name).name).read_bytes())
         except (OSError, ValueError, LookupError, BadZipFile) as error:
-            raise StudyError(
-                f"The study's file {quoted(name)} is missing or damaged. Restore the folder whole."
-            ) from error
+            raise _damaged(name) from error
 
     def _rows(self, query: str, *values: object) -> list[Any]:
         with self._ledger() as db:
@@ -287,6 +283,12 @@ class Store:
 
 def now() -> str:
     return datetime.now(UTC).strftime("%Y-%m-%d %H:%M UTC")
+
+
+def _damaged(name: str) -> StudyError:
+    return StudyError(
+        f"The study's file {quoted(name)} is missing or damaged. Restore the folder whole."
+    )
 
 
 def _json(record: object) -> str:

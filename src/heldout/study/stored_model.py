@@ -31,14 +31,14 @@ def stored_model(
     store: Store, state: State, look: Look, trust: Sequence[str]
 ) -> tuple[Model, str | None]:
     """The model of a look, and what to say if it is not simply the stored one."""
-    tested, installed = store.look_predictions(look)[0], version("scikit-learn")
-    written = None
+    installed, written = version("scikit-learn"), None
     try:
         content = store.read_model(str(look.model_file))
         written = stored_under(content)
         model = load_model(content, trust)
         if written in (None, installed):
             return model, None
+        tested = store.look_predictions(look)[0]
         outputs = (_output(model, look, held) for _, held in _rows(store, state, look))
         if any(tested.output.is_close(output) for output in outputs):
             return model, None
@@ -54,6 +54,7 @@ def stored_model(
         fix = f"Install scikit-learn {written}, under which it was stored."
     if not (refits := list(_refits(store, state, look))):
         raise type(cause)(f"{cause} {fix}") from cause
+    tested = store.look_predictions(look)[0]
     model, output = min(refits, key=lambda refit: _distance(tested.output, refit[1]))
     said = f"{quoted(look.model)} was fitted again from its recipe and rows, as {why}."
     if tested.output.is_close(output):

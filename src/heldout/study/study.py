@@ -169,10 +169,11 @@ class Study:
             ranking = leaderboard(store, revision)[0].comparison
             sweep = replace(sweep, beaten_by=plan.beaten_by(sweep.recommended, ranking))
         looks = store.looks()
-        reopened = [replay(store, look).warning or "" for look in looks if look.turn > 1]
+        latest = [look for look in looks if look.turn > 1][-1:]
+        reopened = [replay(store, look).warning or "" for look in latest]
         return replace(
             sweep,
-            notes=(*self._take_news(), *reopened[-1:], *sweep.notes),
+            notes=(*self._take_news(), *reopened, *sweep.notes),
             study=str(self.folder),
             is_sealed=bool(revision.state.split.sizes["test"])
             and all(look.table for look in looks),

@@ -30,7 +30,12 @@ _CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 
 def inert(text: str, style: str = "") -> RichText:
     """Text that cannot act on the terminal: no markup is read and control codes are spelt out."""
-    return RichText(_CONTROL.sub(lambda match: ascii(match[0])[1:-1], text), style)
+    return RichText(spelt_out(text), style)
+
+
+def spelt_out(text: str, but: str = "") -> str:
+    """The text with its control codes as escapes, but for some."""
+    return _CONTROL.sub(lambda match: match[0] if match[0] in but else ascii(match[0])[1:-1], text)
 
 
 def console(*, stderr: bool = False) -> Console:
