@@ -50,8 +50,8 @@ class CallersTable:
 
     def for_model(self, estimator: Any, features: pl.DataFrame) -> "CallersTable":
         """As pandas, for a model that cannot be given these columns in Polars."""
-        while inner := getattr(estimator, "steps", None) or getattr(estimator, "estimator", None):
-            estimator = inner[0][1] if isinstance(inner, list) else inner
+        while (inner := _first_inside(estimator)) is not None:
+            estimator = inner
         libraries = {kind.__module__.partition(".")[0] for kind in type(estimator).__mro__}
         if self.input_format != "polars" or libraries.isdisjoint(_ONLY_NUMBERS_FROM_POLARS):
             return self
@@ -117,6 +117,12 @@ class Adapter:
             for name, median in self.medians.items()
             if features[name].null_count()
         ]
+
+
+def _first_inside(estimator: Any) -> Any:
+    """A pipeline's first step, or a wrapper's model. An unfitted ensemble has no truth value."""
+    steps = getattr(estimator, "steps", None)
+    return steps[0][1] if isinstance(steps, list) else getattr(estimator, "estimator", None)
 
 
 def _for_files() -> InputFormat:
