@@ -164,6 +164,7 @@ def test_the_results_page_has_the_keys_of_every_command(cli, penguins):
     quick = "--models linear --folds 2 --study s"
     lines = [
         ("run and report", f"run STAYS --target readmitted {quick}"),
+        ("run and report", "run STAYS --target readmitted --split random --models linear"),
         ("A refused test", "test s"),
         ("sweep", "sweep s --model linear --vary rows"),
         ("test", "test s --accept aftercare_cost"),

@@ -5,7 +5,7 @@ import polars as pl
 import pytest
 
 import heldout
-from heldout.checks.survey import before_split, under_split
+from heldout.checks.survey import about_ids, before_split, under_split
 from heldout.data.dataset import Dataset
 from heldout.data.roles import Roles
 from heldout.files.load import load
@@ -96,7 +96,7 @@ def test_dates_with_gaps_are_asked_about(drifting):
 
 def test_ids_are_kept_from_models_unless_accepted(honest):
     frame = honest.with_row_index("n")
-    dataset, (*_, finding) = surveyed(frame)
+    dataset, finding = about_ids(surveyed(frame)[0], 0, enforced=True)
     assert (dataset.ids, "n" in dataset.features, finding.status) == (("n",), False, "fixed")
     assert finding.remedy.options == {"accept": ("n",)}
     assert "n" in surveyed(frame, accept=("n",))[0].features
@@ -116,7 +116,7 @@ def test_inspection_sees_a_leak_and_a_shift_in_the_sealed_rows(labelled):
     frame = labelled.with_columns(z=pl.col("y"), b=pl.col("b") + 2 * is_test)
     parts = np.repeat([0, 1, 2], [400, 100, 100])
     dataset = Dataset.of(frame, Roles(target="y"), parts=parts, sealed=True)
-    findings = under_split(dataset, 0, enforced=True)
+    findings, _ = under_split(dataset, 0, enforced=True)
     raised = {(f.code, f.status, f.columns) for f in findings if f.status != "passed"}
     assert raised == {("target_leak", "failed", ("z",)), ("shift", "warning", ("b",))}
 
@@ -154,6 +154,10 @@ def test_a_leak_does_not_hide_what_an_entity_costs(visits):
     assert design(visits.with_columns(again=pl.col("y") * 2))[0].group == "code"
 
 
-def test_plain_years_under_a_drift_are_asked_about(drifting):
-    made, found = design(drifting.drop("when").with_columns(year=2011 + pl.row_index() // 60))
-    assert (made.time, found["time_leak"].remedy.action) == (None, "ask_split")
+@pytest.mark.parametrize(
+    ("years", "time", "action"), [(10, "year", "was_split"), (5, None, "ask_split")]
+)
+def test_plain_years_under_a_drift_are_split_by_unless_few(drifting, years, time, action):
+    year = 2011 + pl.row_index() * years // pl.len()
+    made, found = design(drifting.drop("when").with_columns(year=year))
+    assert (made.time, found["time_leak"].remedy.action) == (time, action)

@@ -28,8 +28,10 @@ def table(seed, strategy, with_copies):
     groups = rng.integers(0, rng.integers(40, 400), n)
     copies = np.arange(n)
     copies[rng.choice(np.arange(n // 2, n), 20, replace=False)] = rng.integers(0, n // 2, 20)
+    places = (copies if with_copies else np.arange(n)) / n
     return Rows(
         n,
+        places=places if strategy == "blocks" else None,
         strata=rng.choice(3, n, p=[0.7, 0.25, 0.05]),
         groups=groups if "group" in strategy else None,
         times=rng.integers(0, 200, n) if "time" in strategy else None,
@@ -59,7 +61,8 @@ def test_nothing_leaks_and_shares_are_near(strategy, with_copies):
         assert_no_leak(rows, parts, gap)
         sizes = np.bincount(parts, minlength=4)[:3]
         assert list(sizes > 0) == [share > 0 for share in ratios]
-        tolerance = {"hash": 0.08, "group_time": 0.1, "time": 0.04, "group": 0.04}.get(strategy)
+        tolerances = {"hash": 0.08, "group_time": 0.1, "time": 0.04, "group": 0.04, "blocks": 0.01}
+        tolerance = tolerances.get(strategy)
         assert sizes / sizes.sum() == pytest.approx(
             np.array(ratios) / 100, abs=tolerance or 1 / rows.count
         )
@@ -218,6 +221,7 @@ def fixed_rows(n, strategy):
         times=at * 37 % 101 if "time" in strategy else None,
         copies=np.where(at % 50 == 49, at - 7, at),
         keys=at.astype(np.uint64),
+        places=np.where(at % 50 == 49, at - 7, at) / n if strategy == "blocks" else None,
         classes=("a", "b", "c"),
     )
 
@@ -237,6 +241,7 @@ GOLDEN = {
     "stratified": ["78fb563d1bec", "337146cdd75d"],
     "random": ["e80a4e2cfe4f", "e6cc9c0cc72c"],
     "hash": ["8efc4791f70c", "92280782aa87"],
+    "blocks": ["094371afb849", "0161fe2582c9"],
 }
 
 

@@ -88,10 +88,9 @@ def test_a_dominant_column_is_asked_about_and_blocks_nothing(cli, shared):
     assert ran.status == 0
     assert "Is `duration` known when you predict?" in ran.text
     assert "without it" in ran.text
-    assert (
-        "duration"
-        not in cli("run", "bank.y.heldout", "--accept", "duration", "--models", "linear").text
-    )
+    again = cli("run", "bank.y.heldout", "--accept", "duration", "--models", "linear").text
+    assert "The score rests on `duration`" in again
+    assert "`duration` known" not in again
 
 
 def test_found_groups_and_dates_decide_the_split(shared, tmp_path):

@@ -233,11 +233,11 @@ def test_fresh_rows_with_other_spellings_of_the_classes_are_refused(study, make_
 
 @pytest.mark.parametrize("by_flag", [True, False])
 def test_copies_that_a_dropped_column_hid_do_not_cross_the_split(table, tmp_path, by_flag):
-    stamps = np.random.default_rng(0).normal(size=800)
-    twice = pl.concat([table, table]).with_columns(stamp=stamps)
+    stamps = dict(zip("abcd", np.random.default_rng(0).normal(size=(4, 800)), strict=True))
+    twice = pl.concat([table, table]).with_columns(**stamps)
     study = heldout.Study(tmp_path / "s", twice, target="churned")
     assert len(held(study) & set(study.train["usage"])) > 30
-    answer = {"drop": "stamp"} if by_flag else {"data": twice.drop("stamp")}
+    answer = {"drop": list(stamps)} if by_flag else {"data": twice.drop(stamps)}
     study = heldout.Study(study.folder, **answer)
     pairs = [set(it.select("usage", "tenure").rows()) for it in (study.test_features, study.train)]
     assert not pairs[0] & pairs[1]

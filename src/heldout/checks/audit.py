@@ -7,8 +7,9 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from heldout.checks.evidence import Reliance
 from heldout.checks.finding import Finding, gravest_first
-from heldout.checks.survey import before_split, under_split
+from heldout.checks.survey import about_ids, before_split, under_split
 from heldout.checks.target_leak import strengths
 from heldout.core.errors import InputError
 from heldout.core.names import Names, TaskName, as_list
@@ -49,6 +50,7 @@ class Audit(KeyedResult[Finding]):
     task: TaskName
     rows: int
     findings: tuple[Finding, ...]
+    reliance: Reliance
     strategy: str
     group: str | None
     time: str | None
@@ -59,6 +61,11 @@ class Audit(KeyedResult[Finding]):
     @property
     def ok(self) -> bool:
         return all(finding.status != "failed" for finding in self.findings)
+
+    @property
+    def rests_on(self) -> tuple[str, ...]:
+        """The few columns that the score rests on, the strongest first."""
+        return self.reliance.columns
 
     @property
     def _by_name(self) -> Mapping[str, Finding]:
@@ -72,6 +79,7 @@ class Audit(KeyedResult[Finding]):
             "sizes": self.sizes and dict(self.sizes),
             "split": {"strategy": self.strategy, "group": self.group, "time": self.time},
             "findings": [finding.to_dict() for finding in self.findings],
+            "rests_on": list(self.rests_on),
             "strengths": dict(self.strengths),
             "notes": list(self.notes),
         }
@@ -137,17 +145,21 @@ def audit(
     resampling = Resampling(split=split, seed=seed)
     name, dataset, notes = _read([data, *more], roles, reading)
     dataset, findings = before_split(dataset, resampling, enforced=False)
+    dataset, named = about_ids(dataset, resampling.seed, enforced=False)
     roles = dataset.roles
     for role in ("group", "time"):
         if role not in roles.columns and role in (split or ""):
             raise InputError(f"No column to split by was found. Name one with {option(role)}.")
     respected = "_".join(role for role in ("group", "time") if role in roles.columns)
+    respected = "blocks" if dataset.places is not None else respected
+    later, reliance = under_split(dataset, resampling.seed, enforced=False)
     return Audit(
         name=name,
         target=dataset.target.name,
         task=dataset.target.task.name,
         rows=dataset.frame.height,
-        findings=gravest_first(findings + under_split(dataset, resampling.seed, enforced=False)),
+        findings=gravest_first([*findings, named, *later]),
+        reliance=reliance,
         strategy=split or respected or ("stratified" if dataset.target.classes else "random"),
         group=roles.group,
         time=roles.time,

@@ -1,19 +1,21 @@
 """Columns that date the rows as events, so that a random split learns from the future."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
 from scipy.special import fdtrc
 
+from heldout.checks.entities import Candidate, distinct_pairs
 from heldout.checks.evidence import Dates
 from heldout.checks.prices import Price
 from heldout.checks.quick_model import QuickFit, fit, split_cost
 from heldout.checks.subsample import subsample
+from heldout.checks.times import is_named_time, is_year, years_of
 from heldout.data.dataset import Dataset
-from heldout.data.times import YEARS, years_spanned
-from heldout.files.text import words_of
-from heldout.stats.codes import dense
+from heldout.files.numbers import are_whole
+from heldout.stats.codes import dense, sorted_codes
 
 _FILLED, _FEWEST_VALUES = 0.8, 4
 _ORDERED = 0.95  # the rank correlation with the order of the file
@@ -22,29 +24,44 @@ _RECURRING = 0.8  # of the latest rows have a class that came before
 _STRETCHES = (12, 200)
 _SMOOTH = 6  # the degree of a trend that age could explain
 _SMALLEST_SPELLS, _CHANCE = 0.01, 1e-4
-_BIRTH_WORDS = frozenset({"birth", "birthdate", "birthday", "born", "dob"})
+_PANEL_SIGNS, _NAMED_ROWS = 2, 0.95
+_SEEN = (0.5, 0.25)  # the share of the times at which an entity is seen: less if that names a row
 
 
-def candidates(dataset: Dataset, columns: Sequence[str]) -> list[str]:
-    """Those of the columns of dates that could order the rows, the likeliest first."""
-    frame, rows = dataset.frame, dataset.open_rows
-    varied = [
-        name
-        for name in columns
-        if frame[name].gather(rows).count() >= max(1, _FILLED * len(rows))
-        and frame[name].n_unique() >= _FEWEST_VALUES
-        and not _BIRTH_WORDS.intersection(words_of(name))
-    ]
-    return sorted(varied, key=lambda name: (not _is_ordered(dataset, name), _is_year(frame[name])))
+class Panel(NamedTuple):
+    """An entity that is followed over time, and whether it and the time name each row."""
+
+    entity: str
+    names_rows: bool
 
 
-def priced(dataset: Dataset, name: str, seed: int) -> tuple[Dates, Price | None] | None:
+def is_plain(times: pl.Series) -> bool:
+    """Whether these are times for certain, and not numbers that merely could be years."""
+    return not is_year(times) or is_named_time(times.name)
+
+
+def candidates(
+    dataset: Dataset, keys: Mapping[str, pl.Series], entities: Sequence[Candidate]
+) -> list[tuple[pl.Series, Panel | None]]:
+    """The times that could order the rows, the likeliest first, each with its panel if any."""
+    rows, found = dataset.open_rows, []
+    for times in keys.values():
+        if times.gather(rows).count() >= max(1, _FILLED * len(rows)) and (
+            times.n_unique() >= _FEWEST_VALUES
+        ):
+            ordered, panel = _is_ordered(dataset, times), _panel(times, entities)
+            if is_plain(times) or ordered or (panel and panel.names_rows):
+                found.append(((not ordered, _is_whole_year(times)), times, panel))
+    return [(times, panel) for _, times, panel in sorted(found, key=lambda it: it[0])]
+
+
+def priced(
+    dataset: Dataset, series: pl.Series, panel: Panel | None, seed: int
+) -> tuple[Dates, Price | None] | None:
     """With how much better the latest rows score under a random split than from earlier ones."""
-    series = dataset.frame[name]
-    sample = subsample(dataset, [*dataset.features, name], seed, dataset.copies)
-    if sample is None:
+    if (sample := subsample(dataset, dataset.features, seed, dataset.copies)) is None:
         return None
-    times = sample.codes[name]
+    times = sorted_codes(series.gather(sample.rows))
     cut = max(np.quantile(times, 1 - _LATEST, method="lower"), np.unique(times)[:2].max())
     earlier, latest = np.flatnonzero(times < cut), np.flatnonzero(times >= cut)
     if min(len(earlier), len(latest)) < _FEWEST_ROWS:
@@ -56,40 +73,61 @@ def priced(dataset: Dataset, name: str, seed: int) -> tuple[Dates, Price | None]
     cost, scores = split_cost(sample, dataset.features, fits, "time", latest)
     before, after = sample.truth[earlier], sample.truth[latest]
     recur = np.isin(after, before).mean() > _RECURRING and np.ptp(before) > 0 and np.ptp(after) > 0
-    trend, spells = _stretches_differ(dataset, name)
+    trend, spells = _stretches_differ(dataset, series)
     dates = Dates(
-        name,
+        series.name,
         rows=series.count(),
         values=series.drop_nulls().n_unique(),
         missing=series.null_count(),
-        years=years_spanned(series) or 0.0,
-        plain_years=_is_year(series),
-        ordered=_is_ordered(dataset, name),
+        years=years_of(series),
+        plain_years=_is_whole_year(series),
+        ordered=_is_ordered(dataset, series),
         trend=trend,
         spells=spells,
         classes_recur=bool(recur or not sample.classes),
         cost=cost,
+        spread=series.name not in dataset.frame,
+        panel=panel.entity if panel and (panel.names_rows or cost) else None,
     )
     return dates, scores
 
 
-def _is_year(series: pl.Series) -> bool:
-    return series.dtype.is_numeric() and bool((series <= YEARS[1]).all())
+def _panel(times: pl.Series, entities: Sequence[Candidate]) -> Panel | None:
+    """An entity that is seen at many of these times, as the others are."""
+    codes = sorted_codes(times) if entities else np.zeros(1, np.intp)
+    for entity, labels in entities:
+        if (
+            entity.signs < _PANEL_SIGNS
+            or is_named_time(entity.column)
+            or entity.column == times.name
+        ):
+            continue
+        pairs = distinct_pairs(labels, codes)
+        names_rows = pairs >= _NAMED_ROWS * len(codes)
+        if (names_rows or not entity.crossed) and pairs >= max(
+            _SEEN[names_rows] * codes.max(), _FEWEST_VALUES - 1
+        ) * entity.values:
+            return Panel(entity.column, names_rows)
+    return None
 
 
-def _is_ordered(dataset: Dataset, name: str) -> bool:
+def _is_whole_year(series: pl.Series) -> bool:
+    return is_year(series) and are_whole(series.cast(pl.Float64))
+
+
+def _is_ordered(dataset: Dataset, series: pl.Series) -> bool:
     rows = dataset.open_rows
     if dataset.parts is not None:
         rows = rows[dataset.parts[rows] == dataset.parts[rows].min()]
-    ranks = dataset.frame[name].gather(rows).drop_nulls().rank().to_numpy()
+    ranks = series.gather(rows).drop_nulls().rank().to_numpy()
     varies = len(ranks) and np.ptp(ranks)
     return bool(varies and abs(np.corrcoef(ranks, np.arange(len(ranks)))[0, 1]) >= _ORDERED)
 
 
-def _stretches_differ(dataset: Dataset, name: str) -> tuple[bool, bool]:
+def _stretches_differ(dataset: Dataset, series: pl.Series) -> tuple[bool, bool]:
     """Whether stretches of time differ in the target: at all, and beyond a smooth trend."""
     rows = dataset.distinct_rows
-    places = dataset.frame[name].gather(rows).rank("min").fill_null(0).to_numpy().astype(np.int64)
+    places = series.gather(rows).rank("min").fill_null(0).to_numpy().astype(np.int64)
     blocks = dense(places * min(_STRETCHES[1], int(len(rows) ** 0.5)) // (len(rows) + 1))
     y, sizes = pl.Series(dataset.target.values[rows]).rank().to_numpy(), np.bincount(blocks)
     means, steps = np.bincount(blocks, y) / sizes, np.arange(len(sizes))

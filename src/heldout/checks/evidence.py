@@ -60,6 +60,20 @@ class RepeatedRows(Measurement, frozen=True):
         return f"{self.repeats:,} of {self.rows:,} {what} ({alike}){conflicts}"
 
 
+class MadeUpRows(Measurement, frozen=True):
+    """So many of the `rows` are `made_up`, in these `classes`. Unless `known`, it is a guess."""
+
+    made_up: int
+    rows: int
+    classes: tuple[str, ...]
+    known: bool
+
+    def __str__(self) -> str:
+        amount = f"{'' if self.known else 'about '}{self.made_up:,} of {count(self.rows, 'row')}"
+        classes = f"class{'es' * (len(self.classes) > 1)} {listed(self.classes, most=3)}"
+        return f"{amount} lie between other rows of {classes}, as those that SMOTE makes up do"
+
+
 class UnrecognisedRows(Measurement, frozen=True):
     """Train or validation rows are `gone` from the table, and others `joined` the test."""
 
@@ -86,8 +100,15 @@ class Entity(Measurement, frozen=True):
         Most rows have a value to themselves; its name is that of an ordinary category.
     shared_target, shared_error
         The share of the target's variance, and of a model's error, common to each value's rows.
-    cost
-        The skill that a random split overstates beyond noise, or else 0.
+    cost, recognised_cost
+        The skill that a random split overstates beyond noise, or else 0; and that without the
+        column, when models can only recognise its values by the other columns.
+    example
+        One value, where the `column` is a piece of an id.
+    crossed
+        Its values are few and even, and each has every class, as the speakers of a corpus do.
+    adjacent
+        The rows of each value follow one another.
     """
 
     column: str
@@ -100,11 +121,16 @@ class Entity(Measurement, frozen=True):
     shared_target: float = 0.0
     shared_error: float = 0.0
     cost: float = 0.0
+    recognised_cost: float = 0.0
+    example: str | None = None
+    crossed: bool = False
+    adjacent: bool = False
 
     def __str__(self) -> str:
         fixed = f", each with one {listed(self.fixed[:2])}" * bool(self.fixed)
         values = count(self.values, "value")
-        return f"{count(self.rows, 'row')} share {values} of {quoted(self.column)}{fixed}"
+        example = f" (such as {quoted(self.example, 30)})" if self.example else ""
+        return f"{count(self.rows, 'row')} share {values} of {quoted(self.column)}{example}{fixed}"
 
 
 class Dates(Measurement, frozen=True):
@@ -118,6 +144,10 @@ class Dates(Measurement, frozen=True):
         Stretches of time differ in the target; and by more than a smooth trend explains.
     classes_recur
         The latest rows hold the classes that the earlier ones do.
+    panel
+        An entity that has a row at most of these times.
+    spread
+        The time is made from several columns.
     """
 
     column: str
@@ -131,23 +161,50 @@ class Dates(Measurement, frozen=True):
     spells: bool
     classes_recur: bool
     cost: float
+    panel: str | None = None
+    spread: bool = False
 
     def __str__(self) -> str:
         dates = count(self.values, "year" if self.plain_years else "date")
         rest = ", in order" if self.ordered else ""
+        rest += f", for each {quoted(self.panel)}" if self.panel else ""
         rest += f", and {self.missing:,} have none" if self.missing else ""
         return f"{count(self.rows, 'row')} span {dates} of {quoted(self.column)}{rest}"
+
+
+class Order(Measurement, frozen=True):
+    """Neighbouring rows are `alike` in so many of the `columns` that do not sort the file.
+
+    Attributes
+    ----------
+    difference
+        How much neighbours differ in the median column, as a share of how much other rows do.
+    cost, short_cost
+        The skill that a random split overstates against a few long blocks, and many short ones.
+    """
+
+    alike: int
+    columns: int
+    difference: float
+    cost: float = 0.0
+    short_cost: float = 0.0
+
+    def __str__(self) -> str:
+        columns = f"{self.alike:,} of {count(self.columns, 'column')}"
+        return f"Consecutive rows resemble each other in {columns}, as those of one recording do"
 
 
 class Crossing(Measurement, frozen=True):
     """The held-out `rows`, and those of them that are `crossed` by a group or by time."""
 
-    role: Literal["group", "time"]
+    role: Literal["group", "time", "order"]
     column: str
     crossed: int
     rows: int
 
     def __str__(self) -> str:
+        if self.role == "order":
+            return f"{self.crossed:,} of {self.rows:,} held-out rows lie beside a training row"
         fault = {
             "group": "belong to one seen in an earlier part",
             "time": "come before rows of an earlier part",
@@ -178,7 +235,7 @@ class Giveaway(Measurement, frozen=True):
 
     @property
     def name(self) -> str:
-        return listed(self.columns, most=5)
+        return listed(self.columns, most=8)
 
 
 class Equal(Giveaway, frozen=True):
@@ -255,6 +312,38 @@ class Formula(Giveaway, frozen=True):
         return f"{quoted(self.target)} is {exact} of {self.name} in {rows} rows checked"
 
 
+class Lookup(Giveaway, frozen=True):
+    """The columns' values together explain this `share` of the target."""
+
+    share: float
+
+    def __str__(self) -> str:
+        share, rows = f"{self.share:.1%} of {quoted(self.target)}", count(self.rows, "row")
+        return f"{self.name} together settle {share} in the {rows} checked"
+
+
+class Cut(Giveaway, frozen=True):
+    """The classes are ranges of a weighted sum of the columns, or of a product of their powers."""
+
+    operation: Literal["sum", "product"]
+
+    def __str__(self) -> str:
+        formula = {"sum": "a sum or difference", "product": "a product or ratio"}[self.operation]
+        return f"the classes of {quoted(self.target)} are ranges of {formula} of {self.name}"
+
+
+class OutcomeDate(Giveaway, frozen=True):
+    """A date that explains this `share` of the target, alone or as the time `since` another."""
+
+    share: float
+    since: str | None
+
+    def __str__(self) -> str:
+        what = f"the time from {quoted(self.since)} to {self.name}" if self.since else self.name
+        explains = f"explains {self.share:.0%} of {quoted(self.target)}"
+        return f"{what} {explains}, so the outcome may set that date"
+
+
 class Dominant(Measurement, frozen=True):
     """Columns that a quick model leans on. All figures are skills.
 
@@ -285,6 +374,18 @@ class Dominant(Measurement, frozen=True):
         size = "much" if self.lead >= min(self.skill / 3, 1 - self.skill) else "part"
         alone = f", explaining {self.alone:.0%} of the target alone" * (self.alone >= 0.1)
         return f"{listed(self.columns)} {verb} {size} of the score{alone}"
+
+
+class Reliance(Measurement, frozen=True):
+    """The few `columns` that a quick model's score rests on, the strongest first.
+
+    Its `metric` is `score` with them, and `without` them.
+    """
+
+    columns: tuple[str, ...] = ()
+    metric: str | None = None
+    score: float | None = None
+    without: float | None = None
 
 
 class Shift(Measurement, frozen=True):
@@ -358,9 +459,12 @@ class HeldOutSize(Measurement, frozen=True):
         return f"{holds} {count(self.rows, 'row')}{groups}"
 
 
+Handover = (Equal | Recoded | Bands | Explains | SettlingValues | TellingCells) | (
+    Formula | Lookup | Cut | OutcomeDate
+)
 Evidence = (
     Recorded
-    | (RepeatedRows | UnrecognisedRows | Entity | Dates | Crossing | RowIds)
-    | (Equal | Recoded | Bands | Explains | SettlingValues | TellingCells | Formula | Dominant)
+    | (RepeatedRows | MadeUpRows | UnrecognisedRows | Entity | Dates | Order | Crossing | RowIds)
+    | (Handover | Dominant)
     | (Shift | ClassSize | OneClassTest | HeldOutSize)
 )

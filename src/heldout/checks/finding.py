@@ -13,19 +13,24 @@ Status = Literal["failed", "warning", "fixed", "skipped", "passed"]
 Code = Literal[
     "duplicates",
     "near_duplicates",
+    "synthetic_rows",
     "group_leak",
     "time_leak",
+    "order_leak",
     "id_column",
     "target_leak",
     "shift",
     "rare_class",
     "small_sample",
 ]
+SPLIT_CODES = ("group_leak", "time_leak", "order_leak")
 
 # What a check that has no evidence says: when it passes, and when it is skipped.
 _NOTHING: dict[Code, tuple[str, str]] = {
     "duplicates": ("No two rows are identical, other than by coincidence", "a feature"),
     "near_duplicates": ("No two rows are nearly identical", "a feature"),
+    "synthetic_rows": ("There is no sign of rows made up by oversampling", "a target of classes"),
+    "order_leak": ("There is no sign of neighbouring rows that flatter the score", "20 rows"),
     "group_leak": ("There is no sign of repeated entities that flatter the score", "20 rows"),
     "time_leak": ("There is no sign of dated events that flatter the score", "20 rows"),
     "id_column": ("No column looks like a row id", ""),
@@ -36,6 +41,11 @@ _NOTHING: dict[Code, tuple[str, str]] = {
 _WORDS = {
     "group_leak": ("unseen ones", "each stays in one part", "test on ones already seen"),
     "time_leak": ("later dates", "the latest are held out", "learn from the future"),
+    "order_leak": (
+        "rows from another recording",
+        "blocks of them are held out",
+        "test on neighbours of training rows",
+    ),
 }
 # How each action ends the message, and what its fix says. A field is an option or a word above.
 _ACTIONS = {
@@ -53,6 +63,12 @@ _ACTIONS = {
     "split_by": (", so a random split would {harm}.", "Split with {by}."),
     "stop_overruling": (", and this split will {harm}.", "To score {new}, leave out {split}."),
     "ask_split": (". Will you predict for {new}?", "If so, use {by}; if not, {accept}."),
+    "ask_or_shuffle": (". Will you predict for {new}?", "If so, use {by}; if not, {shuffle}."),
+    "were_set_aside": (", so they are left unused.", "Overrule with {split}."),
+    "use_real_rows": (
+        ", so a score on this table will be too good.",
+        "Use the table from before oversampling, and oversample only within training.",
+    ),
     "fill_in": (
         ". Will you predict for {new}?",
         "If so, fill them in and use {by}; if not, {accept}.",
@@ -81,6 +97,8 @@ _HARMLESS = {
     "repeated_rows": ": too few to matter.",
     "entity": "; the split need not respect that.",
     "dates": "; the split need not respect that.",
+    "order": "; the split need not respect that.",
+    "made_up_rows": "; the held-out rows are real.",
     "shift": ", as later rows will.",
 }
 _MOST_SHOWN = 2
@@ -128,6 +146,13 @@ class Finding(Struct, frozen=True):
     def fix(self) -> str | None:
         return self._worded(self.remedy)[1] if self.remedy else None
 
+    @property
+    def split_by(self) -> dict[str, tuple[str, ...]]:
+        """For one of the `SPLIT_CODES`, the option that makes a split respect it."""
+        if self.code == "order_leak":
+            return {"split": ("blocks",)}
+        return {self.code.removesuffix("_leak"): self.columns}
+
     def to_dict(self) -> dict[str, Any]:
         words = {"message": self.message, "price": self.price, "fix": self.fix}
         return {**json.decode(json.encode(self)), **words}
@@ -144,7 +169,8 @@ class Finding(Struct, frozen=True):
         fields |= zip(("new", "kept", "harm"), _WORDS.get(self.code, ()), strict=False)
         one = len(self.columns) == 1
         fields |= {"them": "it" if one else "them", "are_they": "Is it" if one else "Are they"}
-        by = fields.get("group") or fields.get("time")
+        by = fields.get("group") or fields.get("time") or fields.get("split")
+        fields["shuffle"] = option("split", "stratified")
         return [template.format(**fields, by=by) for template in _ACTIONS[remedy.action]]
 
 

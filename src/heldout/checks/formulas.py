@@ -12,22 +12,23 @@ _EXACT = 1e-4  # of the target's variance
 _MOST_COLUMNS = 200
 _MOST_TERMS = 30
 _KEPT, _ROUNDS = 0.8, 5  # a formula may be broken in some rows, which are trimmed in rounds
+_FEWEST_SHARE = 0.25
 _ROUNDED = 0.01  # a weight this near 1 is 1
 
 
 def formula(sample: Subsample, columns: list[str]) -> Formula | None:
     """The columns of an exact formula for the target, if there is one."""
-    numeric = [name for name in sample.strongest(columns) if sample.frame[name].dtype.is_numeric()]
-    names = numeric[: min(_MOST_COLUMNS, len(sample.rows) // 4)]
+    names, x = sample.numbers(columns, min(_MOST_COLUMNS, len(sample.rows) // 4))
     if len(names) < 2:
         return None
-    x = np.column_stack([sample.frame[name].to_numpy().astype(np.float64) for name in names])
-    x = np.nan_to_num(x, posinf=0, neginf=0).clip(-1e100, 1e100)
     target = sample.dataset.target
     y = target.values[sample.rows].astype(np.float64)
     forms: list[tuple[Literal["sum", "product"], Floats, Floats]] = [("sum", x, y)]
-    if (positive := y > 0).mean() > _KEPT and not sample.classes:
+    # A ratio is often 0, and a difference is often cut off there.
+    positive = y > 0
+    if not sample.classes and positive.sum() >= max(_FEWEST_SHARE * len(y), 3 * len(names)):
         forms.append(("product", np.log(np.where(x > 0, x, 1))[positive], np.log(y[positive])))
+        forms += [("sum", x[positive], y[positive])] * bool(np.mean(y == 0) > 1 - _KEPT)
     for kind, terms, total in forms:
         weights, exact = _exact_fit(terms, total)
         used = np.flatnonzero(weights)

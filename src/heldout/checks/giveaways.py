@@ -10,7 +10,7 @@ from heldout.checks.evidence import (
     Bands,
     Equal,
     Explains,
-    Formula,
+    Handover,
     Recoded,
     SettlingValues,
     TellingCells,
@@ -38,7 +38,7 @@ class Suspicion(NamedTuple):
     They must leave more error than `match`, a share of the mean's, and `times` this column's.
     """
 
-    evidence: Equal | Recoded | Bands | Explains | SettlingValues | TellingCells | Formula
+    evidence: Handover
     rows: Mask | None = None
     match: float = 0.25
     times: float = 4
@@ -63,7 +63,10 @@ def _equal(sample: Subsample, name: str) -> Iterator[Suspicion]:
         int(np.sum(telling & (values == levels[(places + step) % len(levels)])))
         for step in (-1, 0, 1)
     )
-    if equal >= max(FEWEST_ROWS, _FEWEST_SHARE * len(truth), _NEAR_MISSES * (below + above)):
+    varied = len(np.unique(truth[values == truth])) >= _FEWEST_UNUSUAL
+    if varied and equal >= max(
+        FEWEST_ROWS, _FEWEST_SHARE * len(truth), _NEAR_MISSES * (below + above)
+    ):
         rows = dataset.open_rows
         same = int(np.count_nonzero(dataset.frame[name].to_numpy()[rows] == target.values[rows]))
         yield Suspicion(Equal((name,), target.name, same, len(rows)))

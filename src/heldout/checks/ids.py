@@ -1,4 +1,4 @@
-"""Whether the order of a column of row ids tracks the target."""
+"""Columns that look like row ids: whether they are titles, and whether they track the target."""
 
 from dataclasses import replace
 
@@ -10,9 +10,24 @@ from heldout.checks.prices import Price, Share
 from heldout.checks.quick_model import fit, gain, two_scores
 from heldout.checks.subsample import subsample
 from heldout.data.dataset import Dataset
+from heldout.data.words import is_prose
+from heldout.stats.codes import dense
 from heldout.stats.paired import Lead
 
-_TRACKS = 0.02  # skill
+_TRACKS, _TELLS = 0.02, 0.04  # skills
+
+
+def without_titles(dataset: Dataset, seed: int) -> Dataset:
+    """A name and a title look alike. A title's words tell what the other columns do not."""
+    texts = [name for name in dataset.ids if is_prose(dataset.frame[name])]
+    texts, features = [name for name in texts if name != dataset.roles.id], dataset.features
+    units = dataset.copies if dataset.groups is None else dense(dataset.groups)
+    if not texts or (sample := subsample(dataset, [*features, *texts], seed, units)) is None:
+        return dataset
+    without = fit(sample, features, sample.folds)
+    leads = {n: gain(fit(sample, [*features, n], sample.folds), without) for n in texts}
+    titles = [n for n in texts if leads[n].value > max(STANDARD_ERRORS * leads[n].error, _TELLS)]
+    return replace(dataset, ids=tuple(name for name in dataset.ids if name not in titles))
 
 
 def measure(dataset: Dataset, seed: int) -> tuple[RowIds, Price | None]:

@@ -3,28 +3,27 @@
 Costs and leads are in skill: a quick model's out-of-fold R², which for classes is the Brier skill.
 """
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Literal
 
+import numpy as np
+
 from heldout.checks import evidence as seen
 from heldout.checks.finding import Code, Finding, Remedy, Status
-from heldout.checks.prices import FewRows, Margin, NoGain, Price, Share
+from heldout.checks.prices import FewRows, Margin, NoGain, Price
 from heldout.checks.subsample import FEWEST_ROWS
+from heldout.checks.suggestions import Suggestion
+from heldout.core.arrays import Mask
 from heldout.core.limits import STREAMED_CELLS
 from heldout.data.dataset import Dataset
+from heldout.data.keys import key_columns
+from heldout.data.parts import TEST, VALIDATION
 from heldout.stats.sizes import rate_margin
 
 # The share of rows from which copies matter. In coarse columns, some honest rows are alike too.
 _COPIES, _CROSSING_COPIES, _COARSE_COPIES, _HARMLESS_COPIES = 0.01, 0.005, 0.04, 0.1
-# An entity's signs: enough to split by if that costs anything, and enough even if it does not.
-_SURE_SIGNS, _CERTAIN_SIGNS = 3, 6
-_COST_TO_ASK = {1: 0.15, 2: 0.05}  # by signs
-_COST_IF_SPARSE = 0.15
-_PLAIN_COST = 0.08  # from here on, no other entity is looked for
-_SHARED_ERROR = 0.25
-_DATE_COST = 0.04
-_RECENT_YEARS = 15  # births spread wider than this; most records of events do not
-_FEWEST_DATES = 8
+_CROSSING_NEIGHBOURS, _MADE_UP = 0.2, 0.02  # shares of the held-out rows
 _SETTLED_ROWS, _SETTLED_CLASS = 0.1, 0.9  # shares that a few values must settle to fail a column
 _PLAIN_TERMS = 3
 # What leaving a column out must cost to raise a question: so much, and this share of the skill.
@@ -37,64 +36,6 @@ STRONG = 0.6  # a column's skill alone
 STANDARD_ERRORS = 2
 
 Role = Literal["group", "time"]
-
-
-@dataclass(frozen=True)
-class Suggestion:
-    """A column that the split may have to respect: `sure` enough to split by, or else to ask."""
-
-    evidence: seen.Entity | seen.Dates
-    price: Price | None
-    sure: bool
-    cost: float
-
-    @property
-    def settles(self) -> bool:
-        return self.sure and self.cost >= _PLAIN_COST
-
-
-def needed_cost(entity: seen.Entity) -> float:
-    """What grouping must cost before a column with these signs is brought up."""
-    return max(_COST_TO_ASK.get(entity.signs, 0), _COST_IF_SPARSE * entity.sparse)
-
-
-def entity_suggestion(entity: seen.Entity, price: Price | None) -> Suggestion | None:
-    is_free = entity.cost <= needed_cost(entity)
-    if is_free and entity.sparse:
-        return None
-    if is_free and entity.signs < _CERTAIN_SIGNS:
-        # A stronger model than the quick one would learn each entity's own level from its traits.
-        has_traits = entity.signs > _SURE_SIGNS and len(entity.fixed) > 1
-        if not has_traits or entity.shared_error < _SHARED_ERROR:
-            return None
-        price = Share("error", entity.shared_error)
-    # One word of a name, as in `job_ad_id`, must not outweigh all that the data shows.
-    is_sure = entity.signs >= (_CERTAIN_SIGNS if entity.category_name else _SURE_SIGNS)
-    return Suggestion(entity, price, is_sure, entity.cost)
-
-
-def date_suggestion(dates: seen.Dates, price: Price | None) -> Suggestion | None:
-    """Over a long span a smooth trend only asks, since birth dates show one too."""
-    costly, recent = dates.cost >= _DATE_COST, dates.years <= _RECENT_YEARS
-    are_events = dates.ordered or ((dates.trend or costly) if recent else dates.spells)
-    if not (costly and (dates.ordered or recent) if dates.plain_years else costly or are_events):
-        return None
-    usable = dates.values >= _FEWEST_DATES and not dates.missing and not dates.plain_years
-    return Suggestion(
-        dates, price, are_events and usable and dates.classes_recur, dates.cost * costly
-    )
-
-
-def chosen_split(
-    strategy: str | None, entity: Suggestion | None, dates: Suggestion | None, *, is_named: bool
-) -> dict[str, str]:
-    """The found column to split by, under its role: one at most, and none beside a named one."""
-    if strategy is None and not is_named and dates and dates.sure:
-        strategy = "group" if entity and entity.sure and entity.cost > 2 * dates.cost else "time"
-    elif strategy in (None, "hash") and not is_named and entity and entity.sure:
-        strategy = "group"
-    chosen = {"group": entity, "time": dates}.get(strategy or "")
-    return {str(strategy): chosen.evidence.column} if chosen else {}
 
 
 def copies_matter(copies: seen.RepeatedRows) -> bool:
@@ -111,6 +52,10 @@ def is_blatant(giveaway: seen.Giveaway, features: int) -> bool:
             return len(giveaway.columns) <= min(_PLAIN_TERMS, features - 1)
         case seen.SettlingValues():
             return giveaway.share >= _SETTLED_ROWS
+        case seen.OutcomeDate():
+            return giveaway.share >= _SETTLED_CLASS
+        case seen.Lookup() | seen.Cut():
+            return len(giveaway.columns) <= features / 2
         case seen.TellingCells():
             return giveaway.reach >= _SETTLED_CLASS
     return True
@@ -177,31 +122,84 @@ class Policy:
         """On the column that the split respects, or that the data suggests it should."""
         code: Code = "group_leak" if role == "group" else "time_leak"
         used = getattr(self.dataset.roles, role)
-        if (name := suggestion.evidence.column if suggestion else used) is None:
+        if (name := suggestion.key if suggestion else used) is None:
             return self.nothing(code, could_run=len(self.dataset.open_rows) >= FEWEST_ROWS)
         by: dict[str, tuple[str, ...]] = {role: (name,)}
         price = suggestion.price if suggestion else None
-        answers = {**by, "accept": (name,)}
+        # Accepting an id would let models use it, so a piece of one is declined by `split`.
+        columns = tuple(key_columns(name, self.dataset.frame.columns))
+        answers = by if role == "group" and name not in columns else {**by, "accept": columns[:1]}
         if crossing and crossing.crossed:
-            remedy = Remedy("split_or_accept", answers) if suggestion else Remedy("split_again", by)
+            remedy = Remedy("split_again", by)
+            if suggestion and "accept" in answers:
+                remedy = Remedy("split_or_accept", answers)
             status: Status = "failed" if used == name else "warning"
             return Finding(code, status, (crossing,), (name,), price, remedy)
         if crossing or suggestion is None:
             return Finding(code, "passed", (crossing,) if crossing else (), (name,))
-        evidence, is_shuffled = suggestion.evidence, self.strategy in ("random", "stratified")
-        status = "warning"
-        if used == name and self.enforced:
+        has_gaps = isinstance(suggestion.evidence, seen.Dates) and suggestion.evidence.missing
+        question = (
+            "fill_in" if has_gaps else "ask_split" if "accept" in answers else "ask_or_shuffle"
+        )
+        return self._suggested(code, suggestion, used == name, by, Remedy(question, answers))
+
+    def order(self, suggestion: Suggestion | None, crossing: seen.Crossing | None) -> Finding:
+        by: dict[str, tuple[str, ...]] = {"split": ("blocks",)}
+        is_used = self.dataset.places is not None
+        if suggestion is None:
+            return self.nothing("order_leak", could_run=len(self.dataset.open_rows) >= FEWEST_ROWS)
+        if crossing is None:
+            return self._suggested(
+                "order_leak", suggestion, is_used, by, Remedy("ask_or_shuffle", by)
+            )
+        if crossing.crossed < _CROSSING_NEIGHBOURS * crossing.rows:
+            return Finding("order_leak", "passed", (crossing,))
+        status: Status = "failed" if is_used else "warning"
+        evidence = suggestion.evidence, crossing
+        return Finding(
+            "order_leak", status, evidence, (), suggestion.price, Remedy("split_again", by)
+        )
+
+    def _suggested(
+        self,
+        code: Code,
+        suggestion: Suggestion,
+        is_used: bool,
+        by: Mapping[str, tuple[str, ...]],
+        question: Remedy,
+    ) -> Finding:
+        status: Status = "warning"
+        remedy: Remedy | None = question
+        if is_used and self.enforced:
             status, remedy = "fixed", Remedy("was_split", {"split": ("random",)})
-        elif used == name:
-            remedy = Remedy("split_by", by)
-        elif is_shuffled and suggestion.sure:
+        elif is_used:
+            remedy = Remedy("split_by", dict(by))
+        elif self._is_shuffled and suggestion.sure:
             remedy = Remedy("stop_overruling", {"split": ()})
-        elif is_shuffled or (self.dataset.roles.group and not suggestion.cost):
-            return Finding(code, "passed", (evidence,), (name,), price)
-        else:
-            has_gaps = isinstance(evidence, seen.Dates) and evidence.missing
-            remedy = Remedy("fill_in" if has_gaps else "ask_split", answers)
-        return Finding(code, status, (evidence,), (name,), price, remedy)
+        elif self._is_shuffled or (self.dataset.roles.group and not suggestion.cost):
+            status, remedy = "passed", None
+        columns = (suggestion.key,) if suggestion.key else ()
+        return Finding(code, status, (suggestion.evidence,), columns, suggestion.price, remedy)
+
+    @property
+    def _is_shuffled(self) -> bool:
+        return self.strategy in ("random", "stratified")
+
+    def sets_aside(self, made_up: seen.MadeUpRows) -> bool:
+        return made_up.known and self.dataset.parts is None and not self._is_shuffled
+
+    def made_up(self, made_up: seen.MadeUpRows, rows: Mask, price: Price | None) -> Finding:
+        status: Status = "warning"
+        remedy: Remedy | None = Remedy("use_real_rows")
+        if self.sets_aside(made_up) and self.enforced:
+            status, remedy = "fixed", Remedy("were_set_aside", {"split": ("random",)})
+        elif (parts := self.dataset.parts) is not None:
+            held = np.isin(parts, (VALIDATION, TEST)) & self.dataset.labelled
+            if held.any() and rows[held].mean() >= _MADE_UP:
+                status = "failed"
+            elif held.any():  # oversampling the training rows alone is sound
+                status, remedy, price = "passed", None, None
+        return Finding("synthetic_rows", status, (made_up,), (), price, remedy)
 
     def ids(self, ids: seen.RowIds, price: Price | None) -> Finding:
         status: Status = "warning" if ids.tracking else "passed"
@@ -222,7 +220,8 @@ class Policy:
 
     @property
     def expects_shift(self) -> bool:
-        return self.enforced and self.dataset.roles.time is not None
+        is_in_order = self.dataset.roles.time is not None or self.dataset.places is not None
+        return self.enforced and is_in_order
 
     def shift(self, shift: seen.Shift, price: Price | None) -> Finding:
         if self.expects_shift:

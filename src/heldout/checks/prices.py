@@ -6,7 +6,7 @@ from heldout.checks.evidence import Measurement, Recorded
 from heldout.core.wording import count, listed, number, quoted
 from heldout.metrics.registry import METRICS
 
-Change = Literal["group", "time", "copies", "column", "columns"]
+Change = Literal["group", "time", "blocks", "copies", "made_up", "column", "columns"]
 
 
 class TwoScores(Measurement, frozen=True):
@@ -26,6 +26,8 @@ class TwoScores(Measurement, frozen=True):
         before, after = {
             "group": ("split at random", f"split by {quoted(self.column)}"),
             "time": ("split at random", "split by time"),
+            "blocks": ("split at random", "split into blocks"),
+            "made_up": ("with them", "on the real rows"),
             "copies": ("with copies across parts", "without"),
             "column": ("with it", "without"),
             "columns": ("with them", "without"),

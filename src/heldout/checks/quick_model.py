@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Literal
 
 import numpy as np
 from msgspec.structs import replace
@@ -20,6 +19,7 @@ _TREES, _SPLIT_ROWS, _LEAF_ROWS = 8, 8, 2
 _MOST_COLUMNS = 30
 _COLUMNS_A_SPLIT = 8
 _MANY_LEVELS = 8
+_MOST_TEXTS = 4
 _INNER_FOLDS = 5
 _GIVEAWAY = 0.8
 _SMALLEST_COST, _PLAIN_COST = 0.02, 0.05
@@ -49,17 +49,22 @@ def fit(
     names = sample.strongest(columns)[:_MOST_COLUMNS]
     levels = [n for n in names if sample.is_text(n) and sample.codes[n].max() > _MANY_LEVELS]
     levels += [recall] if recall else []
+    texts = [name for name in columns if name in sample.words][:_MOST_TEXTS]
+    targets = sample.y.T[:_MOST_TEXTS]
+    inputs = names + levels + [name for name in texts for _ in targets]
     prediction = np.tile(sample.y.mean(axis=0), (len(sample.y), 1))
-    importance = np.zeros(len(names) + len(levels))
+    importance = np.zeros(len(inputs))
     ranks = [sample.ranks(name) for name in names]
+    every = np.arange(len(sample.y))
     random = np.random.RandomState(sample.seed % 2**32)
     for train, held in folds if len(importance) else ():
-        means = [_level_means(sample, sample.codes[name], train) for name in levels]
+        means = [_means(sample.line, np.stack([every, sample.codes[n]]), train) for n in levels]
+        means += [_means(y, sample.words[name], train) for name in texts for y in targets]
         x = np.column_stack(ranks + means).astype(np.float32)
         prediction[held], used = _trees(x[train], sample.y[train], x[held], random)
         importance += used
-    shares = dict.fromkeys(names + levels, 0.0)
-    for name, share in zip(names + levels, importance, strict=True):
+    shares = dict.fromkeys(inputs, 0.0)
+    for name, share in zip(inputs, importance, strict=True):
         shares[name] += float(share)
     return QuickFit(sample, prediction, shares)
 
@@ -68,7 +73,7 @@ def split_cost(
     sample: Subsample,
     columns: Sequence[str],
     fits: Callable[[list[str]], tuple[QuickFit, QuickFit]],
-    change: Literal["group", "time"],
+    change: Change,
     rows: Integers | slice = slice(None),
 ) -> tuple[float, TwoScores | None]:
     """The skill that a random split overstates beyond noise, or else 0, and both scores.
@@ -144,15 +149,15 @@ def _trees(
     return prediction, importance
 
 
-def _level_means(sample: Subsample, column: Integers, train: Integers) -> Floats:
-    """The mean target of each row's level among other training rows, never its own."""
-    y = sample.line[train] - sample.line[train].mean()
-    inner = np.full(len(column), _INNER_FOLDS)
+def _means(y: Floats, pairs: Integers, train: Integers) -> Floats:
+    """The mean target of a row's levels or words among other training rows, never its own."""
+    (rows, levels), inner = pairs, np.full(len(y), _INNER_FOLDS)
     inner[train] = np.arange(len(train)) % _INNER_FOLDS
-    cells = column * (_INNER_FOLDS + 1) + inner
-    size = (int(column.max()) + 1) * (_INNER_FOLDS + 1)
-    sums = np.bincount(cells[train], y, size).reshape(-1, _INNER_FOLDS + 1)
-    counts = np.bincount(cells[train], minlength=size).reshape(-1, _INNER_FOLDS + 1)
-    others = counts.sum(axis=1)[column] - counts[column, inner]
-    means: Floats = (sums.sum(axis=1)[column] - sums[column, inner]) / (others + 1)
-    return means
+    inner, centred = inner[rows], (y - y[train].mean())[rows]
+    cells, learnt = levels * (_INNER_FOLDS + 1) + inner, inner < _INNER_FOLDS
+    size = (int(levels.max(initial=0)) + 1) * (_INNER_FOLDS + 1)
+    sums = np.bincount(cells[learnt], centred[learnt], size).reshape(-1, _INNER_FOLDS + 1)
+    counts = np.bincount(cells[learnt], minlength=size).reshape(-1, _INNER_FOLDS + 1)
+    others = counts.sum(axis=1)[levels] - counts[levels, inner]
+    means = (sums.sum(axis=1)[levels] - sums[levels, inner]) / (others + 1)
+    return np.bincount(rows, means, len(y)) / np.maximum(1, np.bincount(rows, minlength=len(y)))

@@ -7,6 +7,7 @@ import numpy as np
 from heldout.checks.evidence import ClassSize, Crossing, HeldOutSize
 from heldout.core.arrays import Mask
 from heldout.data.dataset import Dataset
+from heldout.data.keys import group_values, time_values
 from heldout.data.parts import PART_NAMES, TEST, TRAIN, VALIDATION, count_crossings
 from heldout.data.times import as_times
 from heldout.splits.ratios import default_ratios
@@ -17,7 +18,7 @@ def held_out_size(dataset: Dataset) -> HeldOutSize:
     (part, rows, share), group = _final_part(dataset), dataset.roles.group
     groups = None
     if group is not None:
-        values = dataset.frame[group]
+        values = group_values(dataset.frame, group)
         groups = (
             round(share * values.n_unique()) if rows is None else values.filter(rows).n_unique()
         )
@@ -45,9 +46,9 @@ def class_sizes(dataset: Dataset) -> list[ClassSize]:
 
 def crossing(dataset: Dataset, role: Literal["group", "time"], name: str) -> Crossing | None:
     """None before a split."""
-    column, parts = dataset.frame[name], dataset.parts
-    if parts is None:
+    if (parts := dataset.parts) is None:
         return None
+    column = (group_values if role == "group" else time_values)(dataset.frame, name)
     if role == "group":
         crossed = count_crossings(parts, group_labels(column))
     else:
@@ -58,6 +59,14 @@ def crossing(dataset: Dataset, role: Literal["group", "time"], name: str) -> Cro
             if len(before := times[parts < part]):
                 crossed += int(np.count_nonzero(times[parts == part] < before.max()))
     return Crossing(role, name, crossed, int(np.isin(parts, (VALIDATION, TEST)).sum()))
+
+
+def neighbours(dataset: Dataset) -> Crossing | None:
+    """The held-out rows that lie beside a training row in the file. None before a split."""
+    if (parts := dataset.parts) is None:
+        return None
+    trains, held = np.pad(parts == TRAIN, 1), np.isin(parts, (VALIDATION, TEST))
+    return Crossing("order", "", int(np.sum(held & (trains[:-2] | trains[2:]))), int(held.sum()))
 
 
 def _final_part(dataset: Dataset) -> tuple[str | None, Mask | None, float]:

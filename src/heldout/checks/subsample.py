@@ -9,6 +9,7 @@ import polars as pl
 
 from heldout.core.arrays import Floats, Integers, Mask
 from heldout.data.dataset import Dataset
+from heldout.data.words import is_prose, words_in
 from heldout.splits.resampling import Resampling
 from heldout.splits.rounds import Fold
 from heldout.splits.rows import Rows
@@ -18,8 +19,9 @@ _MOST_ROWS = 3_000
 FEWEST_ROWS = 20
 FOLDS = 3
 _MOST_CLASSES = 30  # rarer ones are pooled
-_ROWS_A_UNIT = 30
+ROWS_A_UNIT = 30
 _RARE_SHARE = 0.2  # split among the classes: the least that each gets of a sample
+_MOST_LETTERS = 400
 _CLIPPED = 0.005
 _WINDOW = 0.45  # the power of the rows that a number's mean target is taken over
 
@@ -53,6 +55,16 @@ class Subsample:
     @cached_property
     def codes(self) -> dict[str, Integers]:
         return {series.name: sorted_codes(series) for series in self.frame}
+
+    @cached_property
+    def words(self) -> dict[str, Integers]:
+        """For each column of prose, pairs of a row and a word in it, as a 2 × n array."""
+        pairs = {}
+        for series in filter(is_prose, self.frame):
+            lists = words_in(series.str.head(_MOST_LETTERS)).list.unique(maintain_order=True)
+            found = lists.to_frame("word").with_row_index().explode("word").drop_nulls()
+            pairs[series.name] = np.stack([found["index"].to_numpy(), sorted_codes(found["word"])])
+        return pairs
 
     @cached_property
     def spread(self) -> Floats:
@@ -105,6 +117,15 @@ class Subsample:
         column = self.codes[name]
         sizes = np.bincount(column)
         return np.where(column == 0, -0.5, ((sizes.cumsum() - sizes / 2) / len(column))[column])
+
+    def numbers(self, columns: Sequence[str], most: int) -> tuple[list[str], Floats]:
+        """The strongest of these columns that are numeric, and their values with 0 for a gap."""
+        numeric = (name for name in self.strongest(columns) if self.frame[name].dtype.is_numeric())
+        names = list(numeric)[:most]
+        x = np.zeros((len(self.rows), len(names)))
+        for at, name in enumerate(names):
+            x[:, at] = self.frame[name].cast(pl.Float64).to_numpy()
+        return names, np.nan_to_num(x, posinf=0, neginf=0).clip(-1e100, 1e100)
 
     def is_text(self, name: str) -> bool:
         return self.frame[name].dtype == pl.String
@@ -170,7 +191,7 @@ def _sampled(
     turn = random.random(len(rows))
     if units is not None:
         labels = units[rows]
-        kept = np.minimum(1, _ROWS_A_UNIT / np.bincount(labels)[labels])
+        kept = np.minimum(1, ROWS_A_UNIT / np.bincount(labels)[labels])
         turn = np.where(turn < kept, random.random(labels.max() + 1)[labels], turn + 1)
     if dataset.target.classes:
         classes = dataset.target.values[rows]

@@ -1,71 +1,89 @@
 """Running the detectors: those that shape a split, and those that work under one."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
-from heldout.checks import copies, dates, entities, ids, shift, sizes, target_leak
+from heldout.checks import copies, ids, made_up, reliance, shift, sizes, stricter, target_leak
+from heldout.checks.evidence import Reliance
 from heldout.checks.finding import Code, Finding
-from heldout.checks.policy import (
-    Policy,
-    Role,
-    Suggestion,
-    chosen_split,
-    copies_matter,
-    date_suggestion,
-    entity_suggestion,
-    needed_cost,
-)
+from heldout.checks.policy import Policy, Role, copies_matter
+from heldout.checks.suggestions import Suggestion, chosen_split
 from heldout.data.dataset import Dataset
-from heldout.data.times import years_spanned
 from heldout.splits.resampling import Resampling
-
-_PRICED_ENTITIES, _PRICED_DATES = 2, 3
 
 
 def before_split(
     dataset: Dataset, resampling: Resampling, *, enforced: bool
 ) -> tuple[Dataset, list[Finding]]:
-    """The dataset with the group or time that it calls for, and what a split must respect.
+    """The dataset with all that its split must respect, and the findings that say why.
 
     If it already has parts, the findings say what crosses them.
     """
-    roles, seed = dataset.roles, resampling.seed
-    free = [name for name in dataset.inputs if name not in (roles.group, roles.time, *roles.accept)]
-    dated = [name for name in free if years_spanned(dataset.frame[name]) is not None]
-    suggested: dict[Role, Suggestion | None] = {
-        "group": None
-        if roles.group
-        else _entity(dataset, [n for n in free if n not in dated], seed),
-        "time": None if roles.time else _dates(dataset, dated, seed),
-    }
+    asked, seed = resampling.split, resampling.seed
+    dataset, oversampled = _without_made_up(Policy(dataset, asked, enforced), seed)
+    roles, keys = dataset.roles, stricter.by_keys(dataset, seed)
     is_named = bool(roles.group or roles.time)
-    chosen: Any = chosen_split(resampling.split, *suggested.values(), is_named=is_named)
+    is_found = any(found and found.sure for found in (keys.group, keys.time))
+    order = None if is_named or is_found else stricter.by_order(dataset, seed)
+    is_found |= bool(order and order.sure)
+    # Visits of one patient look like altered copies too, so those are looked for last.
+    if not (is_named or is_found) and (widened := copies.with_altered(dataset, seed)):
+        dataset, keys = widened, stricter.by_keys(widened, seed)
+    chosen: Any = chosen_split(asked, keys.group, keys.time, is_named=is_named)
     dataset = replace(dataset, roles=replace(roles, **chosen))
-    policy = Policy(dataset, resampling.split, enforced)
-    findings = list(_copies(policy, seed))
-    for role, suggestion in suggested.items():
-        name = suggestion.evidence.column if suggestion else getattr(roles, role)
+    in_blocks = asked == "blocks" or (asked is None and not chosen and order and order.sure)
+    dataset = dataset.in_blocks() if in_blocks else dataset
+    policy = Policy(dataset, asked, enforced)
+    suggested: list[tuple[Role, Suggestion | None]] = [("group", keys.group), ("time", keys.time)]
+    suggested += [("group", keys.outer)] if keys.outer else []
+    findings = [*_copies(policy, seed), oversampled]
+    for role, suggestion in suggested:
+        name = suggestion.key if suggestion else getattr(roles, role)
         crossing = sizes.crossing(dataset, role, name) if name else None
         findings.append(policy.split_column(role, suggestion, crossing))
-    named = policy.ids(*ids.measure(dataset, seed)) if dataset.ids else policy.nothing("id_column")
-    return dataset, [*findings, named]
+    return dataset, [*findings, policy.order(order, sizes.neighbours(dataset))]
 
 
-def under_split(dataset: Dataset, seed: int, *, enforced: bool) -> list[Finding]:
-    """Target leaks, shift, rare classes and a small sample. No test row's target is learnt from."""
+def about_ids(dataset: Dataset, seed: int, *, enforced: bool) -> tuple[Dataset, Finding]:
+    """The dataset without titles among its ids, and the finding on the rest."""
+    dataset = ids.without_titles(dataset, seed)
     policy = Policy(dataset, enforced=enforced)
-    suspects = target_leak.measure(dataset, seed)
+    finding = (
+        policy.ids(*ids.measure(dataset, seed)) if dataset.ids else policy.nothing("id_column")
+    )
+    return dataset, finding
+
+
+def under_split(dataset: Dataset, seed: int, *, enforced: bool) -> tuple[list[Finding], Reliance]:
+    """Target leaks, shift, rare classes and a small sample, and what the score rests on.
+
+    No test row's target is learnt from.
+    """
+    policy, whole = Policy(dataset, enforced=enforced), target_leak.whole_fit(dataset, seed)
+    suspects = whole and target_leak.measure(whole)
     leaks = [policy.suspects(*suspect) for suspect in suspects or ()]
     shifted = policy.nothing("shift", could_run=shift.can_measure(dataset))
     if measured := shift.measure(dataset, seed, priced=not policy.expects_shift):
         shifted = policy.shift(*measured)
-    return [
+    findings = [
         *(leaks or [policy.nothing("target_leak", could_run=suspects is not None)]),
         shifted,
         policy.classes(sizes.class_sizes(dataset)),
         policy.held_out_size(sizes.held_out_size(dataset)),
     ]
+    return findings, reliance.measure(whole)
+
+
+def _without_made_up(policy: Policy, seed: int) -> tuple[Dataset, Finding]:
+    dataset = policy.dataset
+    if (measured := made_up.measure(dataset, seed)) is None:
+        return dataset, policy.nothing("synthetic_rows", could_run=bool(dataset.target.classes))
+    evidence, rows = measured
+    real = replace(dataset, made_up=rows)
+    price = made_up.price(dataset, real, seed) if evidence.known else None
+    finding = policy.made_up(evidence, rows, price)
+    return real if policy.sets_aside(evidence) else dataset, finding
 
 
 def _copies(policy: Policy, seed: int) -> Iterator[Finding]:
@@ -83,24 +101,3 @@ def _copies(policy: Policy, seed: int) -> Iterator[Finding]:
                 copies.price(dataset, labels, repeated, seed) if copies_matter(repeated) else None
             )
             yield policy.copies(code, repeated, price)
-
-
-def _entity(dataset: Dataset, columns: Sequence[str], seed: int) -> Suggestion | None:
-    """The likeliest entity among the columns, if a random split over it would flatter."""
-    suggestions = []
-    # Pricing takes fits, so each further candidate must show one more sign to earn them.
-    for rank, entity in enumerate(entities.candidates(dataset, columns, seed)[:_PRICED_ENTITIES]):
-        priced = entity.signs > rank and entities.priced(dataset, entity, seed, needed_cost(entity))
-        if priced and (suggestion := entity_suggestion(*priced)):
-            suggestions.append(suggestion)
-            if suggestion.settles:
-                break
-    return max(suggestions, key=lambda suggestion: (suggestion.sure, suggestion.cost), default=None)
-
-
-def _dates(dataset: Dataset, columns: Sequence[str], seed: int) -> Suggestion | None:
-    """The column that dates the rows as events, if there is one."""
-    likeliest = dates.candidates(dataset, columns)[:_PRICED_DATES]
-    priced = filter(None, (dates.priced(dataset, name, seed) for name in likeliest))
-    suggestions = filter(None, (date_suggestion(*measured) for measured in priced))
-    return max(suggestions, key=lambda suggestion: suggestion.sure, default=None)

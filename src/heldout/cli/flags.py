@@ -82,11 +82,11 @@ class TableFlags:
     target
         The column to predict.
     time
-        A column of dates or numbers that orders the rows.
+        A column of dates or numbers that orders the rows, or several: year+month+day.
     id
         A column that names each row.
     split
-        Overrule the kind of split.
+        Overrule the kind of split. `blocks` holds out consecutive rows.
     split_column
         A column that already says train, validation or test.
     seed
@@ -99,7 +99,7 @@ class TableFlags:
     group: GroupFlag = None
     time: str | None = None
     id: str | None = None
-    split: Literal["random", "stratified", "group", "time", "hash"] | None = None
+    split: Literal["random", "stratified", "group", "time", "blocks", "hash"] | None = None
     split_column: str | None = None
     seed: int | None = None
     drop: Drop = ()

@@ -19,6 +19,8 @@ _SAMPLE = 100_000  # rows from which the values' frequencies are taken
 _GLANCE = 1_000
 _FEW = 0.1  # of the rows: so many can be held even where the table cannot
 _COMPARED_COLUMNS = 30
+_OUTNUMBER = 4  # more coincidences than this for each copy mean that the columns are coarse
+_DEFAULT_ROWS = 0.05  # a larger set is a default, such as an empty form
 
 
 def find_copies(cells: Cells, columns: Sequence[str] | None = None) -> Array | None:
@@ -42,9 +44,14 @@ def find_copies(cells: Cells, columns: Sequence[str] | None = None) -> Array | N
         return None
     sample = rows.filter(pl.col("row").is_in(pl.Series(drawn).implode())).collect()
     sample = sample[np.searchsorted(sample["row"].to_numpy(), drawn), head.columns]
-    copies = identical.filter(_are_copies(identical, sample, total))
-    if copies.is_empty():
+    sizes, are_copies = identical["size"].to_numpy(), _are_copies(identical, sample, total)
+    if not are_copies.any():
         return None
+    # In a table that holds copies, the rows that might merely coincide are likely copies too.
+    doubtful = ~are_copies & (sizes <= max(10, _DEFAULT_ROWS * total))
+    if (sizes - 1)[doubtful].sum() <= max(_FEW * total, _OUTNUMBER * (sizes - 1)[are_copies].sum()):
+        are_copies = are_copies | doubtful
+    copies = identical.filter(are_copies)
     return _labels(total, repeats.join(copies.lazy(), on=head.columns, nulls_equal=True))
 
 

@@ -14,13 +14,14 @@ from heldout.core.wording import quoted
 from heldout.data.copies import Cells, by_position, find_copies, find_repeats
 from heldout.data.groups import group_codes
 from heldout.data.ids import JUDGED_ROWS, id_columns
+from heldout.data.keys import group_values, key_columns, time_values
 from heldout.data.near_copies import Copies, find_near_copies
 from heldout.data.parts import TEST, read_parts
 from heldout.data.roles import Roles
 from heldout.data.target import Target, read_target
 from heldout.data.times import as_times, years_spanned
 from heldout.files.series import plain
-from heldout.stats.codes import dense, linked
+from heldout.stats.codes import dense, linked, rows_by_code
 
 # How hard to look for copies. `quick` screens a long table before it searches all its numbers.
 Search = Literal["none", "exact", "quick", "thorough"]
@@ -47,6 +48,10 @@ class Dataset:
         The exact and the near copies apart, as the search found them.
     kept
         Which of the table's rows these are; None for all.
+    places
+        Under a split by blocks, how far down its class each row lies in the file, from 0 to 1.
+    made_up
+        The rows that oversampling made, which no part gets.
     """
 
     frame: pl.DataFrame
@@ -57,6 +62,8 @@ class Dataset:
     copies: Array | None = None
     matches: Copies = field(default_factory=Copies)
     kept: Mask | None = None
+    places: Array | None = None
+    made_up: Mask | None = None
 
     @classmethod
     def of(
@@ -112,6 +119,22 @@ class Dataset:
             roles = replace(roles, task=self.target.task.name)
         return replace(self, parts=parts)._read_target(is_open, roles)
 
+    def in_blocks(self, order: Array | None = None) -> "Dataset":
+        """To be split by blocks. `order` lists the rows as the file has them, if the frame doesn't.
+
+        A group or a set of copies lies where its first row does, so that no cut parts it.
+        """
+        order = np.arange(self.frame.height) if order is None else order
+        stretches, places = [order], np.empty(len(order))
+        if self.coded_target and self.target.classes:
+            by_class = rows_by_code(dense(self.target.values[order]))
+            stretches = [order[rows] for rows in by_class.values()]
+        for rows in stretches:
+            places[rows] = (np.arange(len(rows)) + 0.5) / len(rows)
+        if (units := linked(self.groups, self.copies)) is not None:
+            places = places[np.unique(units, return_index=True)[1]][units]
+        return replace(self, places=places)
+
     def _read_target(self, rows: pl.Series, roles: Roles) -> "Dataset":
         target = read_target(self.frame[str(roles.target)].filter(rows), roles.task, roles.positive)
         return replace(
@@ -132,16 +155,19 @@ class Dataset:
     @cached_property
     def features(self) -> list[str]:
         """The columns that models may use."""
-        barred = {self.roles.id, self.roles.group, *self.ids, *self.roles.drop}
+        group = key_columns(self.roles.group, self.frame.columns)
+        barred = {self.roles.id, *group * (len(group) == 1), *self.ids, *self.roles.drop}
         return [name for name in self.inputs if name not in barred]
 
     @cached_property
     def groups(self) -> Array | None:
-        return None if self.roles.group is None else group_codes(self.frame[self.roles.group])
+        key = self.roles.group
+        return None if key is None else group_codes(group_values(self.frame, key))
 
     @cached_property
     def times(self) -> Array | None:
-        return None if self.roles.time is None else as_times(self.frame[self.roles.time])
+        key = self.roles.time
+        return None if key is None else as_times(time_values(self.frame, key))
 
     @cached_property
     def labelled(self) -> Mask:
@@ -150,7 +176,8 @@ class Dataset:
     @cached_property
     def open_rows(self) -> Integers:
         """The rows that a model may learn from and be scored on: never test rows."""
-        return np.flatnonzero(self.labelled & (self.parts is None or self.parts < TEST))
+        is_open = self.labelled & (self.parts is None or self.parts < TEST)
+        return np.flatnonzero(is_open if self.made_up is None else is_open & ~self.made_up)
 
     @cached_property
     def distinct_rows(self) -> Integers:
@@ -164,8 +191,8 @@ class Dataset:
         """For these rows, the sets that vary together, which an interval must treat as one."""
         if self.groups is not None:
             return dense(self.groups[rows])
-        if self.times is not None:
-            times = self.times[rows]
+        if (order := self.times if self.places is None else self.places) is not None:
+            times = order[rows]
             blocks = dense(np.searchsorted(np.sort(times), times) * _TIME_BLOCKS // len(times))
             if blocks.any():
                 return blocks
@@ -175,11 +202,12 @@ class Dataset:
         )
 
     def take(self, rows: Array) -> "Dataset":
-        parts, copies = (
-            None if marks is None else marks[rows] for marks in (self.parts, self.copies)
+        parts, copies, places = (
+            None if marks is None else marks[rows]
+            for marks in (self.parts, self.copies, self.places)
         )
         target = self.coded_target and replace(self.target, values=self.target.values[rows])
-        return Dataset(self.frame[rows], self.roles, target, parts, self.ids, copies)
+        return Dataset(self.frame[rows], self.roles, target, parts, self.ids, copies, places=places)
 
     def part(self, *parts: int) -> "Dataset":
         assert self.parts is not None
@@ -191,7 +219,8 @@ def _ids_and_copies(
 ) -> tuple[tuple[str, ...], Copies]:
     """Rows are compared by all but their ids and keys. Equal cells at another time are no copy."""
     ids = [roles.id] if roles.id and roles.id not in (roles.group, roles.time) else []
-    ignored = {*roles.labels, *roles.drop} - {roles.time}
+    timed = key_columns(roles.time, names)
+    ignored = {*roles.labels, *roles.drop} - {*timed}
     compared = {str(at): name for at, name in enumerate(names) if name not in ignored}
     copies = Copies()
     if compared and search != "none":
@@ -201,7 +230,7 @@ def _ids_and_copies(
         compared = {key: compared[key] for key in head.columns}
         head = _with_numbers(head.rename(compared))
         dated = [column.name for column in head if years_spanned(column) is not None]
-        ids += id_columns(head.drop(*dated, roles.time or [], strict=False))
+        ids += id_columns(head.drop(*dated, *timed, strict=False))
         compared = {key: name for key, name in compared.items() if name not in ids}
         exact = find_copies(cells, list(compared))
         copies = Copies(exact, exact)

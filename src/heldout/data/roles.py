@@ -7,9 +7,11 @@ from typing import Any, Self
 from heldout.core.errors import InputError
 from heldout.core.names import TaskName
 from heldout.core.wording import listed, option, quoted
+from heldout.data.keys import find_key, key_columns
 from heldout.files.columns import find_column
 
 ONE_COLUMN = ("target", "group", "time", "id", "split_column")
+KEYS = ("group", "time")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -28,7 +30,7 @@ class Roles:
 
     @property
     def columns(self) -> dict[str, str]:
-        """The column of each role that has one."""
+        """The column of each role that has one. That of a group or a time may be any key."""
         return {role: name for role in ONE_COLUMN if (name := getattr(self, role)) is not None}
 
     @property
@@ -36,17 +38,26 @@ class Roles:
         """The columns that hold classes or keys, and so are read as they are spelt."""
         return [name for role, name in self.columns.items() if role != "time"]
 
+    def sources(self, columns: Sequence[str]) -> list[tuple[str, str]]:
+        """Each role with each of a table's columns that it reads."""
+        return [
+            (role, name)
+            for role, key in self.columns.items()
+            for name in (key_columns(key, columns) if role in KEYS else [key])
+        ]
+
     def spelt_as(self, columns: Sequence[str]) -> Self:
         """These roles with each column found among a table's own."""
         names: dict[str, Any] = {
-            role: find_column(columns, name, role) for role, name in self.columns.items()
+            role: (find_key if role in KEYS else find_column)(columns, name, role)
+            for role, name in self.columns.items()
         }
         for role in ("drop", "accept"):
             names[role] = tuple(find_column(columns, name, role) for name in getattr(self, role))
-        return replace(self, **names).checked()
+        return replace(self, **names).checked(columns)
 
-    def checked(self) -> Self:
-        for role, name in self.columns.items():
+    def checked(self, columns: Sequence[str]) -> Self:
+        for role, name in self.sources(columns):
             if role != "target" and name == self.target:
                 raise InputError(
                     f"{quoted(name)} is the target, so it cannot be {option(role)} too. "

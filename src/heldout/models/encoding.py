@@ -8,6 +8,7 @@ import numpy as np
 import polars as pl
 
 from heldout.core.arrays import Array, Floats
+from heldout.data.words import is_prose
 from heldout.files.labels import label_text
 
 Style = Literal["one-hot", "ranked"]
@@ -16,7 +17,6 @@ _FEW_LEVELS = 20  # up to here every level is kept, however rare
 _RARE = 10  # rows
 _MOST_LEVELS = {"ranked": 250, "one-hot": 50}
 _ONE_HOT_CELLS = 100_000_000
-_PROSE_WORDS = 6
 _TOPICS = 50
 _FARTHEST = 1e6  # standard deviations: float32 models overflow on wilder values
 
@@ -85,14 +85,6 @@ def is_plain(frame: pl.DataFrame) -> bool:
     )
 
 
-def is_prose(column: pl.Series) -> bool:
-    """Whether a column holds sentences, most of them different."""
-    if column.dtype != pl.String or (head := column.head(2_000).drop_nulls()).is_empty():
-        return False
-    words = head.str.count_matches(r"\w\w+").sum()
-    return words >= _PROSE_WORDS * len(head) and head.n_unique() >= len(head) / 2
-
-
 def _as_text(frame: pl.DataFrame, categorical: Collection[str]) -> pl.DataFrame:
     """Numbers that are declared to be categories are no amounts."""
     coded = [column for column in frame if column.name in categorical and column.dtype != pl.String]
@@ -128,7 +120,7 @@ def _levels(column: pl.Series, y: Array, most: int) -> list[str]:
 
 
 def _topics(column: pl.Series) -> Any:
-    """Word frequencies reduced to a few directions, for a column of sentences."""
+    """Word frequencies reduced to a few directions, for a column of sentences or titles."""
     if not is_prose(column):
         return None
 

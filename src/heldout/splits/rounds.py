@@ -30,6 +30,11 @@ def checked_folds(k: object) -> int:
 
 def fold_numbers(rows: Rows, k: int, *, seed: int = 0, repeat: int = 0) -> Array:
     """The fold, from 0, in which each row is validated."""
+    if rows.places is not None:
+        line = Timeline(rows.places)
+        if checked_folds(k) > (most := len(line.times)):
+            raise too_many_folds(k, most, f"the data has {count(most, rows.unit_name)}")
+        return np.searchsorted(_block_starts(line, k - 1, 0), rows.places, side="right")
     units = whole_units(rows.groups, rows.copies, checked_folds(k))
     most = rows.count if units is None else int(units.max(initial=-1)) + 1
     if k > most:

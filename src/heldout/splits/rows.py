@@ -10,6 +10,7 @@ from heldout.core.wording import Advice, Note, Option, quoted
 from heldout.data.dataset import Dataset
 from heldout.data.digests import row_digests
 from heldout.data.groups import group_notes
+from heldout.data.keys import group_values, time_values
 from heldout.files.labels import label_text
 from heldout.stats.chunks import tally
 
@@ -24,6 +25,7 @@ class Rows:
     times: Array | None = None  # from `as_times`
     copies: Array | None = None  # from `find_copies`
     keys: Array | None = None  # from `row_digests`
+    places: Array | None = None  # from `Dataset.in_blocks`
     classes: tuple[str, ...] = ()  # the strata's names, where they are classes
     dated: bool = False  # whether the times are dates
     notes: tuple[Note, ...] = ()
@@ -33,7 +35,7 @@ class Rows:
         frame = dataset.frame
         target = dataset.coded_target
         group, time = dataset.roles.group, dataset.roles.time
-        notes: list[Note] = list(group_notes(frame[group])) if group else []
+        notes: list[Note] = list(group_notes(group_values(frame, group))) if group else []
         rows = cls(
             frame.height,
             strata=target.task.strata(target.values) if target else None,
@@ -41,8 +43,9 @@ class Rows:
             times=dataset.times,
             copies=dataset.copies,
             keys=_keys(dataset, notes) if strategy == "hash" else None,
+            places=dataset.places,
             classes=target.classes if target else (),
-            dated=time is not None and not frame[time].dtype.is_numeric(),
+            dated=time is not None and not time_values(frame, time).dtype.is_numeric(),
         ).under(strategy)
         if group and rows.groups is None:
             notes = [
@@ -87,7 +90,7 @@ def _keys(dataset: Dataset, notes: list[Note]) -> Array:
     """What a split by hash follows."""
     frame, roles = dataset.frame, dataset.roles
     if name := roles.group or roles.id:
-        key = frame[name]
+        key = group_values(frame, name)
         return row_digests((key if key.dtype.is_integer() else label_text(key)).to_frame("key"))
     fact = "Each row's key is all its cells but the target, so editing a cell or adding a column"
     notes.append(Advice(f"{fact} moves it.", "Name a lasting key with {}.", (Option("id"),)))

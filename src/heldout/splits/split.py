@@ -51,7 +51,8 @@ def split(
         Each is a column's name or a value for every row. The parts get the same mix of `target`,
         share no `group` or `id`, and follow each other in `time`.
     split
-        "random", "stratified", "group", "time" or "hash". By default, what the columns call for.
+        "random", "stratified", "group", "time", "blocks" or "hash". By default, what the
+        columns call for.
     split_column
         A column that already says train, validation or test.
     ratios
@@ -94,6 +95,7 @@ def split(
         "none" if ignore_copies else "quick",
         whole=keyless,
     )
+    dataset = dataset.in_blocks() if split == "blocks" else dataset
     notes, rows = [*source.notes, *_notes(dataset)], Rows.of(dataset, split)
     roles, coded, given, kept = dataset.roles, dataset.coded_target, dataset.parts, dataset.kept
     del dataset  # a long file leaves little memory to spare

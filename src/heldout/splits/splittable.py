@@ -78,7 +78,7 @@ class Splittable:
         """
         names = {role: given for role, given in columns.items() if isinstance(given, str)}
         roles = replace(roles, **cast(Any, names)).spelt_as(self.names)
-        own, series = roles.columns.values(), []
+        own, series = list(dict.fromkeys(name for _, name in roles.sources(self.names))), []
         # A file is read even for no column, as the reader may have left out rows and must say so.
         if own or whole or self.is_file:
             table = load(

@@ -1,7 +1,7 @@
 """The ways of splitting. Each gives every row a part, and leaves known rows in theirs."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -88,6 +88,15 @@ def _by_time(request: Request) -> Array:
     return without_crossings(_periods(request, request.ratios), request.rows.copies, request.known)
 
 
+def _by_blocks(request: Request) -> Array:
+    """As by time, with the place in the file for the time. Units are whole, as they share one."""
+    rows = request.rows
+    assert rows.places is not None
+    known = None if request.known is None else _settled(request, request.units())
+    by_place = replace(request, rows=replace(rows, times=rows.places), known=known)
+    return _periods(by_place, request.ratios)
+
+
 def _by_group_and_time(request: Request) -> Array:
     rows, known, asked = request.rows, request.known, np.array(request.ratios)
     groups = linked(rows.groups, None)
@@ -135,6 +144,7 @@ class Strategy:
 
 # Without a choice, the first whose needs are met is taken.
 STRATEGIES = {
+    "blocks": Strategy(_by_blocks, {"split": "places"}),
     "group_time": Strategy(_by_group_and_time, {"group": "groups", "time": "times"}),
     "time": Strategy(_by_time, {"time": "times"}),
     "group": Strategy(_at_random, {"group": "groups"}),

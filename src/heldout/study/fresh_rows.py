@@ -11,6 +11,7 @@ from heldout.core.wording import count, option, quoted
 from heldout.data.alignment import aligned
 from heldout.data.dataset import Dataset
 from heldout.data.digests import rows_digest
+from heldout.data.keys import group_values, time_values
 from heldout.data.linkage import link
 from heldout.data.matching import UNKNOWN, by_id
 from heldout.data.near_copies import copies_in
@@ -38,8 +39,9 @@ def fresh_rows(
         seen, alike = _seen(frame, store.read_frame(name), state)
         frame, doubtful = frame.filter(~seen), max(doubtful, alike)
         if (group := state.split.group) and frame.height:
-            trained = label_text(known[group]).unique().implode()
-            frame = frame.filter(~label_text(frame[group]).is_in(trained).fill_null(False))
+            trained = label_text(group_values(known, group)).unique().implode()
+            is_known = label_text(group_values(frame, group)).is_in(trained)
+            frame = frame.filter(~is_known.fill_null(False))
     whose = f", or their {quoted(state.split.group)}" if state.split.group else ""
     if frame.is_empty():
         raise SealError(
@@ -51,9 +53,11 @@ def fresh_rows(
             f"Left out {count(offered - frame.height, 'row')}: the study has seen them{whose}."
         )
     if time := state.split.time:
-        early = int(np.sum(as_times(frame[time]) < as_times(known[time]).max()))
+        now, then = (as_times(time_values(rows, time)) for rows in (frame, known))
+        early = int(np.sum(now < then.max()))
         notes += [f"{count(early, 'row')} precede the last training row in time."] if early else []
     rows = Dataset(frame, revision.experiment.dataset.roles)
+    rows = rows.in_blocks() if state.split.strategy == "blocks" else rows
     if not doubtful:
         return HeldRows(rows, True, tuple(notes))
     doubt = (

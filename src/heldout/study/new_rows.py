@@ -20,7 +20,7 @@ def read_labelled(
 
     state, known = revision.state, revision.snapshot.dataset.frame
     target, split = state.target, state.split
-    needed = {target, *state.features, split.group, split.time, state.settings.id}
+    needed = {target, *state.features, *split.sources(state.columns), state.settings.id}
     data = open_table(data, reading)
     present = set(map(folded, data.names))
     names = [name for name in known.columns if name in needed or folded(name) in present]

@@ -8,14 +8,15 @@ import polars as pl
 from msgspec import structs
 
 from heldout.checks.evidence import OneClassTest, UnrecognisedRows
-from heldout.checks.finding import Finding, Remedy
+from heldout.checks.finding import SPLIT_CODES, Finding, Remedy
 from heldout.checks.policy import Policy
-from heldout.checks.survey import before_split
-from heldout.core.arrays import Array
+from heldout.checks.survey import about_ids, before_split
+from heldout.core.arrays import Array, Mask
 from heldout.core.wording import Advice, Note, Option, count
 from heldout.data.dataset import Dataset
 from heldout.data.matching import UNKNOWN, by_id, find_again
 from heldout.data.parts import TEST, TRAIN, UNUSED, VALIDATION, count_crossings, part_sizes
+from heldout.splits.resampling import Assignment
 from heldout.splits.rows import Rows
 from heldout.study.records import Snapshot, SplitInForce, State
 from heldout.study.settings import Settings
@@ -35,11 +36,18 @@ class Partition(NamedTuple):
     events: tuple[Note, ...] = ()
 
 
+class Kept(NamedTuple):
+    """A split that stays in force, each row's part in it if known, and the rows in file order."""
+
+    state: State
+    known: Array
+    order: Array
+
+
 def partition(
-    frame: pl.DataFrame, numbers: Array, settings: Settings, kept: tuple[State, Array] | None = None
+    frame: pl.DataFrame, numbers: Array, settings: Settings, kept: Kept | None = None
 ) -> Partition:
-    """Split a table. `kept` is a split that stays in force, and each row's part in it if known."""
-    old, known = kept or (None, None)
+    old, known, order = kept or (None, None, None)
     if old is not None:
         group, time = old.split.group or settings.group, old.split.time or settings.time
         settings = replace(settings, group=group, time=time, ratios=old.split.ratios).found_in(
@@ -49,20 +57,37 @@ def partition(
     dataset, findings = before_split(named, settings, enforced=True)
     if named.parts is not None:
         split = SplitInForce("column", settings.group, settings.time, None, part_sizes(named.parts))
-        return Partition(Snapshot(named, numbers), split, tuple(findings))
+        named, about = about_ids(named, settings.seed, enforced=True)
+        return Partition(Snapshot(named, numbers), split, (*findings, about))
     if old is not None:
-        dataset, findings = named, _under_kept_split(findings, old, dataset.roles != named.roles)
+        in_blocks = old.split.strategy == "blocks"
+        calls_for_more = dataset.roles != named.roles or (dataset.places is not None) > in_blocks
+        findings = _under_kept_split(findings, old, calls_for_more)
+        dataset = replace(dataset, roles=named.roles, places=None)
+        dataset = dataset.in_blocks(order) if in_blocks else dataset
     rows, roles, target = Rows.of(dataset, settings.split), dataset.roles, dataset.target
-    made = settings.assign(rows, known)
+    made = _assigned(rows, dataset.made_up, settings, known)
     if target.classes and len(tested := np.unique(target.values[made.parts == TEST])) == 1:
         # Better known now than after all the choosing.
         findings.append(Policy(dataset).one_class(OneClassTest(target.classes[tested[0]])))
     group = None if rows.groups is None else roles.group
     time = None if rows.times is None else roles.time
     split = SplitInForce(made.strategy, group, time, made.ratios, made.sizes)
-    return Partition(
-        Snapshot(dataset.sealed(made.parts), numbers), split, tuple(findings), made.notes
-    )
+    dataset, about = about_ids(dataset.sealed(made.parts), settings.seed, enforced=True)
+    return Partition(Snapshot(dataset, numbers), split, (*findings, about), made.notes)
+
+
+def _assigned(
+    rows: Rows, made_up: Mask | None, settings: Settings, known: Array | None
+) -> Assignment:
+    """Made-up rows are unused, unless they have a part already."""
+    if made_up is None:
+        return settings.assign(rows, known)
+    real = ~made_up if known is None else ~made_up | (known != UNKNOWN)
+    made = settings.assign(rows.take(real), None if known is None else known[real])
+    parts = np.full(rows.count, UNUSED, np.int8)
+    parts[real] = made.parts
+    return replace(made, parts=parts)
 
 
 def partition_again(store: Store, frame: pl.DataFrame, settings: Settings, old: State) -> Partition:
@@ -70,13 +95,16 @@ def partition_again(store: Store, frame: pl.DataFrame, settings: Settings, old: 
     known, numbers = _recall(store, frame, settings, old)
     # In the old order, a reordered file is the same table, and its fits are remembered.
     order = np.argsort(numbers, kind="stable")
+    # A new row still lies after the known one that it follows in the file.
+    follows = pl.Series(numbers).scatter(np.flatnonzero(known == UNKNOWN), None)
+    in_file = np.argsort(follows.forward_fill().fill_null(-1).to_numpy()[order], kind="stable")
     places = {name: at for at, name in enumerate(old.columns)}
     frame = frame[order, sorted(frame.columns, key=lambda name: places.get(name, len(places)))]
     known, numbers = known[order], numbers[order]
     recognised = int(np.count_nonzero(known != UNKNOWN))
     is_familiar = 2 * recognised >= min(frame.height, old.rows)
     keeps = is_familiar and settings.splits_like(old.settings)
-    made = partition(frame, numbers, settings, (old, known) if keeps else None)
+    made = partition(frame, numbers, settings, Kept(old, known, in_file) if keeps else None)
     events = list[Note]()
     if keeps and not settings.split_column and (crossing := crossing_copies(made.snapshot.dataset)):
         events.append(f"In the columns now used, {crossing:,} held-out rows copy earlier ones.")
@@ -170,11 +198,9 @@ def _is_known_by_id(store: Store, frame: pl.DataFrame, settings: Settings, old: 
 
 def _under_kept_split(findings: list[Finding], old: State, calls_for_more: bool) -> list[Finding]:
     """A split that is kept keeps its reasons. One that the table now calls for is only advised."""
-    reasons: dict[str, Finding] = {
-        f.code: f for f in old.design_findings if f.code in ("group_leak", "time_leak")
-    }
+    reasons: dict[str, Finding] = {f.code: f for f in old.design_findings if f.code in SPLIT_CODES}
     for finding in findings:
         if calls_for_more and finding.code in reasons and finding.status == "fixed":
-            remedy = Remedy("split_afresh", {finding.code.removesuffix("_leak"): finding.columns})
+            remedy = Remedy("split_afresh", finding.split_by)
             reasons[finding.code] = structs.replace(finding, status="warning", remedy=remedy)
     return [reasons.get(finding.code, finding) for finding in findings]

@@ -1,18 +1,20 @@
 """What a study stores, as JSON. A key that a stored record lacks takes its default."""
 
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
 from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
 
-from heldout.checks.evidence import UnrecognisedRows
+from heldout.checks.evidence import Reliance, UnrecognisedRows
 from heldout.checks.finding import Finding
 from heldout.core.arrays import Array
 from heldout.core.names import TaskName
 from heldout.core.wording import Note
 from heldout.data.dataset import Dataset
 from heldout.data.digests import digest
+from heldout.data.keys import key_columns
 from heldout.data.parts import PART_NAMES
 from heldout.experiment.experiment import FitRecord
 from heldout.files.options import ReadOptions, after_utf8, laid_over
@@ -38,7 +40,12 @@ class SplitInForce:
     @property
     def interval_notes(self) -> list[str]:
         """What an interval's "groups" are, where the user named none."""
-        return ["The groups are blocks of time."] if self.time and not self.group else []
+        blocks = "consecutive rows" if self.strategy == "blocks" else self.time and "time"
+        return [f"The groups are blocks of {blocks}."] if blocks and not self.group else []
+
+    def sources(self, columns: Sequence[str]) -> list[str]:
+        """The columns that it reads."""
+        return key_columns(self.group, columns) + key_columns(self.time, columns)
 
     def to_dict(self) -> dict[str, Any]:
         return asdict(self) | {
@@ -94,6 +101,7 @@ class State:
     features: tuple[str, ...] = ()
     findings: tuple[Finding, ...] = ()
     audited: str = ""  # a digest of what `findings` were found in
+    reliance: Reliance | None = None  # None in studies from before it was measured
 
     @property
     def target(self) -> str:
@@ -110,7 +118,7 @@ class State:
     @property
     def withheld(self) -> list[str]:
         """What test rows are handed out without. A dropped column may hold the answers too."""
-        roles = (self.settings.id, self.split.group, self.split.time)
+        roles = (self.settings.id, *self.split.sources(self.columns))
         return [
             self.target,
             *(n for n in self.settings.drop if n in self.columns and n not in roles),
@@ -145,6 +153,7 @@ class Snapshot(NamedTuple):
     @property
     def marks(self) -> pl.DataFrame:
         marks = {"part": self.dataset.parts, "number": self.numbers, "copy": self.dataset.copies}
+        marks["place"] = self.dataset.places
         return pl.DataFrame({name: values for name, values in marks.items() if values is not None})
 
 

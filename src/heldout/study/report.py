@@ -10,37 +10,24 @@ import polars as pl
 
 from heldout.analysis.diagnosis import Diagnosis, diagnose_leaderboard
 from heldout.checks.finding import Finding, gravest_first
-from heldout.core.estimate import Measured
 from heldout.core.names import TaskName
 from heldout.core.result import Result
 from heldout.data.parts import TEST
 from heldout.data.task import TASKS
+from heldout.data.words import is_prose
 from heldout.experiment.leaderboard import Leaderboard
 from heldout.metrics.comparison import Comparison
 from heldout.metrics.result import Score
 from heldout.models.builtin import BASELINE
-from heldout.models.encoding import is_prose
 from heldout.study import register
 from heldout.study.candidates import leaderboard, lost_metric
 from heldout.study.final_test import FinalTest, replay
+from heldout.study.questions import Question, Questions, read_questions, standing_findings
 from heldout.study.records import SplitInForce, State
 from heldout.study.revision import Revision
 from heldout.study.store import Store
 
 REPORT_FILE = "report.html"
-
-
-@dataclass(frozen=True)
-class Question:
-    """Columns that may not be known in time, and the leader's validation score without them."""
-
-    columns: tuple[str, ...]
-    blocking: bool
-    without: Measured | None
-
-    def to_dict(self) -> dict[str, Any]:
-        without = self.without and self.without.to_dict()
-        return {"columns": list(self.columns), "blocking": self.blocking, "without": without}
 
 
 @dataclass(frozen=True, repr=False)
@@ -52,8 +39,8 @@ class Report(Result):
     comparison, diagnosis, validation
         The ranking, the fit verdicts and the leader's full score, all on validation rows. None
         while no candidate stands.
-    open_questions
-        Suspect columns that `drop` or `accept` has yet to settle.
+    questions
+        What only the user can know, each with the leader's score under the other answer.
     tests
         Every look, oldest first. `test` is the one that the verdict rests on.
     built_in, encoded
@@ -70,7 +57,7 @@ class Report(Result):
     study: str
     state: State
     findings: tuple[Finding, ...]
-    open_questions: tuple[Question, ...]
+    questions: Questions
     comparison: Comparison | None
     diagnosis: Diagnosis | None
     validation: Score | None
@@ -105,6 +92,16 @@ class Report(Result):
     @property
     def split(self) -> SplitInForce:
         return self.state.split
+
+    @property
+    def open_questions(self) -> tuple[Question, ...]:
+        """Suspect columns that `drop` or `accept` has yet to settle."""
+        return self.questions.suspects
+
+    @property
+    def rests_on(self) -> tuple[str, ...]:
+        """The few columns that the score rests on, the strongest first."""
+        return self.questions.reliance.columns
 
     @property
     def selected(self) -> str | None:
@@ -147,7 +144,7 @@ class Report(Result):
             "features": list(state.features),
             "split": {**self.split.to_dict(), "seed": state.settings.seed},
             "findings": [finding.to_dict() for finding in self.findings],
-            "open_questions": [question.to_dict() for question in self.open_questions],
+            **self.questions.to_dict(),
             "selected": self.selected,
             **{name: result and result.to_dict() for name, result in results.items()},
             "looks": self.looks,
@@ -178,13 +175,8 @@ def read_report(store: Store, revision: Revision, require: Sequence[str] = ()) -
     return Report(
         study=str(store.folder),
         state=state,
-        findings=gravest_first(
-            f for f in (*state.findings, *state.design_findings) if not _is_answered(f, state)
-        ),
-        open_questions=tuple(
-            Question(columns, blocking, board.leader_without(gone) if records else None)
-            for columns, blocking, gone in questions(state)
-        ),
+        findings=gravest_first(standing_findings(state)),
+        questions=read_questions(revision, board),
         comparison=board.comparison if records else None,
         diagnosis=diagnose_leaderboard(board) if records else None,
         validation=board.score(require) if records else None,
@@ -221,21 +213,3 @@ def _looks_elsewhere(revision: Revision, tests: Sequence[FinalTest], board: Lead
     )
     leader = board.key(board.comparison.best) if board.fits else None
     return register.others_before(scored, leader, set())
-
-
-def questions(state: State) -> list[tuple[tuple[str, ...], bool, tuple[str, ...]]]:
-    """The columns in question, whether they block the test, and the columns to price them without.
-
-    A milder suspect is priced with the blocking ones gone too, or they would hide its effect.
-    """
-    grave, mild = (state.suspects(blocking=blocking) for blocking in (True, False))
-    return [asked for asked in [(grave, True, grave), (mild, False, grave + mild)] if asked[0]]
-
-
-def _is_answered(finding: Finding, state: State) -> bool:
-    answers = set(state.settings.accept)
-    if finding.code == "id_column":
-        answers.update(state.settings.drop)
-    elif finding.status != "warning" or finding.code not in ("group_leak", "time_leak"):
-        return False
-    return bool(finding.columns) and answers.issuperset(finding.columns)

@@ -185,10 +185,11 @@ def _as_spelt_before(frame: pl.DataFrame, old: State) -> pl.DataFrame:
 
 def _stored(store: Store, frame: pl.DataFrame, state: State) -> Snapshot:
     marks, task = store.read_frame(state.versions[-1].parts), TASKS[state.task](state.classes)
-    parts, copies = marks["part"].to_numpy(), marks["copy"].to_numpy() if "copy" in marks else None
+    parts = marks["part"].to_numpy()
+    copies, places = (marks[n].to_numpy() if n in marks else None for n in ("copy", "place"))
     values = task.encode(frame[state.target].filter(parts < TEST))
     target = Target(state.target, task, values, state.target_note).spread_over(parts < TEST)
-    dataset = Dataset(frame, state.settings, target, parts, state.ids, copies)
+    dataset = Dataset(frame, state.settings, target, parts, state.ids, copies, places=places)
     return Snapshot(dataset, marks["number"].to_numpy())
 
 
@@ -212,6 +213,7 @@ def _state(made: Partition, settings: Settings, source: Origin, old: State | Non
         split_notes=made.notes,
         findings=old.findings if old else (),
         audited=old.audited if old else "",
+        reliance=old.reliance if old else None,
     )
 
 
@@ -239,7 +241,6 @@ def _prepared(
     )
     scope = [split.group, split.time, settings.seed], dataset.features, list(settings.accept)
     if (key := digest(state.versions[-1], *state.classes, *scope)) != state.audited:
-        state = replace(
-            state, findings=tuple(under_split(dataset, settings.seed, enforced=True)), audited=key
-        )
+        findings, reliance = under_split(dataset, settings.seed, enforced=True)
+        state = replace(state, findings=tuple(findings), audited=key, reliance=reliance)
     return Revision(old, state, snapshot._replace(dataset=dataset), experiment, events)

@@ -55,10 +55,10 @@ class Settings(Roles, Resampling, Criterion):
             drop += (self.split_column,)  # it must not turn into a feature
         new["drop"] = added_up(self.drop, drop, named.accept)
         new["accept"] = added_up(self.accept, named.accept, drop)
-        return replace(self, **new).found_in(columns).checked()
+        return replace(self, **new).found_in(columns).checked(columns)
 
     def found_in(self, columns: Sequence[str]) -> "Settings":
-        for role, name in self.columns.items():
+        for role, name in self.sources(columns):
             if name not in columns:
                 raise InputError(
                     f"This study uses {quoted(name)} as its {role.replace('_', ' ')}, and the "

@@ -2,7 +2,6 @@
 
 import warnings
 from collections.abc import Callable, Sequence
-from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -29,8 +28,9 @@ from heldout.study.final_test import FinalTest, replay
 from heldout.study.fresh_rows import fresh_rows
 from heldout.study.outside_predictions import outside_submission
 from heldout.study.predicting import model_in_use, predict_rows
+from heldout.study.questions import price_questions
 from heldout.study.records import Look, row_ids
-from heldout.study.report import Report, questions, read_report
+from heldout.study.report import Report, read_report
 from heldout.study.revision import Revision, revise
 from heldout.study.seal import HeldRows, look
 from heldout.study.settings import SETTINGS, tidied
@@ -141,7 +141,7 @@ class Study:
         )
         fits = revision.experiment.fit(candidates, workers)
         self._candidates.enter(revision, candidates, fits)
-        self._price_suspects(workers)
+        price_questions(revision, self._candidates, workers)
         failures = {name: error for name, error in fits.items() if isinstance(error, str)}
         return replace(self.report(require=require), failures=failures)
 
@@ -308,20 +308,6 @@ class Study:
 
     def _last_tested(self) -> Look | None:
         return next((look for look in reversed(self._store.looks()) if look.trained_on), None)
-
-    def _price_suspects(self, workers: Workers) -> None:
-        """Fit the leader without the columns in question, to show its score both ways."""
-        board, entries = leaderboard(self._store, self._revision)
-        for _, _, gone in questions(self._revision.state):
-            record = board.fits[board.comparison.best].record
-            rest = [name for name in record.columns if name not in gone]
-            # A model given in another process cannot be fitted: its findings carry their own price.
-            with suppress(InputError):
-                if rest and board.leader_without(gone) is None:
-                    leader = self._candidates.validated(
-                        board, entries[board.comparison.best], workers
-                    )
-                    board.experiment.fit([leader], workers, columns=rest, identity=record.identity)
 
 
 def checked_candidates(store: Store, models: Any, require: Names, task: Task) -> list[Candidate]:

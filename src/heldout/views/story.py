@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from heldout.core.wording import count, listed, number, on_command_line, option, quoted
 from heldout.models.builtin import BASELINE, DEFAULT_MODELS
 from heldout.study.report import Report
+from heldout.views import questions
 from heldout.views.blocks import Block, Command, Text, Verdict
 from heldout.views.commands import study_command
 from heldout.views.layouts import test as test_layout
@@ -83,17 +84,7 @@ def warnings(report: Report) -> Iterator[Text]:
             yield Text(f"The scores may be too good: the {finding.code} check failed.", "bad")
     for outcome in report.validation.requirements if report.validation else ():
         yield Text(f"On validation, {outcome.message}", "good" if outcome.holds else "bad")
-    for question in report.open_questions:
-        one = len(question.columns) == 1
-        text = f"{'Is' if one else 'Are'} {listed(question.columns)} known when you predict?"
-        if report.comparison and question.without:
-            best, them = report.comparison.models[0], "it" if one else "them"
-            too = " too" if not question.blocking and report.state.suspects(blocking=True) else ""
-            text += (
-                f" Validation {report.comparison.title} is {best.estimate} with {them} and "
-                f"{question.without} without {them}{too}."
-            )
-        yield Text(text, "bad" if question.blocking else "warning")
+    yield from questions.asked(report)
     yield from (Text(news, "warning") for news in report.news)
     for name, error in report.failures.items():
         yield Text(f"{quoted(name)} could not be fitted. {error}", "warning")
@@ -118,6 +109,8 @@ def split_kind(report: Report) -> str:
     ]
     if split.strategy == "hash":
         by.append("by hashed key")
+    if split.strategy == "blocks":
+        by.append("into blocks of consecutive rows")
     plain = "at random" if split.strategy == "random" else "at random, stratified by the target"
     return " and ".join(by) or plain
 

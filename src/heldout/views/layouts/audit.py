@@ -6,7 +6,9 @@ from heldout.checks.audit import Audit
 from heldout.core.wording import count, joined, listed, quoted
 from heldout.views.blocks import Block, Chart, Facts, Findings, Heading, Text, Verdict
 from heldout.views.charts.audit import strength_bars
+from heldout.views.questions import rests_on
 
+_ROWS = {"order_leak": "neighbouring rows", "synthetic_rows": "made-up rows"}
 _LIMIT = "The audit sees only this data, not when each column becomes known or how it was made."
 
 
@@ -15,7 +17,7 @@ def title(result: Audit) -> str:
 
 
 def summary(result: Audit) -> Iterator[Block]:
-    yield _verdict(result)
+    yield from _headline(result)
     if shown := [finding for finding in result.findings if finding.status in ("failed", "warning")]:
         yield Findings(shown)
     yield Facts([*_facts(result), *_quiet_checks(result)])
@@ -24,7 +26,7 @@ def summary(result: Audit) -> Iterator[Block]:
 
 
 def page(result: Audit) -> Iterator[Block]:
-    yield _verdict(result)
+    yield from _headline(result)
     yield Facts(_facts(result))
     yield Heading("Findings")
     yield Findings(result.findings)
@@ -44,13 +46,19 @@ def page(result: Audit) -> Iterator[Block]:
         yield Text(note, "quiet")
 
 
+def _headline(result: Audit) -> Iterator[Block]:
+    yield _verdict(result)
+    if result.rests_on and result.ok:
+        yield rests_on(result.reliance, result["target_leak"].accepted)
+
+
 def _verdict(result: Audit) -> Verdict:
     failed = [finding for finding in result.findings if finding.status == "failed"]
     warnings = sum(finding.status == "warning" for finding in result.findings)
     if failed:
         names = [name for finding in failed for name in finding.columns]
         ways = [listed(names, most=4)] * bool(names)
-        ways += ["copied rows"] * any(not finding.columns for finding in failed)
+        ways += dict.fromkeys(_ROWS.get(f.code, "copied rows") for f in failed if not f.columns)
         through = " and through ".join(ways)
         return Verdict(f"Scores will be too good: the data leaks through {through}.", "bad")
     if warnings:

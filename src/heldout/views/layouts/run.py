@@ -125,8 +125,8 @@ def _seal_figures(report: Report) -> Iterator[tuple[str, str, str]]:
     rows = count(report.split.sizes["test"], "row")
     yield "Looks at the test", str(report.looks), f"{rows}, {standing}"
     asked = [name for question in report.open_questions for name in question.columns]
-    doubts = [finding for finding in report.findings if finding.code in ("group_leak", "time_leak")]
-    asked += [name for doubt in doubts if doubt.status == "warning" for name in doubt.columns]
+    doubts = (question.finding for question in report.questions.splits)
+    asked += [name for doubt in doubts for name in doubt.columns or ["row order"]]
     yield "Open questions", str(len(asked)), listed(asked, most=3) or "none to answer"
 
 
@@ -171,7 +171,9 @@ def _notes(report: Report) -> list[str]:
         if rows > (BUILT_IN[name].samples_above or rows):
             notes.append(f"{quoted(name)} is {BUILT_IN[name].description}.")
     if report.prose and set(report.built_in) - {BASELINE}:
-        notes.append(f"Built-in models read {listed(report.prose)} as sentences, by their topics.")
+        notes.append(
+            f"Built-in models read {listed(report.prose)} as text, by the topics of its words."
+        )
     if report.encoded:
         notes.append(
             f"{listed(report.encoded)} could not take the columns as they are, so they were "

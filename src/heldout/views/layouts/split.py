@@ -13,6 +13,7 @@ _HOW = {
     "group": "by {group}, so that no part shares one with another",
     "time": "by {time}, each part later than the one before",
     "group_time": "by {group} and {time}: held-out groups, and only their later rows",
+    "blocks": "into blocks of consecutive rows",
     "hash": "by a hash of {key}, which keeps each row's part as the table grows",
     "column": "as {split_column} says",
 }

@@ -1,0 +1,159 @@
+"""Rows that SMOTE or its kin made up before the table was saved.
+
+Such a row lies on the line between two rows of its class, and may hold fractions in columns that
+are otherwise whole or rounded. The class that was left alone shows how often that happens anyway.
+"""
+
+import numpy as np
+import polars as pl
+
+from heldout.checks.evidence import MadeUpRows
+from heldout.checks.prices import Price, TwoScores
+from heldout.checks.quick_model import fit, score
+from heldout.checks.subsample import subsample
+from heldout.core.arrays import Floats, Integers, Mask
+from heldout.data.dataset import Dataset
+from heldout.stats.codes import rows_by_code
+
+_FEWEST_ROWS, _MOST_CLASSES, _MOST_COLUMNS, _GLANCE = 30, 20, 24, 5_000
+_PROBES, _NEIGHBOURS, _PASSES, _BATCH = 100, 16, 12, 500
+_SEARCHED = 40_000  # rows of a class, beyond which they are not told apart
+_LEVELS = 15  # in a column of measurements
+# How far off the line a row may lie, as a share of its length, and the columns that this takes.
+_TOLERANCES = {1e-6: 2, 1e-3: 3, 0.02: 4, 0.06: 6}
+_EXACT = 1e-3
+_COMMON, _RARE, _TIMES = 0.12, 0.02, 8  # a sign's share: in the class; elsewhere; their ratio
+_DECIMALS, _FEWEST_REAL = 3, 5
+_GROWN = 0.15  # of the largest class: oversampling leaves none much smaller
+
+
+def measure(dataset: Dataset, seed: int) -> tuple[MadeUpRows, Mask] | None:
+    """The evidence, and the rows that are known to be made up."""
+    target, rows = dataset.target, dataset.distinct_rows
+    numeric = [name for name in dataset.features if dataset.frame[name].dtype.is_numeric()]
+    if not target.classes or len(numeric) < 2 or not len(rows):
+        return None
+    members = {code: rows[at] for code, at in rows_by_code(target.values[rows]).items()}
+    least = max(_FEWEST_ROWS, _GROWN * max(map(len, members.values())))
+    members = {code: rows for code, rows in members.items() if len(rows) >= least}
+    if not 2 <= len(members) <= _MOST_CLASSES:
+        return None
+    random, frame = np.random.default_rng(seed), dataset.frame[numeric]
+    glances = {code: random.permutation(rows)[:_GLANCE] for code, rows in members.items()}
+    by_fractions = _with_fractions(frame, glances)
+    tolerance, on_lines = _on_lines(frame, glances)
+    exact = tolerance <= _EXACT
+    made_up, estimate = np.zeros(frame.height, bool), 0.0
+    is_whole = True
+    for code in sorted({*on_lines, *by_fractions}):
+        own, columns = members[code], by_fractions.get(code, [])
+        for name in columns:
+            made_up[own] |= _is_fraction(frame[name].gather(own))
+        is_searched = code in on_lines and len(own) <= _SEARCHED
+        if is_searched:
+            left = own[~made_up[own]]
+            made_up[left] = _all_between(_points(frame, left, glances), tolerance)
+        is_whole &= (is_searched and exact) or len(columns) > 1
+        is_whole &= bool(np.sum(~made_up[own]) >= _FEWEST_REAL)
+        estimate += max(made_up[own].sum(), on_lines.get(code, 0) * len(own))
+    if not estimate:
+        return None
+    if dataset.copies is not None:
+        made_up = np.isin(dataset.copies, dataset.copies[made_up])
+    classes = tuple(target.classes[code] for code in sorted({*on_lines, *by_fractions}))
+    rows_found = int(made_up.sum()) if is_whole else round(estimate)
+    return MadeUpRows(rows_found, frame.height, classes, is_whole), made_up
+
+
+def price(dataset: Dataset, real: Dataset, seed: int) -> Price | None:
+    scores = []
+    for rows in (dataset, real):
+        if (sample := subsample(rows, rows.features, seed, rows.copies)) is None:
+            return None
+        scores.append(score(fit(sample, rows.features, sample.folds)))
+    (metric, leaky), (_, honest) = scores
+    return None if leaky is None or honest is None else TwoScores(metric, leaky, honest, "made_up")
+
+
+def _stand_out(shares: dict[int, float]) -> dict[int, float]:
+    """The classes in which a sign is common, if there is one in which it is rare."""
+    usual = min(shares.values())
+    common = max(_COMMON, _TIMES * usual)
+    return {code: share for code, share in shares.items() if usual <= _RARE and share >= common}
+
+
+def _with_fractions(frame: pl.DataFrame, members: dict[int, Integers]) -> dict[int, list[str]]:
+    """For each class that has two or more, the columns that are rounded in other classes only."""
+    columns: dict[int, list[str]] = {}
+    for series in frame.select(pl.selectors.float())[:, :_MOST_COLUMNS]:
+        shares = {c: float(_is_fraction(series.gather(rows)).mean()) for c, rows in members.items()}
+        for code in _stand_out(shares):
+            columns.setdefault(code, []).append(series.name)
+    return {code: names for code, names in columns.items() if len(names) > 1}
+
+
+def _is_fraction(series: pl.Series) -> Mask:
+    """A value of many decimals that occurs once. A mean that fills gaps occurs often."""
+    scaled = series.cast(pl.Float64) * 10**_DECIMALS
+    is_long = (scaled - scaled.round()).abs() > 1e-6 * scaled.abs() + 1e-9
+    return np.asarray((is_long & series.is_unique()).fill_null(False))
+
+
+def _on_lines(frame: pl.DataFrame, members: dict[int, Integers]) -> tuple[float, dict[int, float]]:
+    """The tightest tolerance that shows most of it, and the share of each class on lines."""
+    points = {code: _points(frame, rows, members) for code, rows in members.items()}
+    width = next(iter(points.values())).shape[1]
+    tolerances = [tolerance for tolerance, needs in _TOLERANCES.items() if width >= needs]
+    best: tuple[float, dict[int, float]] = (np.inf, {})
+    offsets = {code: _offsets(x, x[:_PROBES]) for code, x in points.items() if tolerances}
+    for tolerance in tolerances:
+        shares = _stand_out({c: float(np.mean(off <= tolerance)) for c, off in offsets.items()})
+        if sum(shares.values()) > 1.25 * sum(best[1].values()):
+            best = tolerance, shares
+    return best
+
+
+def _points(frame: pl.DataFrame, rows: Integers, members: dict[int, Integers]) -> Floats:
+    """These rows' measurements, in standard deviations. Codes may have been rounded."""
+    glance = frame[np.concatenate([rows[:_BATCH] for rows in members.values()])]
+    varied = sorted(glance, key=lambda series: -series.n_unique())[:_MOST_COLUMNS]
+    varied = [series for series in varied if series.n_unique() >= _LEVELS]
+    floats = [series for series in varied if series.dtype.is_float()]
+    names = [series.name for series in (floats if len(floats) > 2 else varied)]
+    x, known = (
+        np.nan_to_num(part.select(pl.col(names).cast(pl.Float64)).to_numpy()).clip(-1e100, 1e100)
+        for part in (frame[rows], glance)
+    )
+    if not names:
+        return np.zeros((len(rows), 0))
+    scaled: Floats = (x - known.mean(axis=0)) / np.maximum(known.std(axis=0), 1e-100)
+    return scaled
+
+
+def _offsets(points: Floats, probes: Floats) -> Floats:
+    """How far each probe is from lying between two of its neighbours, as a share of their span."""
+    distances = (points**2).sum(axis=1) - 2 * probes @ points.T
+    k = min(_NEIGHBOURS, len(points) - 1)
+    arms = points[np.argpartition(distances, k, axis=1)[:, : k + 1]] - probes[:, None]
+    # Rows that share a value line up by chance, so an arm must move in most columns.
+    moves = np.count_nonzero(arms, axis=2) >= max(2, min(points.shape[1], points.shape[1] // 2 + 1))
+    arms /= np.maximum(np.linalg.norm(arms, axis=2, keepdims=True), 1e-300)
+    cosines = np.einsum(
+        "pid,pjd->pij", arms * moves[..., None], arms * moves[..., None], optimize=True
+    )
+    offsets: Floats = np.sqrt(np.maximum(0, 1 + cosines.min(axis=(1, 2))) / 8)
+    return offsets
+
+
+def _all_between(points: Floats, tolerance: float) -> Mask:
+    """A real row ends a line. Each pass thins the rest, which brings the ends within reach."""
+    between = np.zeros(len(points), bool)
+    for _ in range(_PASSES):
+        if len(left := np.flatnonzero(~between)) < _FEWEST_REAL:
+            break
+        batches = np.split(points[left], range(_BATCH, len(left), _BATCH))
+        offsets = np.concatenate([_offsets(points[left], batch) for batch in batches])
+        between[left] = offsets <= tolerance
+        if not between[left].any():
+            break
+    return between

@@ -1,0 +1,52 @@
+"""The columns, and sets of columns, that may say when a row happened."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import polars as pl
+
+from heldout.data.calendar import spread_time, unit_of
+from heldout.data.dataset import Dataset
+from heldout.data.keys import time_values
+from heldout.data.times import YEARS, years_spanned
+from heldout.files.text import words_of
+
+_LIKELY_YEARS = (1900, 2050)  # for a column whose name does not say so
+_SHORT_YEARS = 99
+_FEW_DATES = 50
+_BIRTH_WORDS = frozenset({"birth", "birthdate", "birthday", "born", "dob", "age"})
+_TIME_WORDS = frozenset({"date", "time", "season", "period"})
+
+
+def time_keys(dataset: Dataset, columns: Sequence[str]) -> dict[str, pl.Series]:
+    """Their values by key. A year comes with the month, day and hour that the table has for it."""
+    frame, keys = dataset.frame[list(columns)], []
+    for series in frame:
+        if _BIRTH_WORDS.intersection(words_of(series.name)):
+            continue
+        if is_year(series) or (series.dtype.is_temporal() and series.n_unique() < _FEW_DATES):
+            keys.append(spread_time(frame, series.name))
+        elif years_spanned(series) is not None:
+            keys.append(series.name)
+    return {key: time_values(frame, key) for key in keys}
+
+
+def is_year(series: pl.Series) -> bool:
+    """Whether a column holds years: plain ones, decimal ones or, if it says so, two digits."""
+    if not series.dtype.is_numeric() or not series.count():
+        return False
+    words = words_of(series.name)
+    if words in (["year"], ["yr"]) and series.dtype.is_integer():
+        return bool(series.is_between(0, _SHORT_YEARS).all() or series.is_between(*YEARS).all())
+    return bool(series.is_between(*(YEARS if is_named_time(series.name) else _LIKELY_YEARS)).all())
+
+
+def is_named_time(name: str) -> bool:
+    return unit_of(name) == "year" or bool(_TIME_WORDS.intersection(words_of(name)))
+
+
+def years_of(series: pl.Series) -> float:
+    """The time from the first value to the last."""
+    if series.dtype.is_temporal() or (not is_year(series) and years_spanned(series)):
+        return years_spanned(series) or 0.0
+    return float(np.ptp(series.drop_nulls().to_numpy()))

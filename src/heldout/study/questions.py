@@ -1,0 +1,178 @@
+"""What only the user can know, and the leader's validation score under the other answer."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from heldout.checks import reliance
+from heldout.checks.evidence import Reliance
+from heldout.checks.finding import SPLIT_CODES, Finding
+from heldout.checks.target_leak import whole_fit
+from heldout.core.errors import InputError
+from heldout.core.estimate import Measured
+from heldout.data.parts import TRAIN
+from heldout.experiment.experiment import Experiment
+from heldout.experiment.leaderboard import Leaderboard
+from heldout.metrics.measure import measure
+from heldout.models.builtin import BUILT_IN
+from heldout.models.workers import Workers
+from heldout.splits.resampling import Resampling
+from heldout.splits.rows import Rows
+from heldout.study.candidates import Candidates, leaderboard
+from heldout.study.records import State
+from heldout.study.revision import Revision
+
+_SMALLEST_SHARE = 0.1  # of the rows, for validation
+
+
+@dataclass(frozen=True)
+class Question:
+    """Columns that may not be known in time, and the leader's validation score without them."""
+
+    columns: tuple[str, ...]
+    blocking: bool
+    without: Measured | None
+
+    def to_dict(self) -> dict[str, Any]:
+        without = self.without and self.without.to_dict()
+        return {"columns": list(self.columns), "blocking": self.blocking, "without": without}
+
+
+@dataclass(frozen=True)
+class SplitQuestion:
+    """A stricter split that may be the right one, and the leader's validation score under it."""
+
+    finding: Finding
+    estimate: Measured | None
+
+    def to_dict(self) -> dict[str, Any]:
+        options = {name: value for name, (value,) in self.finding.split_by.items()}
+        estimate = self.estimate and self.estimate.to_dict()
+        return {"code": self.finding.code, "options": options, "estimate": estimate}
+
+
+@dataclass(frozen=True)
+class Questions:
+    """`without` is the leader's score without the columns of the `reliance`."""
+
+    suspects: tuple[Question, ...]
+    splits: tuple[SplitQuestion, ...]
+    reliance: Reliance
+    without: Measured | None
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            "open_questions": [question.to_dict() for question in self.suspects],
+            "stricter_splits": [question.to_dict() for question in self.splits],
+            "rests_on": list(self.reliance.columns),
+            "without_rests_on": self.without and self.without.to_dict(),
+        }
+
+
+def standing_findings(state: State) -> list[Finding]:
+    """The findings, less those that the settings answer."""
+
+    def is_answered(finding: Finding) -> bool:
+        answers = set(state.settings.accept)
+        if finding.code == "id_column":
+            answers.update(state.settings.drop)
+        elif finding.status != "warning" or finding.code not in SPLIT_CODES:
+            return False
+        asked = finding.remedy.options.get("accept") if finding.remedy else None
+        return bool(finding.columns) and answers.issuperset(asked or finding.columns)
+
+    return [f for f in (*state.findings, *state.design_findings) if not is_answered(f)]
+
+
+def read_questions(revision: Revision, board: Leaderboard) -> Questions:
+    """With the scores that `price_questions` has fitted."""
+    state, experiment = revision.state, revision.experiment
+    rests = _reliance(revision)
+    return Questions(
+        tuple(
+            Question(columns, blocking, _leader_score(board, experiment, gone))
+            for columns, blocking, gone in _suspects(state)
+        ),
+        tuple(
+            SplitQuestion(finding, _leader_score(board, _stricter(revision, finding)))
+            for finding in _split_doubts(state)
+        ),
+        rests,
+        _leader_score(board, experiment, rests.columns) if rests.columns else None,
+    )
+
+
+def price_questions(revision: Revision, candidates: Candidates, workers: Workers) -> None:
+    """Fit the leader under each other answer."""
+    (board, entries), state = leaderboard(candidates.store, revision), revision.state
+    entry, record = entries[board.comparison.best], board.fits[board.comparison.best].record
+    others = [(board.experiment, gone) for _, _, gone in _suspects(state)]
+    others += [(e, ()) for doubt in _split_doubts(state) if (e := _stricter(revision, doubt))]
+    # Every run asks this, so a user's model, which may take hours, is not fitted again for it.
+    if entry.recipe and entry.recipe["source"] in BUILT_IN and not state.suspects(blocking=True):
+        others.append((board.experiment, _reliance(revision).columns))
+    workers = replace(workers, progress=None)  # it counts the candidates' fits, which have ended
+    for experiment, gone in others:
+        rest = [name for name in record.columns if name not in gone]
+        # A model given in another process cannot be fitted: its findings carry their own price.
+        with suppress(InputError):
+            if rest and experiment.cached(record.identity, rest) is None:
+                leader = candidates.validated(board, entry, workers)
+                experiment.fit([leader], workers, columns=rest, identity=record.identity)
+
+
+def _reliance(revision: Revision) -> Reliance:
+    state, dataset = revision.state, revision.snapshot.dataset
+    return state.reliance or reliance.measure(whole_fit(dataset, state.settings.seed))
+
+
+def _suspects(state: State) -> list[tuple[tuple[str, ...], bool, tuple[str, ...]]]:
+    """The columns in question, whether they block the test, and the columns to price them without.
+
+    A milder suspect is priced with the blocking ones gone too, or they would hide its effect.
+    """
+    grave, mild = (state.suspects(blocking=blocking) for blocking in (True, False))
+    return [asked for asked in [(grave, True, grave), (mild, False, grave + mild)] if asked[0]]
+
+
+def _split_doubts(state: State) -> list[Finding]:
+    findings = standing_findings(state)
+    return [f for f in findings if f.code in SPLIT_CODES and f.status == "warning"]
+
+
+def _stricter(revision: Revision, finding: Finding) -> Experiment | None:
+    """The train and validation rows split again as the finding suggests, if they can be."""
+    experiment, settings = revision.experiment, revision.state.settings
+    keys: dict[str, Any] = {"group": settings.group, "time": settings.time}
+    keys |= {role: key for role, (key,) in finding.split_by.items() if role in keys}
+    dataset = experiment.dataset
+    roles = replace(dataset.roles, split_column=None, **keys)
+    dataset = replace(dataset, roles=roles, places=None)
+    held = max(_SMALLEST_SHARE, float(np.mean(dataset.parts != TRAIN)))
+    resampling = Resampling(ratios=(1 - held, held, 0), folds=settings.folds, seed=settings.seed)
+    try:
+        dataset = dataset.in_blocks() if "split" in finding.split_by else dataset
+        dataset = replace(dataset, parts=resampling.assign(Rows.of(dataset)).parts)
+        stricter = Experiment.of(dataset, resampling, experiment.table)
+    except InputError:
+        return None
+    stricter.cache = experiment.cache
+    return stricter
+
+
+def _leader_score(
+    board: Leaderboard, experiment: Experiment | None, without: Sequence[str] = ()
+) -> Measured | None:
+    """The leader's score in this experiment, without some columns, if it has been fitted so."""
+    if experiment is None or not board.fits:
+        return None
+    name = board.comparison.best
+    record = board.fits[name].record
+    fit = experiment.cached(record.identity, [c for c in record.columns if c not in without])
+    if fit is None:
+        return None
+    alone = replace(board, experiment=experiment, fits={name: fit})
+    return measure(alone.predictions(name), board.metric, board.criterion.level)
