@@ -165,6 +165,7 @@ def test_the_results_page_has_the_keys_of_every_command(cli, penguins):
     lines = [
         ("run and report", f"run STAYS --target readmitted {quick}"),
         ("run and report", "run STAYS --target readmitted --split random --models linear"),
+        ("run and report", "run PENGUINS --target sex --models linear --ratios 100/0"),
         ("A refused test", "test s"),
         ("sweep", "sweep s --model linear --vary rows"),
         ("test", "test s --accept aftercare_cost"),

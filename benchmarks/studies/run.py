@@ -1,6 +1,6 @@
 """Do a study's intervals hold its final model's score on the rest of a large real table?
 
-    python benchmarks/studies/run.py [--repeats 40] [--tuning] [--kind skewed] [--metric mae]
+    python benchmarks/studies/run.py [--repeats 40] [--rows 1000] [--metric mae] [KIND or TABLE ...]
 
 Each repeat is a whole study with the default models, on a fresh sample. `--no-test` splits 100/0.
 With `--log FILE`, finished studies are kept there and not run again.
@@ -18,8 +18,6 @@ from sklearn import metrics
 from tables import TUNING, UNSEEN, tables
 
 import heldout
-
-SIZES = (200, 1000)
 
 
 def true_score(model, metric, rest, target):
@@ -44,13 +42,17 @@ def one_study(table, rows, seed, options):
         study = heldout.Study(f"{folder}/s", sample, seed=seed, ratios=ratios, **table.settings)
         report = study.select(metric=options.metric, jobs=1)
         ranking = report.comparison
-        said = {"expect": ranking.corrected}
+        said = {"expect": (ranking.corrected, report.caution)}
         if options.no_test:
-            said["nested"] = report.nested.estimate
+            said["nested"] = report.nested.estimate, report.caution
         else:
-            said["test"] = study.test(jobs=1)[ranking.metric]
+            test = study.test(jobs=1)
+            said["test"] = test[ranking.metric], test.to_dict()["caution"]
         truth = true_score(study.model, ranking.metric, rest, table.target)
-        records = [{"what": what, "truth": truth, **it.to_dict()} for what, it in said.items()]
+        records = [
+            {"what": what, "truth": truth, "cautioned": bool(caution), **estimate.to_dict()}
+            for what, (estimate, caution) in said.items()
+        ]
         for rival in [] if options.no_test else ranking.models[1:]:
             is_false = False
             if rival.verdict == "worse":
@@ -67,7 +69,7 @@ def studies(chosen, options):
     log.touch()
     done = {(it["table"], it["rows"], it["seed"]) for it in map(json.loads, log.open())}
     for seed in range(options.repeats):
-        for table, rows in ((table, rows) for table in chosen for rows in SIZES):
+        for table, rows in ((table, rows) for table in chosen for rows in options.rows):
             if (table.name, rows, seed) in done:
                 continue
             try:
@@ -93,7 +95,7 @@ def show(found):
     with pl.Config(tbl_rows=-1, tbl_cols=-1, tbl_width_chars=200, float_precision=3):
         print(cells.pivot(["what", "rows"], index=["kind", "table"], values="covers"))
         print("Widths and errors are medians, as shares of the true score.")
-        for keys in (["what"], ["what", "rows"], ["what", "kind"]):
+        for keys in (["what"], ["what", "rows"], ["what", "kind"], ["what", "cautioned"]):
             print(intervals.group_by(keys).agg(figures).sort(keys))
     if (rivals := found.filter(what == "rival")).height:
         wrong = rivals.group_by("table", "rows", "seed").agg(pl.col("false").any())["false"]
@@ -105,11 +107,13 @@ def show(found):
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--repeats", type=int, default=40)
-    parser.add_argument("--tuning", action="store_true")
-    parser.add_argument("--kind", choices=["plain", "rare", "skewed", "grouped"])
+    parser.add_argument("only", nargs="*")
+    parser.add_argument("--rows", type=int, nargs="+", default=[200, 1000])
     parser.add_argument("--metric", choices=["mae"])
     parser.add_argument("--no-test", action="store_true")
     parser.add_argument("--log", type=Path)
     options = parser.parse_args()
-    listed = tables(TUNING if options.tuning else UNSEEN)
-    show(studies([table for table in listed if options.kind in (None, table.kind)], options))
+    chosen = [
+        it for it in tables(UNSEEN) if not options.only or {it.kind, it.name} & {*options.only}
+    ]
+    show(studies(chosen or [it for it in tables(TUNING) if it.name in options.only], options))

@@ -105,7 +105,7 @@ def test_spellings_of_ratios(ratios):
         ("--rows 2", "--ratios 50/50"),
         ("--rows 100 --ratios 80/10/5", "add up to 95"),
         ("--rows 100 --ratios 0.7/0.2/0.2", "add up to 1.1"),
-        ("--rows 100 --ratios 100/0/0", "above zero"),
+        ("--rows 100 --ratios 0/50/50", "above zero"),
         ("--rows 100 --ratios nan/1/1", "two or three shares"),
         ("--rows 100 --error 30", "between 0 and 1"),
         ("--rows 100 --folds 1", "from 2"),

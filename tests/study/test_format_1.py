@@ -24,6 +24,9 @@ ARCHIVE = Path(__file__).parent / "format-1.tar.xz"
 with tarfile.open(ARCHIVE) as _archive:
     RECORDED = json.load(_archive.extractfile("./recorded.json"))
 SENTENCES = ("message", "price", "fix", "notes", "reason", "advice", "remarks", "doubts")
+# Validation is worked out afresh from the stored fits, by today's intervals.
+INFERRED = ("low", "high", "method", "approximate", "p_value", "p_unadjusted", "rows_to_settle")
+INFERRED += ("corrected", "flattery", "verdict", "lean")
 
 
 @pytest.fixture(scope="module")
@@ -64,9 +67,22 @@ def assert_holds(document, recorded):
         assert document == (pytest.approx(recorded) if isinstance(recorded, float) else recorded)
 
 
+def without(recorded, keys):
+    if isinstance(recorded, dict):
+        return {key: without(value, keys) for key, value in recorded.items() if key not in keys}
+    return [without(it, keys) for it in recorded] if isinstance(recorded, list) else recorded
+
+
 @pytest.mark.parametrize("name", RECORDED)
 def test_the_report_is_what_it_was(cli, stored, name):
-    assert_holds(cli("report", stored(name), "--json").json, RECORDED[name]["report"])
+    report, recorded = cli("report", stored(name), "--json").json, RECORDED[name]["report"]
+    assert_holds(report["test"], recorded["test"])
+    recorded = without(recorded, INFERRED)
+    if validation := recorded["validation"]:
+        validation["baselines"] = without(validation["baselines"], ["f1", "mae", "mape"])
+    if name == "threshold":  # which is now cross-fitted
+        recorded["validation"] = {"threshold": without(validation["threshold"], ["tuned"])}
+    assert_holds(report, recorded)
 
 
 @pytest.mark.parametrize("name", [name for name in RECORDED if RECORDED[name]["predict"]])

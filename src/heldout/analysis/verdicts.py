@@ -11,6 +11,7 @@ from heldout.metrics.losses import RowLoss
 from heldout.metrics.predictions import Predictions
 from heldout.stats.means import mean_error
 from heldout.stats.paired import Lead
+from heldout.stats.serial import Span
 
 FitVerdict = Literal["underfit", "good", "overfit", "negative_gap", "no_skill", "inconclusive"]
 Lean = Literal["underfit", "good", "overfit"]
@@ -32,14 +33,15 @@ class Errors:
     freedom: float = math.inf
     losses: Floats | None = field(default=None, repr=False)  # a loss a validation row
     groups: Integers | None = field(default=None, repr=False)
+    span: Span | None = None
     label: str = ""  # how a sentence names it, if not by its name
 
     @classmethod
     def of(cls, name: str, train: Predictions, validation: Predictions, loss: RowLoss) -> "Errors":
         losses, groups = loss.by_row(validation, slice(None)), validation.groups
         fitted, fitted_noise, _ = mean_error(loss.by_row(train, slice(None)), train.groups)
-        held, held_noise, freedom = mean_error(losses, groups)
-        return cls(name, fitted, held, fitted_noise, held_noise, freedom, losses, groups)
+        held, held_noise, freedom = mean_error(losses, groups, span := validation.span)
+        return cls(name, fitted, held, fitted_noise, held_noise, freedom, losses, groups, span)
 
     @property
     def shown(self) -> str:
@@ -72,7 +74,7 @@ def judge(models: Sequence[Errors], baseline: Errors | None) -> list[Judgement]:
 def proven_lead(leader: Errors, other: Errors, comparisons: int = 1) -> float:
     """The least by which `leader`'s validation loss is lower, once noise is allowed for."""
     if leader.losses is not None and other.losses is not None:
-        lead = Lead.of_rows(other.losses - leader.losses, other.groups)
+        lead = Lead.of_rows(other.losses - leader.losses, other.groups, other.span)
     else:
         noise = math.hypot(leader.validation_noise, other.validation_noise)
         lead = Lead.with_error(other.validation - leader.validation, noise, other.freedom)

@@ -73,5 +73,5 @@ def _final_part(dataset: Dataset) -> tuple[str | None, Mask | None, float]:
     """The name, rows and share of the part that gives the final score. Only a share, if unsplit."""
     if dataset.parts is None:
         return None, None, default_ratios(0)[TEST]
-    part = TEST if TEST in dataset.parts else VALIDATION
+    part = next((part for part in (TEST, VALIDATION) if part in dataset.parts), TRAIN)
     return PART_NAMES[part], dataset.parts == part, float(np.mean(dataset.parts == part))

@@ -12,6 +12,7 @@ def run(
     models: tuple[str, ...] = (),
     metric: str | None = None,
     threshold: str | None = None,
+    tried: int | None = None,
     require: flags.Require = (),
     test: bool = False,
     study: flags.StudyFolder = None,
@@ -30,6 +31,8 @@ def run(
         The metric to rank by, or module:function. Remembered.
     threshold
         A number, or a rule tuned on validation: f1, youden, cost=1:5, recall>=0.9. Remembered.
+    tried
+        How many more models were tuned on these rows outside the study. Remembered.
     test
         Go on to score the leader on the test rows, once.
     """
@@ -39,7 +42,7 @@ def run(
     from heldout.models.workers import Workers
     from heldout.study import commands
 
-    given = {**flags.given(settings), "metric": metric, "threshold": threshold}
+    given = {**flags.given(settings), "metric": metric, "threshold": threshold, "tried": tried}
     names = [name.strip() for several in models for name in several.split(",")]
     with fitting_progress() as progress:
         workers = Workers(jobs, scheduler, progress)

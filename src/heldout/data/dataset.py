@@ -22,11 +22,11 @@ from heldout.data.target import Target, read_target
 from heldout.data.times import as_times, years_spanned
 from heldout.files.series import plain
 from heldout.stats.codes import dense, linked, rows_by_code
+from heldout.stats.serial import MOST_BLOCKS, STRETCHES, stretches
 
 # How hard to look for copies. `quick` screens a long table before it searches all its numbers.
 Search = Literal["none", "exact", "quick", "thorough"]
 
-_TIME_BLOCKS = 20
 _MANY_COPIES = 0.05  # a smaller share of copied rows hardly narrows an interval
 
 
@@ -169,6 +169,11 @@ class Dataset:
         key = self.roles.time
         return None if key is None else as_times(time_values(self.frame, key))
 
+    @property
+    def order(self) -> Array | None:
+        """What puts the rows in order, where neighbours may be alike."""
+        return self.times if self.places is None else self.places
+
     @cached_property
     def labelled(self) -> Mask:
         return self.target.task.is_known(self.target.values)
@@ -191,15 +196,19 @@ class Dataset:
         """For these rows, the sets that vary together, which an interval must treat as one."""
         if self.groups is not None:
             return dense(self.groups[rows])
-        if (order := self.times if self.places is None else self.places) is not None:
-            times = order[rows]
-            blocks = dense(np.searchsorted(np.sort(times), times) * _TIME_BLOCKS // len(times))
-            if blocks.any():
-                return blocks
+        if (blocks := self.stretches(rows, MOST_BLOCKS)) is not None:
+            return blocks
         sets = None if self.copies is None else dense(self.copies[rows])
         return (
             sets if sets is not None and sets.max() + 1 < (1 - _MANY_COPIES) * len(sets) else None
         )
+
+    def stretches(self, rows: Array | slice, count: int = STRETCHES) -> Integers | None:
+        """For rows in an order and not in groups, at most so many consecutive sets of them."""
+        if self.order is None or self.groups is not None:
+            return None
+        codes = stretches(self.order[rows], count)
+        return codes if codes.any() else None
 
     def take(self, rows: Array) -> "Dataset":
         parts, copies, places = (

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
@@ -15,18 +15,18 @@ from heldout.data.digests import digest
 from heldout.data.parts import TRAIN, VALIDATION
 from heldout.data.task import Output
 from heldout.experiment.fitting import FoldOutputs, cross_fit
+from heldout.experiment.sizing import is_noisy
+from heldout.experiment.validation import Validation
 from heldout.metrics.predictions import Predictions
 from heldout.models.adapter import CallersTable, InputFormat
 from heldout.models.candidates import Candidate
 from heldout.models.model import Examples, Model, columns_of, fit_model
 from heldout.models.workers import Workers, quietly
-from heldout.splits.plan import should_cross_validate
 from heldout.splits.resampling import Resampling
 from heldout.splits.rounds import Fold
 from heldout.splits.rows import Rows
-from heldout.stats.codes import dense
 
-_FOLDS = 5
+_FOLDS, _INNER_FOLDS = 5, 3
 
 
 @dataclass(frozen=True)
@@ -43,6 +43,8 @@ class FitRecord:
         The candidate's digest alone. Format 1 did not record it.
     encoded_because
         The error that it raised on the columns as they are.
+    model
+        Its class and parameters. Older studies did not record them.
     """
 
     identity: str
@@ -52,6 +54,7 @@ class FitRecord:
     versions: dict[str, str]
     candidate: str | None = None
     encoded_because: str | None = None
+    model: dict[str, Any] | None = None
 
     @property
     def key(self) -> str:
@@ -85,7 +88,6 @@ class Experiment:
     table: CallersTable = field(default_factory=CallersTable)
     cache: FitCache = field(default_factory=dict[str, CrossFit])
     _digests: dict[str, str] = field(default_factory=dict)
-    _trained: dict[bytes, Predictions] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         parts = self.dataset.parts
@@ -96,16 +98,35 @@ class Experiment:
             self.folds = self.resampling.fold_indices(Rows.of(self.dataset))
 
     @classmethod
-    def of(cls, dataset: Dataset, resampling: Resampling, table: CallersTable) -> "Experiment":
-        """On a split dataset. Unless the user says, folds stand in for a small validation part."""
-        rows, validation = dataset.part(TRAIN, VALIDATION), int(np.sum(dataset.parts == VALIDATION))
-        is_given = dataset.roles.split_column is not None and validation > 0
-        if resampling.folds is None and not is_given and should_cross_validate(validation):
-            for k in range(_FOLDS, 1, -1):  # few groups or times allow fewer folds
-                with suppress(InputError):
-                    return cls(rows, replace(resampling, folds=k), table)
-            resampling = replace(resampling, folds=None if validation else 2)
+    def of(
+        cls,
+        dataset: Dataset,
+        resampling: Resampling,
+        table: CallersTable,
+        folded: bool | None = None,
+    ) -> "Experiment":
+        """On a split dataset. Unless the user says, folds stand in for a small validation part.
+
+        `folded` is what was decided before for these very rows, if anything was.
+        """
+        rows, validation = dataset.part(TRAIN, VALIDATION), np.asarray(dataset.parts == VALIDATION)
+        if folded is None:
+            is_given = dataset.roles.split_column is not None
+            folded = not validation.any() or (not is_given and is_noisy(dataset, validation))
+        if resampling.folds is None and folded:
+            if experiment := cls._folded(rows, resampling, table, _FOLDS):
+                return experiment
+            resampling = replace(resampling, folds=None if validation.any() else 2)
         return cls(rows, resampling, table)
+
+    @classmethod
+    def _folded(
+        cls, rows: Dataset, resampling: Resampling, table: CallersTable, most: int
+    ) -> "Experiment | None":
+        for k in range(most, 1, -1):  # few groups or times allow fewer folds
+            with suppress(InputError):
+                return cls(rows, replace(resampling, folds=k), table)
+        return None
 
     def fit(
         self,
@@ -123,14 +144,21 @@ class Experiment:
         """
         columns = self.dataset.features if columns is None else columns
         fits: dict[str, CrossFit | str] = {}
-        records = {}
+        records, target = {}, self.dataset.target
         for candidate in candidates:
             used, own = tuple(candidate.columns_used(columns)), candidate.identity.digest
+            data, model = (
+                self.digest(used, folds),
+                candidate.description(target.task, target.values),
+            )
             record = FitRecord(
-                identity or own, self.digest(used, folds), used, "encoded", candidate.versions, own
+                identity or own, data, used, "encoded", candidate.versions, own, model=model
             )
             stored = self.cache.get(record.key) if identity or candidate.identity.vouched else None
             if stored and stored.record.versions == record.versions:
+                if stored.record.model is None:
+                    stored = stored._replace(record=replace(stored.record, model=model))
+                    self.cache[record.key] = stored
                 fits[candidate.name] = stored
             else:
                 records[candidate] = record
@@ -179,22 +207,31 @@ class Experiment:
         rows: Array | slice = slice(None),
     ) -> Model:
         """The candidate fitted as it was validated, on all the rows unless some are given."""
-        whole = self._examples(record.columns)
         table = replace(self.table, input_format=record.input_format)
-        examples = replace(whole, features=whole.features[rows], y=whole.y[rows], table=table)
+        examples = replace(self._examples(record.columns).take(rows), table=table)
         with quietly(threads := workers.threads_for(len(examples.y))):
             return fit_model(candidate, examples, threads)
 
     def validation(self, fit: CrossFit) -> Predictions:
-        return self._validated.with_output(fit.outputs.validation)
+        return self.validated.held_out(fit.outputs)
 
     def training(self, fit: CrossFit) -> Predictions:
-        rows, target = fit.outputs.training_rows, self.dataset.target
-        if (key := rows.tobytes()) not in self._trained:
-            units = self.dataset.units(rows)
-            groups = dense(rows) if units is None else units  # a row trains in several folds
-            self._trained[key] = Predictions(target.task, target.values[rows], groups=groups)
-        return self._trained[key].with_output(fit.outputs.training)
+        return self.validated.training(fit.outputs)
+
+    @cached_property
+    def validated(self) -> Validation:
+        return Validation(self.dataset, self.folds)
+
+    @cached_property
+    def inner(self) -> list["Experiment"]:
+        """An experiment on each fold's training rows alone; none if one cannot be folded."""
+        parts = (self.dataset.take(train) for train, _ in self.folds)
+        inner = [
+            replace(folded, cache=self.cache)
+            for part in parts
+            if (folded := self._folded(part, self.resampling, self.table, _INNER_FOLDS))
+        ]
+        return inner if len(inner) == len(self.folds) else []
 
     def digest(self, columns: Sequence[str], folds: Sequence[Fold] | None = None) -> str:
         """Equal where a model given these columns would be fitted and judged on the same data."""
@@ -213,22 +250,13 @@ class Experiment:
         target, rows = self.dataset.target, (rows for fold in self.folds for rows in fold)
         return digest(target.values, target.classes, self.resampling.seed, *rows)
 
-    @cached_property
-    def _validated(self) -> Predictions:
-        sizes, target = [len(held) for _, held in self.folds], self.dataset.target
-        rows = np.concatenate([held for _, held in self.folds])
-        folds = np.repeat(np.arange(len(sizes)), sizes) if len(sizes) > 1 else None
-        return Predictions(
-            target.task, target.values[rows], groups=self.dataset.units(rows), folds=folds
-        )
-
     def _examples(self, columns: Sequence[str]) -> Examples:
         frame, target = self.dataset.frame, self.dataset.target
         slots = frame.drop(target.name).columns if self.table.input_format == "numpy" else []
-        features = columns_of(frame, columns)
-        return Examples(
-            features, target.values, target.task, self.resampling.seed, self.table, slots
-        )
+        features, seed = columns_of(frame, columns), self.resampling.seed
+        keys = {"groups": self.dataset.groups, "times": self.dataset.order}
+        given = {name: values for name, values in keys.items() if values is not None}
+        return Examples(features, target.values, target.task, seed, self.table, slots, given)
 
 
 def _key(identity: str, data: str) -> str:

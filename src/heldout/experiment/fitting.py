@@ -109,7 +109,7 @@ def _predict(examples: Examples, job: _Batch, threads: int) -> list[list[Output]
     features = columns_of(examples.features, candidate.columns_used(examples.features.columns))
     try:
         if not (candidate.built_in and candidate.built_in.together):
-            fold = replace(examples, features=features[train], y=y[train])
+            fold = replace(examples, features=features).take(train)
             return [[fit_model(candidate, fold, threads).output(features[asked])]]
         if _are_amounts(examples):
             x = features.cast(pl.Float64).to_numpy()

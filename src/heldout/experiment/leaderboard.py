@@ -1,5 +1,6 @@
 """Choosing among an experiment's fits."""
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -7,15 +8,17 @@ from functools import cached_property
 import numpy as np
 
 from heldout.core.errors import InputError
-from heldout.core.estimate import Measured, is_clear_lead
+from heldout.core.estimate import is_clear_lead
+from heldout.core.limits import MAX_TRIED
 from heldout.core.wording import option, quoted
 from heldout.data.digests import digest
-from heldout.data.task import Task
+from heldout.data.task import Output, Task
+from heldout.experiment.choices import Options, cross_fitted
 from heldout.experiment.experiment import CrossFit, Experiment, FitRecord
 from heldout.metrics.comparison import Comparison
 from heldout.metrics.definition import Metric
 from heldout.metrics.evaluate import evaluate
-from heldout.metrics.measure import check_level, measure, usable_metric
+from heldout.metrics.measure import check_level, usable_metric
 from heldout.metrics.predictions import Predictions
 from heldout.metrics.rank import difference, rank
 from heldout.metrics.registry import rankable_metric
@@ -31,9 +34,15 @@ class Criterion:
     metric: str | None = None
     threshold: str | None = None
     level: float = 0.95
+    tried: int = 0  # models that were tuned outside the study
 
     def check(self, task: Task) -> None:
         check_level(self.level)
+        if type(self.tried) is not int or not 0 <= self.tried <= MAX_TRIED // 2:
+            raise InputError(
+                f"{option('tried', self.tried)} must be a whole number of models, "
+                f"from 0 to {MAX_TRIED // 2:,}."
+            )
         if self.threshold is not None and parse_rule(self.threshold) and task.positive is None:
             raise InputError(
                 f"{option('threshold')} needs two classes, and the task is {task.name}."
@@ -53,7 +62,7 @@ class Criterion:
 
 @dataclass(frozen=True)
 class Leaderboard:
-    """Fits by name. `tried` counts every different model ever compared, retired ones too."""
+    """Fits by name. `tried` counts every different model ever compared, wherever that was."""
 
     experiment: Experiment
     fits: Mapping[str, CrossFit]
@@ -64,7 +73,7 @@ class Leaderboard:
     def metric(self) -> Metric:
         """Unless the user chose one, a metric that every candidate can give."""
         chosen = self.criterion.available_metric(self.experiment.dataset.target.task)
-        return chosen or usable_metric([self.predictions(name) for name in self.fits])
+        return chosen or usable_metric(self._untuned.values())
 
     @cached_property
     def comparison(self) -> Comparison:
@@ -72,14 +81,26 @@ class Leaderboard:
         return rank(models, self.metric.name, level=self.criterion.level, tried=self.tried)
 
     def predictions(self, name: str) -> Predictions:
+        """What the model is ranked on. No row in them scores a choice that it helped to make."""
         return self._tuned_fits[name][0]
+
+    def untuned(self, name: str) -> Predictions:
+        return self.baseline(self.metric) if name == BASELINE else self._untuned[name]
+
+    def baseline(self, metric: Metric) -> Predictions:
+        return self.experiment.validated.baseline(self.fits[BASELINE].outputs, metric)
+
+    def constant(self, name: str) -> float | None:
+        """The final baseline's answer, where the metric calls for another than its own."""
+        return self.experiment.validated.best_constant(self.metric) if name == BASELINE else None
 
     def threshold(self, name: str) -> float | None:
         return self._tuned_fits[name][1]
 
     def key(self, name: str) -> str:
         """What a look at this model is recorded under."""
-        return look_key(self.fits[name].record, self.threshold(name))
+        chosen = self.constant(name) if name == BASELINE else self.threshold(name)
+        return look_key(self.fits[name].record, chosen)
 
     def beats_baseline(self, name: str) -> bool:
         """Whether this model does so by more than noise, allowing for all that were tried."""
@@ -95,7 +116,7 @@ class Leaderboard:
         score = evaluate(
             self.predictions(best),
             level=level,
-            baseline=self.predictions(BASELINE),
+            baseline=self.baseline,
             require=require,
         )
         if asked is None or best == BASELINE:
@@ -103,32 +124,40 @@ class Leaderboard:
         if (value := self.threshold(best)) is None:
             remark = f"{quoted(best)} cannot meet {option('threshold', asked)}."
             return replace(score, remarks=(remark, *score.remarks))
-        rule = parse_rule(asked)
-        return replace(score, threshold=Threshold(value, rule.words, rule.kind != "fixed"))
+        return replace(score, threshold=Threshold(value, parse_rule(asked).words))
 
-    def leader_without(self, columns: Sequence[str]) -> Measured | None:
-        """The leader's score when fitted without some columns, if it has been."""
-        record = self.fits[self.comparison.best].record
-        fit = self.experiment.cached(
-            record.identity, [c for c in record.columns if c not in columns]
-        )
-        return fit and measure(self._tuned(fit)[0], self.metric, self.criterion.level)
+    @cached_property
+    def _untuned(self) -> dict[str, Predictions]:
+        return {name: self.experiment.validation(fit) for name, fit in self.fits.items()}
 
     @cached_property
     def _tuned_fits(self) -> dict[str, tuple[Predictions, float | None]]:
-        return {name: self._tuned(fit) for name, fit in self.fits.items()}
+        return {
+            name: self._tuned(self.untuned(name))
+            if fit.record.columns
+            else (self.untuned(name), None)
+            for name, fit in self.fits.items()
+        }
 
-    def _tuned(self, fit: CrossFit) -> tuple[Predictions, float | None]:
-        """Validation predictions at the threshold that the rule picks, if it can pick one."""
-        predictions, rule = self.experiment.validation(fit), self.criterion.threshold
-        if rule is None or not fit.record.columns:
+    def _tuned(self, predictions: Predictions) -> tuple[Predictions, float | None]:
+        """Cross-fitted at the rule's threshold, if it can pick one; and the final model's."""
+        if (rule := self.criterion.threshold) is None:
             return predictions, None
-        try:
-            threshold = choose_threshold(predictions, rule)
-        except InputError:
+
+        def choose(options: Options) -> float:
+            try:
+                return choose_threshold(options[0], rule)
+            except InputError:  # rows that cannot meet the rule call nothing positive
+                return math.inf
+
+        if (threshold := choose([predictions])) == math.inf:
             return predictions, None
-        called = (predictions.given_scores >= threshold).astype(np.int16)
-        return replace(predictions, prediction=called), threshold
+        return cross_fitted([predictions], choose, at_threshold), threshold
+
+
+def at_threshold(threshold: float, options: Options) -> Output:
+    scores = options[0].given_scores
+    return Output((scores >= threshold).astype(np.int16), scores)
 
 
 def look_key(fit: FitRecord, threshold: float | None) -> str:

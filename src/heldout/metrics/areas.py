@@ -1,7 +1,7 @@
 """Metrics of how well scores rank the classes: areas under curves."""
 
 import math
-from dataclasses import KW_ONLY, dataclass
+from dataclasses import KW_ONLY, dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -13,7 +13,7 @@ from heldout.metrics.predictions import Predictions
 from heldout.metrics.ranking import Ranking, rankings
 from heldout.stats.chunks import dot
 from heldout.stats.proportions import padded_beta
-from heldout.stats.spread import Spread, design_effect, spread_of
+from heldout.stats.spread import Spread
 
 _MANY = 30  # rows of the smaller class from which DeLong's normal test holds its level
 
@@ -75,15 +75,17 @@ class Area(Metric):
         pieces = self._pieces(predictions)
         if self.is_auc and all(piece.ranking.constant for piece in pieces):
             return Interval(value, value, "constant scores")
-        effect = 1.0
+        effect = clump = 1.0
         if len(pieces) == 1 and predictions.weights is None and predictions.groups is None:
             variance = self._plain_variance(pieces[0])
         else:
             influence, reach = self._influence(predictions, pieces)
             variance = dot(influence, influence)
             if predictions.groups is not None:
-                effect = design_effect(influence, reach, predictions.groups, level)
-        ends = padded_beta(value, variance * effect, self._step(pieces) * effect, level)
+                effect = clump = predictions.design_effect(influence, reach, level)
+            if predictions.in_time:  # slow drift in the errors says nothing of a run of unseen ones
+                clump = min(effect, predictions.design_effect(0 * influence, reach, level))
+        ends = padded_beta(value, variance * effect, self._step(pieces) * clump, level)
         return Interval(*ends, "padded Beta", min(min(piece.sizes) for piece in pieces) < 10)
 
     def spread(self, predictions: Predictions, value: float) -> Spread:
@@ -97,8 +99,8 @@ class Area(Metric):
             step = 0.0
         if predictions.groups is None:
             return Spread(influence, freedom, step)
-        grouped = spread_of(influence, predictions.groups)
-        return Spread(grouped.parts, min(freedom, grouped.freedom), step)
+        grouped = predictions.spread(influence, step=step)
+        return replace(grouped, freedom=min(freedom, grouped.freedom))
 
     def paired_method(self) -> str:
         return "DeLong" if self.is_auc else super().paired_method()

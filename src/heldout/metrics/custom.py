@@ -4,25 +4,29 @@ import inspect
 import math
 import warnings
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import KW_ONLY, dataclass
 from typing import Any, TypeVar, get_args, overload
 
 import numpy as np
 
-from heldout.core.arrays import Floats
+from heldout.core.arrays import Floats, Integers
 from heldout.core.errors import InputError
 from heldout.core.names import TaskName
 from heldout.core.wording import listed, quoted
 from heldout.metrics.definition import UNBOUNDED, Interval, Metric, NoValue
 from heldout.metrics.predictions import Needs, Predictions, fold_rows, remembered
 from heldout.metrics.registry import BUILT_IN, METRICS
+from heldout.stats.codes import dense
 from heldout.stats.resampling import resamples, tail_ends
+from heldout.stats.serial import blocks
 from heldout.stats.spread import Spread, critical
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 _ROWS_TO_RESAMPLE = 20_000_000  # a budget that sets the number of resamples
 _MOST_FAILURES = 0.2
+_CONSTANTS = 41  # the most that are tried as a baseline
 
 
 @dataclass(frozen=True)
@@ -57,14 +61,30 @@ class Custom(Metric):
         if kept.min() == kept.max():
             raise NoValue("every resample gave the same value")
         low, high = tail_ends(kept, level)
-        reach = critical(level, predictions.units - 1) * float(kept.std(ddof=1))
+        reach = critical(level, _freedom(predictions)) * float(kept.std(ddof=1))
         return Interval(min(low, value - reach), max(high, value + reach), "bootstrap", True)
 
     def spread(self, predictions: Predictions, value: float) -> Spread:
         errors = _resampled(predictions, self) - value
         defined = max(int(np.isfinite(errors).sum()), 1)
-        freedom = predictions.units - 1
+        freedom = _freedom(predictions)
         return Spread(np.nan_to_num(errors) * math.sqrt((1 + 1 / freedom) / defined), freedom)
+
+    def best_constant(self, rows: Predictions) -> float | None:
+        """The best of the commonest classes, or of the mean and evenly spaced quantiles."""
+        if self.better is None or self.needs != "prediction" or rows.counted:
+            return None
+        if rows.classes:
+            constants = np.argsort(-rows.baseline, kind="stable")[:_CONSTANTS]
+        else:
+            quantiles = np.quantile(rows.truth, np.linspace(0, 1, _CONSTANTS))
+            constants = np.append(rows.baseline, np.unique(quantiles))
+        scores = {}
+        for constant in constants.tolist():
+            with suppress(NoValue):
+                scores[constant] = self._call(rows.answering(constant))
+        best = max if self.higher_is_better else min
+        return best(scores, key=scores.__getitem__, default=None)
 
     def paired_method(self) -> str:
         return "paired bootstrap"
@@ -114,9 +134,24 @@ def _resampled(predictions: Predictions, custom: Custom) -> Floats:
     return np.array(
         [
             value(predictions.take(at))
-            for at in resamples(predictions.rows, predictions.groups, draws)
+            for at in resamples(predictions.rows, _units(predictions), draws)
         ]
     )
+
+
+@remembered
+def _units(predictions: Predictions) -> Integers | None:
+    """In time, blocks that outlast the truth's own dependence: two models must share them."""
+    if not predictions.in_time or predictions.groups is None:
+        return predictions.groups
+    stretches = predictions.spread(predictions.truth - predictions.truth.mean())
+    assert stretches.shares is not None
+    return blocks(stretches.parts, stretches.shares, stretches.span)[0][dense(predictions.groups)]
+
+
+def _freedom(predictions: Predictions) -> int:
+    units = _units(predictions)
+    return max((predictions.rows if units is None else len(np.unique(units))) - 1, 1)
 
 
 @overload

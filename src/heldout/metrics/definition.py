@@ -39,7 +39,6 @@ class Metric(ABC):
 
     @property
     def higher_is_better(self) -> bool:
-
         return self.better == "higher"
 
     def usual_for(self, predictions: Predictions) -> bool:
@@ -57,6 +56,10 @@ class Metric(ABC):
     @abstractmethod
     def spread(self, predictions: Predictions, value: float) -> Spread:
         """Its sampling error, in the form that pairs two models on the same rows."""
+
+    def best_constant(self, rows: Predictions) -> float | None:
+        """The amount or class that scores best on these rows, if the task's baseline may not."""
+        return None
 
     def paired_spread(self, a: Spread, b: Spread, values: tuple[float, float]) -> Spread:
         """The spread of the difference between two models with these values."""

@@ -1,6 +1,6 @@
 """From a checked sample to its whole score: metrics, baselines, curves and requirements."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -33,13 +33,14 @@ def evaluate(
     *,
     metrics: Iterable[object] | None = None,
     level: float | None = 0.95,
-    baseline: Predictions | None = None,
+    baseline: Callable[[Metric], Predictions] | None = None,
     require: Iterable[str] = (),
 ) -> Score:
     """Score a sample by the named metrics, or by all that it can give.
 
-    `baseline` holds a constant model's predictions; without it the constant is fitted to these
-    rows. Naming metrics with `level=None` asks for bare numbers: no baseline, curve or remark.
+    `baseline` gives the best constant's predictions for a metric; without it the constant is
+    fitted to these rows. Naming metrics with `level=None` asks for bare numbers: no baseline, curve
+    or remark.
     """
     check_level(level)
     requirements = [parse_requirement(text, predictions.task) for text in require]
@@ -73,7 +74,9 @@ def evaluate(
     calibrated = any(m.needs == "probabilities" for m in chosen) and predictions.has_probabilities
     with np.errstate(all="ignore"):
         baselines = (
-            measure_all(baseline, chosen, None) if baseline else _baselines(predictions, chosen)
+            {m.name: measure(baseline(m), m, None) for m in chosen}
+            if baseline
+            else _baselines(predictions, chosen)
         )
         return replace(
             score,
@@ -98,7 +101,7 @@ def measure_all(
 
 
 def _baselines(predictions: Predictions, chosen: Sequence[Metric]) -> dict[str, Measured]:
-    """The metrics of the best constant for these very rows."""
+    """Each metric of its best constant for these very rows."""
     task, baseline = predictions.task, predictions.baseline
     whole = brief = predictions.with_output(task.constant(baseline, len(predictions.truth)))
     if task.classes:
@@ -107,13 +110,13 @@ def _baselines(predictions: Predictions, chosen: Sequence[Metric]) -> dict[str, 
         brief = Predictions(
             task, present, *task.constant(baseline, len(present)), baseline[present]
         )
-    built_in = measure_all(brief, [metric for metric in chosen if metric.name in BUILT_IN], None)
-    return {
-        metric.name: replace(
-            built_in.get(metric.name) or measure(whole, metric, None), n=whole.rows
-        )
-        for metric in chosen
-    }
+
+    def best(metric: Metric) -> Measured:
+        rows = brief if metric.name in BUILT_IN else whole
+        constant = metric.best_constant(predictions)
+        return replace(measure(rows.answering(constant), metric, None), n=whole.rows)
+
+    return {metric.name: best(metric) for metric in chosen}
 
 
 def _matrix(predictions: Predictions) -> tuple[tuple[float, ...], ...]:

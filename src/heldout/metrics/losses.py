@@ -2,10 +2,11 @@
 
 import math
 from collections.abc import Callable, Iterable
-from dataclasses import KW_ONLY, dataclass
+from dataclasses import KW_ONLY, dataclass, replace
 from typing import ClassVar, NamedTuple
 
 import numpy as np
+from scipy import special
 
 from heldout.core.arrays import Array, Floats
 from heldout.core.wording import count
@@ -13,12 +14,13 @@ from heldout.metrics.definition import Interval, Metric, NoValue
 from heldout.metrics.predictions import Predictions, remembered
 from heldout.stats.chunks import CHUNK, summed, weighted_sum
 from heldout.stats.means import loss_interval, outer_reach, padded_gamma
-from heldout.stats.spread import Moments, Spread, critical, effective_count, power_sums, spread_of
+from heldout.stats.spread import Moments, Spread, critical, effective_count, power_sums
 
 Loss = Callable[[Predictions, slice], Floats]
 
 _EPSILON = float(np.finfo(np.float64).eps)
 _HEAVY_SKEW = 0.3  # of the mean: beyond it a few rows decide the loss
+_MEDIAN_ROWS = 1_000_000  # of more, evenly spaced ones give the median
 
 
 def squared_error(predictions: Predictions, rows: slice) -> Floats:
@@ -40,6 +42,20 @@ def squared_deviation(predictions: Predictions, rows: slice) -> Floats:
         predictions.truth[rows], predictions.baseline[0], dtype=np.float64
     )
     return np.square(deviations, out=deviations)
+
+
+def median(rows: Predictions, relative: bool = False) -> float | None:
+    """The constant of least absolute error, or of least `relative` error if that is defined."""
+    some = slice(None, None, math.ceil(len(rows.truth) / _MEDIAN_ROWS))
+    truth = rows.truth[some].astype(np.float64)
+    if relative and not truth.all():
+        return None
+    weights = rows.weighted(1 / np.abs(truth) if relative else np.ones(len(truth)), some)
+    if not np.ptp(weights):
+        return float(np.median(truth))
+    order = truth.argsort()
+    running = weights[order].cumsum()
+    return float(truth[order[running.searchsorted(running[-1] / 2)]])
 
 
 def brier(predictions: Predictions, rows: slice) -> Floats:
@@ -105,6 +121,7 @@ class MeanLoss(Metric):
 
     `surprise` is the loss of a confident mistake, which a good model's sample may happen to lack.
     `worst` is the most that a row can lose, where that depends on the task.
+    `centre` finds the constant that loses least, where that is not the mean.
     """
 
     _: KW_ONLY
@@ -112,6 +129,7 @@ class MeanLoss(Metric):
     root: bool = False
     surprise: Callable[[Predictions], float] | None = None
     worst: Callable[[Predictions], float] | None = None
+    centre: Callable[[Predictions], float | None] | None = None
 
     heavy_tailed: ClassVar[bool] = True
 
@@ -128,8 +146,10 @@ class MeanLoss(Metric):
     def interval(self, predictions: Predictions, value: float, level: float) -> Interval:
         (mean,), moments = mean_losses(predictions, self.losses), _moments(predictions, self)
         low, high = loss_interval(mean, moments, level)
-        if self.surprise:
-            jump = max(self.surprise(predictions) - mean, 0) / predictions.rows
+        if predictions.in_time and mean > 0:  # a few blocks cannot show a skew toward zero
+            low = mean * math.exp(-critical(level, moments.freedom) * moments.error / mean)
+        if self.surprise and (surprise := self.surprise(predictions)):
+            jump = max(surprise - mean, 0) / predictions.rows
             high = max(high, padded_gamma(mean, moments.error, jump, level))
         if self.worst:
             high = min(high, self.worst(predictions))
@@ -139,19 +159,29 @@ class MeanLoss(Metric):
 
     def spread(self, predictions: Predictions, value: float) -> Spread:
         scale = self._slope(value) / predictions.total
-        return spread_of(self.deviations(predictions, slice(None)), predictions.groups, scale)
+        return predictions.spread(self.deviations(predictions, slice(None)), scale)
+
+    def best_constant(self, rows: Predictions) -> float | None:
+        return self.centre(rows) if self.centre else None
 
     def paired_spread(self, a: Spread, b: Spread, values: tuple[float, float]) -> Spread:
+        if a.shares is not None and min(losses := [self._loss_of(value) for value in values]) > 0:
+            # In time, hard and easy periods move both losses together, and cancel in their ratio.
+            scale = losses[1] * special.exprel(math.log(losses[0] / losses[1]))
+            return replace(a, parts=(a.parts / losses[0] - b.parts / losses[1]) * scale)
         if not self.root or not any(values):
             return a.minus(b)
         # √x − √y is (x − y) / (√x + √y), so roots get the same verdict as the means under them.
         one, other = (2 * value / sum(values) for value in values)
         parts = a.parts * one
         parts -= b.parts * other
-        return Spread(parts, a.freedom)
+        return replace(a, parts=parts)
 
     def paired_method(self) -> str:
         return "paired t" if len(self.losses) == 1 else super().paired_method()
+
+    def _loss_of(self, value: float) -> float:
+        return value
 
     def _slope(self, value: float) -> float:
         """The metric's change for a unit change in the mean of `deviations`."""
@@ -168,7 +198,7 @@ class MeanLoss(Metric):
 def _moments(predictions: Predictions, metric: MeanLoss) -> Moments:
     if predictions.groups is not None:
         deviations = metric.deviations(predictions, slice(None))
-        return spread_of(deviations, predictions.groups, 1 / predictions.total).moments()
+        return predictions.spread(deviations, 1 / predictions.total).moments()
     rows = len(predictions.truth)
     effective = rows if predictions.weights is None else effective_count(predictions.weights)
     freedom = max(effective - 1, 1)
@@ -199,11 +229,15 @@ class Explained(MeanLoss):
 
     def interval(self, predictions: Predictions, value: float, level: float) -> Interval:
         error, skew, freedom, _ = _moments(predictions, self)
+        skew = 0.0 if predictions.in_time else skew  # a few blocks cannot show it
         below, above = (
             outer_reach(error, lean, critical(level, freedom)) for lean in (-skew, skew)
         )
         high, low = 1 - (1 - value) * np.exp([-below, above])
         return Interval(float(low), float(high), "Hall and log-t", abs(skew) > _HEAVY_SKEW)
+
+    def _loss_of(self, value: float) -> float:
+        return 1 - value
 
     def _slope(self, value: float) -> float:
         return value - 1

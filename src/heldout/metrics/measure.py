@@ -10,7 +10,8 @@ from heldout.core.estimate import Estimate, Measured, Undefined
 from heldout.core.wording import count, option
 from heldout.metrics.definition import Metric, NoValue
 from heldout.metrics.predictions import Predictions
-from heldout.metrics.registry import find_metric
+from heldout.metrics.refits import inflation
+from heldout.metrics.registry import BUILT_IN, find_metric
 
 _WANTED = {
     "prediction": "predicted classes",
@@ -67,6 +68,8 @@ def measure(predictions: Predictions, metric: str | Metric, level: float | None 
             return Estimate(value, None, None, f"no interval: {error}", rows)
     if not math.isfinite(high - low):
         return Estimate(value, None, None, "no interval: the rows vary too widely", rows)
+    if (stretch := math.sqrt(shared_training(metric, predictions))) > 1:
+        low, high = (value + (end - value) * stretch for end in (low, high))
     low, high = max(min(low, value), least), min(max(high, value), most)
     return Estimate(
         value,
@@ -78,11 +81,17 @@ def measure(predictions: Predictions, metric: str | Metric, level: float | None 
     )
 
 
+def shared_training(metric: Metric, *models: Predictions) -> float:
+    """The `inflation`. For a user's metric, which is slow to resample, that of the usual one."""
+    return inflation(metric if metric.name in BUILT_IN else usable_metric(models), models)
+
+
 def design_words(predictions: Predictions) -> str:
     """What follows a method's name where rows are not plain and independent."""
+    units = "consecutive blocks" if predictions.in_time else count(predictions.units, "group")
     words = [
         predictions.weights is not None and not predictions.counted and "weighted",
-        predictions.groups is not None and f"over {count(predictions.units, 'group')}",
+        predictions.groups is not None and f"over {units}",
         predictions.folds is not None and "cross-validated",
     ]
     return "".join(f", {word}" for word in words if word)
@@ -91,5 +100,5 @@ def design_words(predictions: Predictions) -> str:
 def is_dependent(predictions: Predictions) -> bool:
     """Folds share training rows, and a few groups say little about how groups differ."""
     return predictions.folds is not None or (
-        predictions.groups is not None and predictions.units < 100
+        predictions.groups is not None and (predictions.units < 100 or predictions.in_time)
     )

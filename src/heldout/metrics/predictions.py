@@ -1,6 +1,6 @@
 """Checked predictions with their truth: what every metric is computed from."""
 
-from collections.abc import Callable, Hashable, Iterable
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field, replace
 from functools import cached_property, wraps
 from typing import Any, Concatenate, Literal, ParamSpec, TypeVar
@@ -10,8 +10,12 @@ import numpy as np
 from heldout.core.arrays import Array, Floats, Integers
 from heldout.data.task import Output, Task
 from heldout.stats.codes import rows_by_code
+from heldout.stats.serial import Span
+from heldout.stats.spread import Spread, design_effect, spread_of
 
 Needs = Literal["prediction", "scores", "probabilities"]
+
+_BY_ROW = ("truth", "prediction", "scores", "weights", "groups", "folds")
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,6 +36,12 @@ class Predictions:
         Codes from 0, where the predictions are out-of-fold.
     counted
         The weights are counts of identical rows.
+    in_time
+        The groups are consecutive stretches of time, and neighbouring ones may vary together.
+    refits
+        Where folds share training rows: two folds' predictions for rows that both were fitted on.
+    unseen_error
+        The size of an error that new rows can have, though these may happen to lack it.
     """
 
     task: Task
@@ -43,6 +53,9 @@ class Predictions:
     groups: Integers | None = None
     folds: Integers | None = None
     counted: bool = False
+    in_time: bool = False
+    refits: tuple["Predictions", "Predictions"] | None = None
+    unseen_error: float = 0.0
     memory: dict[Hashable, Any] = field(default_factory=dict, init=False, repr=False)
 
     @property
@@ -61,6 +74,10 @@ class Predictions:
     def units(self) -> int:
         """The number of independent pieces: groups, or else rows."""
         return self.rows if self.groups is None else int(np.count_nonzero(np.bincount(self.groups)))
+
+    @property
+    def span(self) -> Span | None:
+        return ("period" if self.folds is None else "folds") if self.in_time else None
 
     @cached_property
     def has_probabilities(self) -> bool:
@@ -93,7 +110,13 @@ class Predictions:
 
     def with_output(self, output: Output) -> "Predictions":
         """Another model's predictions for the same rows."""
-        return replace(self, prediction=output.prediction, scores=output.scores)
+        return replace(self, **output._asdict(), refits=None, unseen_error=0.0)
+
+    def answering(self, constant: float | None) -> "Predictions":
+        """With this amount or class as every row's prediction, unless it is None."""
+        if constant is None:
+            return self
+        return self.with_output(Output(np.broadcast_to(constant, len(self.truth)), self.scores))
 
     def offers(self, needs: Needs) -> bool:
         if needs == "prediction":
@@ -104,10 +127,17 @@ class Predictions:
         """The values of these rows, times their weights."""
         return values if self.weights is None else values * self.weights[rows]
 
+    def spread(self, influence: Floats, scale: float = 1.0, step: float = 0.0) -> Spread:
+        return spread_of(influence, self.groups, scale, step, span=self.span)
+
+    def design_effect(self, influence: Floats, reach: Floats, level: float) -> float:
+        assert self.groups is not None
+        return design_effect(influence, reach, self.groups, level, self.truth, self.span)
+
     def take(self, rows: Array | slice) -> "Predictions":
-        arrays = (self.prediction, self.scores, self.weights, self.groups, self.folds)
-        taken: Iterable[Any] = (None if values is None else values[rows] for values in arrays)
-        return Predictions(self.task, self.truth[rows], *taken)
+        arrays = {name: getattr(self, name) for name in _BY_ROW}
+        taken = {name: values[rows] for name, values in arrays.items() if values is not None}
+        return Predictions(self.task, **taken, in_time=self.in_time)
 
 
 Options = ParamSpec("Options")

@@ -6,21 +6,29 @@ from dataclasses import replace
 
 import numpy as np
 
+from heldout.core.arrays import Floats
 from heldout.core.errors import InputError
 from heldout.core.estimate import Estimate, Measured, Undefined, is_clear_lead
+from heldout.core.limits import MAX_TRIED
 from heldout.core.wording import count, option
 from heldout.metrics.comparison import Comparison, Rank, Standing
 from heldout.metrics.definition import Metric
-from heldout.metrics.measure import check_level, design_words, is_dependent, measure
+from heldout.metrics.measure import (
+    check_level,
+    design_words,
+    is_dependent,
+    measure,
+    shared_training,
+)
 from heldout.metrics.predictions import Predictions, remembered
+from heldout.metrics.refits import with_spread
 from heldout.metrics.registry import find_metric, rankable_metric
 from heldout.stats.paired import Lead, mcnemar
 from heldout.stats.sizes import rows_to_settle
-from heldout.stats.spread import Moments, Spread
+from heldout.stats.spread import Moments
 from heldout.stats.winner import luck, sidak_level
 
 _FEW = 10  # rows that make up a variance, below which it is poorly known
-_MOST_TRIED = 10**9
 
 
 def rank(
@@ -35,8 +43,8 @@ def rank(
     `tried` counts every model that was ever tried on these rows, those given here included.
     """
     check_level(level)
-    if tried is not None and not 1 <= tried <= _MOST_TRIED:
-        raise InputError(f"{option('tried', tried)} must be a count from 1 to {_MOST_TRIED:,}.")
+    if tried is not None and not 1 <= tried <= MAX_TRIED:
+        raise InputError(f"{option('tried', tried)} must be a count from 1 to {MAX_TRIED:,}.")
     first = next(iter(models.values()))
     chosen = rankable_metric(metric, first.task)
     sign = 1 if chosen.higher_is_better else -1
@@ -52,11 +60,9 @@ def rank(
     tried = max(tried or 0, len(models))
     corrected, flattery = estimates[best], None
     if isinstance(corrected, Estimate) and corrected.low is not None:
-        parts = np.array([_with_spread(models[name], chosen)[1].parts for name in merits])
-        with np.errstate(all="ignore"):
-            covariance = np.nan_to_num(parts @ parts.T, posinf=0, neginf=0)
+        covariance = _covariance([models[name] for name in merits], models[best], chosen)
         lucky = luck(np.array([*merits.values()]), covariance, tried - len(models) + len(merits))
-        corrected = _corrected(corrected, models[best], chosen, lucky, level, tried)
+        corrected = corrected_for(corrected, models[best], chosen, lucky, level, tried)
         flattery = merits[best] - sign * corrected.value
     return Comparison(
         chosen.name,
@@ -83,18 +89,22 @@ def difference(
     return gap, None if p_value is None else min(p_value * comparisons, 1.0)
 
 
-@remembered
-def _with_spread(predictions: Predictions, metric: Metric) -> tuple[float, Spread]:
+def _covariance(models: list[Predictions], leader: Predictions, metric: Metric) -> Floats:
+    """Time and shared training rows are taken to widen all errors as they do the leader's."""
+    parts = np.array([with_spread(model, metric)[1].parts for model in models])
+    _, spread = with_spread(leader, metric)
     with np.errstate(all="ignore"):
-        value = metric.value(predictions)
-        return value, metric.spread(predictions, value)
+        scale = spread.in_blocks().variance / spread.variance if spread.variance else 1.0
+        scale *= shared_training(metric, leader)
+        return np.asarray(np.nan_to_num(scale * (parts @ parts.T), posinf=0, neginf=0))
 
 
 @remembered
 def _gap_moments(a: Predictions, b: Predictions, metric: Metric) -> Moments:
-    (one, spread), (other, other_spread) = _with_spread(a, metric), _with_spread(b, metric)
+    (one, spread), (other, other_spread) = with_spread(a, metric), with_spread(b, metric)
     with np.errstate(all="ignore"):
-        return metric.paired_spread(spread, other_spread, (one, other)).moments()
+        moments = metric.paired_spread(spread, other_spread, (one, other)).moments()
+    return moments._replace(error=moments.error * math.sqrt(shared_training(metric, a, b)))
 
 
 def _paired(
@@ -108,8 +118,8 @@ def _paired(
     gap = one.value - other.value
     if a.units < 2:
         return Estimate(gap, None, None, "no interval from one row or group", a.rows), None
-    approximate = is_dependent(a)
-    if metric.name == "accuracy" and a.weights is None and a.groups is None:
+    approximate, is_plain = is_dependent(a), a.weights is None and a.groups is None
+    if metric.name == "accuracy" and is_plain and a.refits is None:
         right, also = a.predicted == a.truth, b.predicted == b.truth
         wins, losses = int((right & ~also).sum()), int((also & ~right).sum())
         method, (low, high, p_value) = "exact McNemar", mcnemar(wins, losses, a.rows, level)
@@ -148,13 +158,23 @@ def _standing(
     return Standing(name, estimate, "tied", gap, p_value, unadjusted, rows)
 
 
-def _corrected(
+def corrected_for(
     raw: Estimate, predictions: Predictions, metric: Metric, lucky: float, level: float, tried: int
 ) -> Estimate:
-    wide = measure(predictions, metric, sidak_level(level, tried))
-    if tried == 1 or wide.low is None or wide.high is None:
+    """With the `lucky` part taken off, and the pessimistic end widened for all that were tried."""
+    sign, strict = -1 if metric.higher_is_better else 1, sidak_level(level, tried)
+
+    def reach(estimate: Measured) -> float:
+        end = estimate.low if metric.higher_is_better else estimate.high
+        return math.nan if end is None else abs(end - raw.value)
+
+    if tried == 1 or math.isnan(far := reach(measure(predictions, metric, strict))):
         return raw
+    if predictions.refits is not None:
+        # Šidák's rule takes the models to be independent, which leaves slack for shared rows.
+        row_wise = reach(measure(replace(predictions, refits=None), metric, strict))
+        far = min(far, max(row_wise, reach(raw) + lucky))
+    end = min(max(raw.value + sign * far, metric.bounds[0]), metric.bounds[1])
+    low, high = (end, raw.high) if metric.higher_is_better else (raw.low, end)
     method = f"best of {count(tried, 'model')}: bias-corrected, Šidák on {raw.method}"
-    if metric.higher_is_better:
-        return replace(raw, value=max(raw.value - lucky, wide.low), low=wide.low, method=method)
-    return replace(raw, value=min(raw.value + lucky, wide.high), high=wide.high, method=method)
+    return replace(raw, value=raw.value + sign * min(lucky, far), low=low, high=high, method=method)

@@ -14,7 +14,7 @@ from heldout.metrics.definition import Interval, Metric, NoValue, Over
 from heldout.metrics.predictions import Predictions
 from heldout.stats.proportions import clopper_pearson
 from heldout.stats.resampling import tail_ends
-from heldout.stats.spread import Spread, design_effect, spread_of
+from heldout.stats.spread import Spread
 
 OfMargins = Callable[[Margins], Array]
 
@@ -38,7 +38,7 @@ class CountMetric(Metric):
         cells = cell_influence(margins(predictions, 1), self.of)
         typical = confusion(predictions, 2).sum() / predictions.total
         step = float(np.ptp(cells, axis=1).max() * typical)
-        return spread_of(_by_row(predictions, cells), predictions.groups, step=step)
+        return predictions.spread(_by_row(predictions, cells), step=step)
 
     def _reach(self, counts: Margins) -> Array:
         """How much a row of each cell counts: here, every class counts the same."""
@@ -49,9 +49,8 @@ class CountMetric(Metric):
             return 1.0
         counts = margins(predictions, 1)
         influence = _by_row(predictions, cell_influence(counts, self.of))
-        return design_effect(
-            influence, _by_row(predictions, self._reach(counts)), predictions.groups, level
-        )
+        reach = _by_row(predictions, self._reach(counts))
+        return predictions.design_effect(influence, reach, level)
 
 
 @dataclass(frozen=True)
@@ -91,6 +90,9 @@ class Rate(CountMetric):
     def usual_for(self, predictions: Predictions) -> bool:
         spelt_out = self.name.endswith(f"_{self.over}") and predictions.task.positive is not None
         return super().usual_for(predictions) and not spelt_out
+
+    def best_constant(self, rows: Predictions) -> float | None:
+        return self.over if self.needs_hit and isinstance(self.over, int) else None
 
     def of(self, counts: Margins) -> Array:
         each = self.rescale(self.hits(counts) / self.trials(counts))

@@ -40,6 +40,11 @@ def _with_averages(metric: OfClass) -> list[OfClass]:
 
 _LOSS: dict[str, Any] = {"better": "lower", "bounds": (0.0, math.inf)}
 _ERROR: dict[str, Any] = {**_LOSS, "tasks": ("regression",)}
+_SQUARED: dict[str, Any] = {
+    **_ERROR,
+    "loss": losses.squared_error,
+    "surprise": lambda sample: sample.unseen_error**2,
+}
 _RECALL = Rate(
     "recall",
     "recall",
@@ -162,9 +167,17 @@ _DECLARED: list[Metric] = [
         better="lower",
         bounds=(0.0, 2.0),
     ),
-    MeanLoss("mse", "MSE", "the mean squared error", loss=losses.squared_error, **_ERROR),
-    MeanLoss("rmse", "RMSE", "the root of MSE", loss=losses.squared_error, root=True, **_ERROR),
-    MeanLoss("mae", "MAE", "the mean absolute error", loss=losses.absolute_error, **_ERROR),
+    MeanLoss("mse", "MSE", "the mean squared error", **_SQUARED),
+    MeanLoss("rmse", "RMSE", "the root of MSE", root=True, **_SQUARED),
+    MeanLoss(
+        "mae",
+        "MAE",
+        "the mean absolute error",
+        loss=losses.absolute_error,
+        surprise=lambda sample: sample.unseen_error,
+        centre=losses.median,
+        **_ERROR,
+    ),
     Explained(
         "r2",
         "R²",
@@ -178,6 +191,7 @@ _DECLARED: list[Metric] = [
         "MAPE",
         "the mean absolute error as a share of the truth: 0.1 is 10%",
         loss=losses.relative_error,
+        centre=lambda rows: losses.median(rows, relative=True),
         **_ERROR,
     ),
 ]

@@ -21,8 +21,14 @@ class Constant:
         return np.broadcast_to(self.value, len(X))
 
 
+@dataclass
 class ClassShares(Constant):
-    """Always gives the same probabilities."""
+    """Always gives the same probabilities, and the likeliest class unless it has an `answer`."""
+
+    answer: int | None = None
+
+    def predict(self, X: Array) -> Floats:
+        return np.full(len(X), self.value.argmax() if self.answer is None else self.answer)
 
     def predict_proba(self, X: Array) -> Floats:
         return np.tile(self.value, (len(X), 1))

@@ -16,6 +16,7 @@ from heldout.core.objects import load_object
 from heldout.core.wording import joined, listed, option, quoted
 from heldout.data.task import Task
 from heldout.models.builtin import BASELINE, BUILT_IN, DEFAULT_MODELS, BuiltIn
+from heldout.models.description import describe
 from heldout.models.identity import Identity
 
 Grid = Mapping[str, Iterable[Any]]
@@ -47,6 +48,13 @@ class Candidate:
     def build(self, task: Task, y: Array) -> Any:
         estimator = self.built_in.make(task, y) if self.built_in else _copy(self.template)
         return estimator.set_params(**_copy(dict(self.params))) if self.params else estimator
+
+    def description(self, task: Task, y: Array) -> dict[str, Any]:
+        """Its class and parameters. A built-in model's follow from the training rows."""
+        try:
+            return describe(self.build(task, y))
+        except Exception:  # a user's model can raise anything, and then does so when it is fitted
+            return {"class": type(self.template).__qualname__, "params": {}}
 
     def columns_used(self, columns: Sequence[str]) -> list[str]:
         return [] if self.source == BASELINE else list(columns)

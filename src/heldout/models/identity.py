@@ -58,7 +58,7 @@ class Identity:
             )
             return [
                 type(value),
-                _set_parameters(value),
+                set_parameters(value),
                 getattr(value, "_sklearn_output_config", None),
             ]
         try:
@@ -85,7 +85,7 @@ class Identity:
         return name
 
 
-def _set_parameters(estimator: Any) -> dict[str, Any]:
+def set_parameters(estimator: Any) -> dict[str, Any]:
     """Those that differ from their defaults, which a new version may add to."""
     declared = inspect.signature(type(estimator).__init__).parameters
     return {

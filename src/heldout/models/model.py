@@ -16,8 +16,10 @@ from heldout.files.load import LoadedTable, load
 from heldout.files.options import ReadOptions
 from heldout.files.schema import Schema
 from heldout.models.adapter import Adapter, CallersTable
+from heldout.models.baseline import ClassShares, Constant
 from heldout.models.candidates import CONSTANT, Candidate
 from heldout.models.encoding import Encoder
+from heldout.models.routing import Keys, fit_routed, validates_itself
 from heldout.models.workers import Workers, quietly
 
 
@@ -34,6 +36,11 @@ class Examples:
     seed: int
     table: CallersTable
     slots: Sequence[str] = ()
+    keys: Keys = field(default_factory=dict)
+
+    def take(self, rows: Array | slice) -> "Examples":
+        keys = {name: values[rows] for name, values in self.keys.items()}
+        return replace(self, features=self.features[rows], y=self.y[rows], keys=keys)
 
 
 @dataclass(frozen=True)
@@ -62,6 +69,13 @@ class Model:
     @property
     def classes(self) -> tuple[str, ...]:
         return self.task.classes
+
+    def answering(self, constant: float) -> "Model":
+        """The constant model, with another amount or class as its answer."""
+        if not self.classes:
+            return replace(self, estimator=Constant(np.array([constant])))
+        shares = ClassShares(self.estimator.value, int(self.seen.searchsorted(constant)))
+        return replace(self, estimator=shares, predicts_likeliest=False)
 
     def predict(self, data: Any) -> Array:
         """The predicted class or number for each row of a frame or file."""
@@ -139,6 +153,8 @@ def columns_of(frame: pl.DataFrame, names: Sequence[str]) -> pl.DataFrame:
 
 
 def fit_model(candidate: Candidate, examples: Examples, threads: int = 1) -> Model:
+    if "times" in examples.keys and validates_itself(candidate.template):
+        examples = examples.take(examples.keys["times"].argsort(kind="stable"))
     task, seen, y = examples.task, np.array([], int), examples.y
     if task.classes:
         is_seen = np.bincount(y) > 0
@@ -157,7 +173,10 @@ def fit_model(candidate: Candidate, examples: Examples, threads: int = 1) -> Mod
     _settle(estimator, examples.seed, classes)
     if threaded := built_in and built_in.threaded:
         estimator.set_params(n_jobs=threads)
-    estimator.fit(preparer.transform(features), y)
+    if built_in or not examples.keys:
+        estimator.fit(preparer.transform(features), y)
+    else:
+        fit_routed(estimator, preparer.transform(features), y, examples.keys)
     if threaded:
         estimator.set_params(n_jobs=1)
     return Model(estimator, preparer, features.clear(), task, seen, built_in is not None)

@@ -78,8 +78,11 @@ class Folds:
             if getattr(self, name) is not None and self.time is None:
                 raise InputError(f"{option(name)} needs folds by time: give {option('time')}.")
 
-    def split(self, X: Any, y: Any = None, groups: Any = None) -> Iterator[Fold]:
-        """Yield each fold's training and validation indices."""
+    def split(self, X: Any, y: Any = None, groups: Any = None, times: Any = None) -> Iterator[Fold]:
+        """Yield each fold's training and validation indices. `times` stands in for no `time`."""
+        if times is not None and self.time is None:
+            yield from replace(self, time=times).split(X, y, groups)
+            return
         rows = self._rows(X, y if self.stratify and self.time is None else None, groups)
         if self.k == "loo":
             yield from each_fold(rows, _units(rows))
@@ -91,7 +94,9 @@ class Folds:
                     rows, fold_numbers(rows, self.k, seed=self.seed, repeat=repeat)
                 )
 
-    def get_n_splits(self, X: Any = None, y: Any = None, groups: Any = None) -> int:
+    def get_n_splits(
+        self, X: Any = None, y: Any = None, groups: Any = None, times: Any = None
+    ) -> int:
         """The number of folds that `split` yields."""
         if self.k != "loo":
             return int(self.k * self.repeats)
@@ -101,11 +106,13 @@ class Folds:
         return int(_units(self._rows(X, None, groups)).max()) + 1
 
     def get_metadata_routing(self) -> Any:
-        """Ask scikit-learn's metadata routing for `groups`."""
+        """Ask scikit-learn's metadata routing for `groups`, and for `times` if it can use them."""
         from sklearn.utils.metadata_routing import MetadataRequest
 
         request = MetadataRequest(owner=type(self).__name__)
         request.split.add_request(param="groups", alias=True)
+        if self.time is None and self.k != "loo" and self.repeats == 1:
+            request.split.add_request(param="times", alias=True)
         return request
 
     def __repr__(self) -> str:

@@ -11,18 +11,37 @@ from heldout.core.errors import InputError
 from heldout.core.result import Result
 from heldout.core.wording import count, option
 from heldout.data.parts import PART_NAMES
-from heldout.splits.ratios import GivenRatios, Ratios, default_ratios, exact_sizes, parse_ratios
+from heldout.splits.ratios import (
+    ENOUGH_UNITS,
+    HELD_OUT_CAP,
+    GivenRatios,
+    Ratios,
+    default_ratios,
+    exact_sizes,
+    parse_ratios,
+)
 from heldout.splits.rounds import checked_folds, too_many_folds
 from heldout.stats.sizes import rate_error, rate_margin, rows_for_difference, rows_for_margin
 
 ENOUGH_VALIDATION = 1_000
+_ENOUGH_RARE = 100
+_SMALL_TEST, _SMALL_TEST_RARE = 200, 20
 _GRADES = ((30, "useless"), (ENOUGH_VALIDATION, "rough"), (10_000, "enough"), (math.inf, "plenty"))
-_RARE_GRADES = ((10, "useless"), (100, "rough"), (400, "enough"), (math.inf, "plenty"))
+_RARE_GRADES = ((10, "useless"), (_ENOUGH_RARE, "rough"), (400, "enough"), (math.inf, "plenty"))
 
 
-def should_cross_validate(validation_rows: int) -> bool:
-    """Whether one validation part of this size is too noisy to choose a model by."""
-    return validation_rows < ENOUGH_VALIDATION
+def should_cross_validate(rows: int, rare: float = math.inf, units: float = math.inf) -> bool:
+    """Whether one validation part is too noisy to choose a model by.
+
+    `rare` counts the rows of its rare class, and `units` its groups or independent times.
+    """
+    enough = ENOUGH_VALIDATION if rows < HELD_OUT_CAP else ENOUGH_UNITS
+    return min(rows, units) < enough or round(rare, 6) < _ENOUGH_RARE
+
+
+def is_small_test(units: float, rare: float = math.inf) -> bool:
+    """Whether a test of so many rows or groups says so little that none may be better."""
+    return units > 0 and (units < _SMALL_TEST or rare < _SMALL_TEST_RARE)
 
 
 @dataclass(frozen=True)
@@ -91,14 +110,22 @@ class Plan(Result):
     def cross_validate(self) -> bool | None:
         if not self.sizes:
             return None
-        rows = self.sizes["validation"]
-        return should_cross_validate(rows) or self.parts["validation"].grade in ("useless", "rough")
+        return should_cross_validate(*self._counts("validation"))
+
+    @property
+    def small_test(self) -> bool | None:
+        """Whether the test part says so little that a split of 100/0 may serve better."""
+        return is_small_test(*self._counts("test")) if self.sizes else None
+
+    def _counts(self, part: str) -> tuple[int, float]:
+        rows = self.sizes[part]
+        return rows, _rare(rows, self.prevalence)
 
     def _each(self, field: str) -> dict[str, float | None]:
         return {name: getattr(self.parts.get(name), field, None) for name in PART_NAMES[1:3]}
 
     def to_dict(self) -> dict[str, Any]:
-        derived = ("refit", "standard_error", "margin", "cross_validate")
+        derived = ("refit", "standard_error", "margin", "cross_validate", "small_test")
         needs = [asdict(need) for need in self.needs]
         return {**asdict(self), **{name: getattr(self, name) for name in derived}, "needs": needs}
 
@@ -132,7 +159,8 @@ def plan(
     rows
         The table's independent rows.
     ratios
-        Train, validation and test shares, such as "80/10/10". By default, those of `split`.
+        Train, validation and test shares, such as "80/10/10", or "100/0" to cross-validate on
+        all the rows. By default, those of `split`.
     folds
         Also size this many cross-validation folds.
     error, recall
@@ -183,11 +211,8 @@ def plan(
     rarest = prevalence and min(prevalence, 1 - prevalence) * rows
     counts = exact_sizes(rows, shares or default_ratios(rows, rarest))
     sizes = dict(zip(PART_NAMES, counts, strict=False))
-    parts = {
-        name: _bought(sizes[name], error, recall, prevalence, level)
-        for name in PART_NAMES[1:3]
-        if sizes[name]
-    }
+    scored = [name for name in PART_NAMES[1:3] if sizes[name]] or ["train"]
+    parts = {name: _bought(sizes[name], error, recall, prevalence, level) for name in scored}
     rounds = None if folds is None else _fold_sizes(checked_folds(folds), rows - sizes["test"])
     return Plan(rows, error, level, prevalence, sizes, parts, rounds, tuple(needs))
 
@@ -202,15 +227,14 @@ def _check_shares(**given: float | None) -> None:
 
 def _need(goal: str, size: float, assumed: float, rows: int, ratios: Ratios | None) -> Need:
     ratios = ratios or default_ratios(min(math.ceil(rows / 0.15), 100_000))
-    share = ratios[2] or ratios[1]
+    share = ratios[2] or ratios[1] or ratios[0]
     return Need(goal, size, assumed, rows, math.ceil(round(rows / share, 6)), share)
 
 
 def _bought(
     rows: int, error: float, recall: float, prevalence: float | None, level: float
 ) -> HeldOutPart:
-    positives = prevalence and rows * prevalence
-    rare = rows * min(prevalence, 1 - prevalence) if prevalence else math.inf
+    positives, rare = prevalence and rows * prevalence, _rare(rows, prevalence)
     grade = next(
         name
         for (most, name), (most_rare, _) in zip(_GRADES, _RARE_GRADES, strict=True)
@@ -224,6 +248,10 @@ def _bought(
         positives,
         positives and min(1.0, rate_margin(recall, positives, level)),
     )
+
+
+def _rare(rows: int, prevalence: float | None) -> float:
+    return rows * min(prevalence, 1 - prevalence) if prevalence else math.inf
 
 
 def _fold_sizes(k: int, rows: int) -> FoldSizes:

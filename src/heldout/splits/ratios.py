@@ -14,7 +14,7 @@ GivenRatios = str | Sequence[float]
 SMALL_TABLE = 10_000
 HELD_OUT_CAP = 20_000
 _RARE_ROWS = 400  # of the rarest class in a held-out part: its recall is then known to 5 points
-_UNITS = 200  # groups or timestamps in a held-out part
+ENOUGH_UNITS = 200  # groups or timestamps in a held-out part
 
 
 def parse_ratios(given: GivenRatios) -> Ratios:
@@ -32,8 +32,8 @@ def parse_ratios(given: GivenRatios) -> Ratios:
         )
     if len(shares) == 2:
         shares.insert(1, 0.0)
-    if not shares[0] or not any(shares[1:]):
-        raise InputError(f"Give train and a held-out part a share above zero, such as {example}.")
+    if not shares[0]:
+        raise InputError(f"Give train a share above zero, such as {example}.")
     total = math.fsum(shares)
     # 8/1/1 is a proportion, but 80/10/5 and 0.7/0.2/0.2 are slips.
     whole = 100 if total > 50 else 1 if max(shares) < 1 else total
@@ -49,7 +49,7 @@ def default_ratios(rows: int, rarest: float | None = None, units: int | None = N
     """Shares for a table, given the rows of its rarest class and its groups or timestamps."""
     if rows < SMALL_TABLE:
         return 0.7, 0.15, 0.15
-    needed = max(HELD_OUT_CAP / rows, _RARE_ROWS / (rarest or rows), _UNITS / (units or rows))
+    needed = max(HELD_OUT_CAP / rows, _RARE_ROWS / (rarest or rows), ENOUGH_UNITS / (units or rows))
     share = min(0.1, needed)
     return 1 - 2 * share, share, share
 

@@ -86,6 +86,11 @@ def split(
         gap=None if gap is None else span_text(gap),
         seed=seed,
     )
+    if folds is None and resampling.ratios == (1, 0, 0):
+        raise InputError(
+            f"{option('ratios', ratios)} holds no row out. Give a held-out part a share above "
+            f"zero, or number {option('folds')} over all the rows."
+        )
     source, keyless = Splittable(data, reading), split == "hash" and group is None and id is None
     if keyless and not source.names:
         raise InputError(f"These rows have no columns to make a key of. Give {option('id')}.")

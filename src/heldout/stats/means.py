@@ -6,13 +6,17 @@ import numpy as np
 from scipy import special
 
 from heldout.core.arrays import Array, Integers
+from heldout.stats.serial import Span
 from heldout.stats.spread import Moments, critical, spread_of
 
 
-def mean_error(values: Array, groups: Integers | None = None) -> tuple[float, float, float]:
+def mean_error(
+    values: Array, groups: Integers | None = None, span: Span | None = None
+) -> tuple[float, float, float]:
     """The mean, its standard error and that error's degrees of freedom (0 for a lone unit)."""
     mean = float(values.mean(dtype=np.float64))
-    spread = spread_of(np.subtract(values, mean, dtype=np.float64), groups, 1 / len(values))
+    deviations = np.subtract(values, mean, dtype=np.float64)
+    spread = spread_of(deviations, groups, 1 / len(values), span=span).in_blocks()
     return mean, math.sqrt(spread.variance), spread.freedom
 
 

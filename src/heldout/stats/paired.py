@@ -8,6 +8,7 @@ from scipy import special
 from heldout.core.arrays import Array, Integers
 from heldout.stats.means import mean_error, outer_reach
 from heldout.stats.proportions import clopper_pearson
+from heldout.stats.serial import Span
 from heldout.stats.spread import Moments, critical
 
 
@@ -18,8 +19,10 @@ class Lead(NamedTuple):
     moments: Moments
 
     @classmethod
-    def of_rows(cls, differences: Array, groups: Integers | None = None) -> "Lead":
-        return cls.with_error(*mean_error(differences, groups))
+    def of_rows(
+        cls, differences: Array, groups: Integers | None = None, span: Span | None = None
+    ) -> "Lead":
+        return cls.with_error(*mean_error(differences, groups, span))
 
     @classmethod
     def with_error(cls, value: float, error: float, freedom: float) -> "Lead":

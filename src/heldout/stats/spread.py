@@ -1,7 +1,7 @@
 """How much an estimate would vary, from each row's influence on it."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -9,6 +9,7 @@ from scipy import special
 
 from heldout.core.arrays import Array, Floats, Integers
 from heldout.stats.chunks import dot
+from heldout.stats.serial import MOST_BLOCKS, Span, blocks
 
 
 class Moments(NamedTuple):
@@ -48,45 +49,69 @@ class Spread:
 
     Two estimates from the same rows have matching parts, so subtracting them pairs the estimates.
     `step` is how far one more row could move an estimate that moves in jumps.
+
+    With `shares`, the parts are stretches of time that hold those shares of the rows, and only
+    become independent once `in_blocks` has joined them.
     """
 
     parts: Floats
     freedom: float
     step: float = 0.0
+    shares: Floats | None = None
+    span: Span = "period"
 
     @property
     def variance(self) -> float:
         return dot(self.parts, self.parts)
 
+    def in_blocks(self) -> "Spread":
+        if self.shares is None:
+            return self
+        block, factor = blocks(self.parts, self.shares, self.span)
+        joined = _jackknife(np.bincount(block, self.parts), np.bincount(block, self.shares))
+        return Spread(
+            joined.parts * math.sqrt(factor), min(joined.freedom, self.freedom), self.step
+        )
+
     def moments(self) -> Moments:
         """With the step added to the error, in quadrature."""
-        moments = Moments.of(power_sums(self.parts), self.freedom)
+        spread = self.in_blocks()
+        moments = Moments.of(power_sums(spread.parts), spread.freedom)
         return moments._replace(error=math.hypot(moments.error, self.step))
 
     def minus(self, other: "Spread") -> "Spread":
-        return Spread(
-            self.parts - other.parts, min(self.freedom, other.freedom), max(self.step, other.step)
-        )
+        freedom, step = min(self.freedom, other.freedom), max(self.step, other.step)
+        return replace(self, parts=self.parts - other.parts, freedom=freedom, step=step)
 
 
 def spread_of(
-    influence: Floats, groups: Integers | None, scale: float = 1.0, step: float = 0.0
+    influence: Floats,
+    groups: Integers | None,
+    scale: float = 1.0,
+    step: float = 0.0,
+    *,
+    span: Span | None = None,
 ) -> Spread:
     """The spread from rows' influences, each times `scale`.
 
-    For a mean it is the leave-one-group-out jackknife.
+    For a mean it is the leave-one-group-out jackknife. With a `span`, groups are stretches of time.
     """
     if groups is None:
         rows = len(influence)
         return Spread(influence * (scale * math.sqrt(rows / max(rows - 1, 1))), rows - 1, step)
     sizes = np.bincount(groups)
     present = sizes > 0
-    shares = sizes[present] / len(groups)
+    sums, shares = np.bincount(groups, influence)[present] * scale, sizes[present] / len(groups)
+    if span:
+        return Spread(np.asarray(sums), math.inf, step, shares, span)
+    return replace(_jackknife(sums, shares), step=step)
+
+
+def _jackknife(sums: Array, shares: Array) -> Spread:
     if len(shares) == 1:
-        return Spread(np.zeros(1), 0, step)
-    parts = np.bincount(groups, influence)[present] / (1 - shares)
+        return Spread(np.zeros(1), 0)
     freedom = max(effective_count(shares) - 1, 1)
-    return Spread(parts * (scale * math.sqrt(1 - 1 / len(shares))), freedom, step)
+    return Spread(sums / (1 - shares) * math.sqrt(1 - 1 / len(shares)), freedom)
 
 
 def effective_count(weights: Array) -> float:
@@ -101,18 +126,36 @@ def critical(level: float, freedom: float = math.inf) -> float:
     return -float(special.ndtri(tail) if math.isinf(freedom) else special.stdtrit(freedom, tail))
 
 
-def design_effect(influence: Floats, reach: Floats, groups: Integers, level: float) -> float:
+def design_effect(
+    influence: Floats,
+    reach: Floats,
+    groups: Integers,
+    level: float,
+    truth: Array,
+    span: Span | None,
+) -> float:
     """How many rows it takes to say as much as one independent row would.
 
     `reach` is each row's weight in the metric. A few errors cannot show whether errors come in
-    clumps, so the measured effect is drawn toward that of wholly alike groups.
+    clumps, so the measured effect is drawn toward that of wholly alike groups. Over a `span`
+    of time, errors are instead taken to clump as much as the classes of the `truth` do.
     """
-    spread = spread_of(influence, groups)
+    spread = spread_of(influence, groups, span=span).in_blocks()
     squares = influence * influence
     by_group = np.bincount(groups, reach)
-    alike = dot(by_group, by_group) / dot(reach, reach)
+    alike = _runs(truth, groups, span) if span else dot(by_group, by_group) / dot(reach, reach)
     evidence = effective_count(squares)
     measured = spread.variance / squares.sum() if evidence else 0.0
     effect = (evidence * measured + alike) / (evidence + 1)
     freedom = max(min(spread.freedom, effective_count(by_group) - 1), 1)
     return max(effect, 1.0) * (critical(level, freedom) / critical(level)) ** 2
+
+
+def _runs(truth: Array, stretches: Integers, span: Span) -> float:
+    """The design effect of the commonest class's share, and at most the rows of one block."""
+    is_usual, most = truth == np.bincount(truth).argmax(), len(truth) / MOST_BLOCKS
+    if is_usual.all():
+        return most
+    deviations = is_usual - is_usual.mean()
+    clumped = spread_of(deviations, stretches, span=span).in_blocks().variance
+    return min(clumped / dot(deviations, deviations), most)

@@ -9,6 +9,7 @@ from heldout.core.errors import HeldoutError, InputError, StudyError
 from heldout.core.wording import listed, on_command_line, option, quoted
 from heldout.experiment.experiment import CrossFit
 from heldout.experiment.leaderboard import Leaderboard
+from heldout.experiment.nested import fit_inside
 from heldout.models.builtin import BASELINE
 from heldout.models.candidates import Candidate
 from heldout.models.model import Model, failure
@@ -38,7 +39,8 @@ def leaderboard(store: Store, revision: Revision) -> tuple[Leaderboard, dict[str
         if entry.fit and (fit := store.get(entry.fit.key))
     }
     tried = {entry.fit.key if entry.fit.columns else BASELINE for entry in ever if entry.fit}
-    return Leaderboard(experiment, fits, revision.state.settings, len(tried)), entries
+    settings = revision.state.settings
+    return Leaderboard(experiment, fits, settings, len(tried) + settings.tried), entries
 
 
 def chosen_name(board: Leaderboard, name: str | None) -> str:
@@ -88,8 +90,9 @@ class Candidates:
         revision: Revision,
         candidates: Sequence[Candidate],
         fits: Mapping[str, CrossFit | str],
+        workers: Workers,
     ) -> None:
-        """Put fits, and failures, on the record."""
+        """Put fits, and failures, on the record. With no row held out, nest the fits too."""
         earlier, entries = leaderboard(self.store, revision)[0].fits, []
         for candidate in candidates:
             name, fit, old = candidate.name, fits[candidate.name], earlier.get(candidate.name)
@@ -101,6 +104,9 @@ class Candidates:
                 self.store[fit.record.key] = fit
             self.given[name, fit.record.key] = candidate
             entries.append(Entry(name, fit.record, candidate.recipe))
+        if revision.state.split.is_nested:
+            records = {entry.name: entry.fit for entry in entries if entry.fit}
+            fit_inside(revision.experiment, candidates, records, workers)
         self.store.add_entries(entries, _events)
 
     def validated(self, board: Leaderboard, entry: Entry, workers: Workers) -> Candidate:
@@ -129,6 +135,8 @@ class Candidates:
         if (key := board.key(name)) not in self.fitted:
             candidate = self.validated(board, entry, workers)
             model = board.experiment.refit(candidate, board.fits[name].record, workers)
+            if (constant := board.constant(name)) is not None:
+                model = model.answering(constant)
             labels = dataset.target.labels(dataset.frame)
             self.fitted[key] = replace(model, threshold=board.threshold(name), labels=labels)
         return self.fitted[key]
@@ -200,7 +208,7 @@ class Candidates:
                 return answer._replace(notes=(f"The model cannot be stored ({failure(error)})",))
             return answer._replace(model_file=self.store.write_model(key, content))
 
-        return Submission(entry.name, key, predict, threshold)
+        return Submission(entry.name, key, predict, threshold, board.predictions(entry.name))
 
 
 def _events(added: list[Entry]) -> Iterator[str]:

@@ -96,6 +96,7 @@ class FinalTest(KeyedResult[Measured]):
             "clean": self.look == 1,
             "warning": self.warning,
             "doubts": list(self.record.doubts),
+            "caution": self.record.caution and str(self.record.caution),
             "reason": self.record.reason,
             "first": first,
             "fresh_rows": self.record.table is not None,
@@ -114,7 +115,7 @@ class FinalTest(KeyedResult[Measured]):
 def replay(store: Store, look: Look, require: Sequence[str] = ()) -> FinalTest:
     """Its numbers are the stored ones, whatever has changed in heldout since."""
     model, baseline = store.look_predictions(look)
-    score = evaluate(model, level=look.level, baseline=baseline, require=require)
+    score = evaluate(model, level=look.level, baseline=lambda _: baseline, require=require)
     metrics = {**score.metrics, **{name: measured_from_dict(v) for name, v in look.metrics.items()}}
     checks = (
         replace(check, estimate=metrics[check.requirement.metric]) for check in score.requirements

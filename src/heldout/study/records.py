@@ -38,10 +38,9 @@ class SplitInForce:
     folds: int | None = None
 
     @property
-    def interval_notes(self) -> list[str]:
-        """What an interval's "groups" are, where the user named none."""
-        blocks = "consecutive rows" if self.strategy == "blocks" else self.time and "time"
-        return [f"The groups are blocks of {blocks}."] if blocks and not self.group else []
+    def is_nested(self) -> bool:
+        """Whether no row is held out, so that nested cross-validation gives the result."""
+        return not (self.sizes["validation"] or self.sizes["test"])
 
     def sources(self, columns: Sequence[str]) -> list[str]:
         """The columns that it reads."""
@@ -185,6 +184,8 @@ class Look:
         How the model's columns were read, and the seed of its fit. Format 1 has neither.
     elsewhere
         The other models that other studies had scored on these rows.
+    caution
+        That heavy tails may defeat the main metric's interval.
     """
 
     model: str
@@ -209,6 +210,7 @@ class Look:
     schema: Schema | None = None
     seed: int | None = None
     elsewhere: int = 0
+    caution: Note | None = None
 
     @property
     def turn(self) -> int:

@@ -12,12 +12,16 @@ from heldout.analysis.diagnosis import Diagnosis, diagnose_leaderboard
 from heldout.checks.finding import Finding, gravest_first
 from heldout.core.names import TaskName
 from heldout.core.result import Result
+from heldout.core.wording import Note, count, listed
 from heldout.data.parts import TEST
 from heldout.data.task import TASKS
 from heldout.data.words import is_prose
 from heldout.experiment.leaderboard import Leaderboard
+from heldout.experiment.nested import Nested, nested
+from heldout.experiment.sizing import says_little
 from heldout.metrics.comparison import Comparison
 from heldout.metrics.result import Score
+from heldout.metrics.tails import caution
 from heldout.models.builtin import BASELINE
 from heldout.study import register
 from heldout.study.candidates import leaderboard, lost_metric
@@ -39,6 +43,14 @@ class Report(Result):
     comparison, diagnosis, validation
         The ranking, the fit verdicts and the leader's full score, all on validation rows. None
         while no candidate stands.
+    nested
+        Where no row is held out: the score of the whole choice, which is then the result.
+    caution
+        That heavy tails may defeat the leader's validation interval.
+    candidates
+        Each one's `class` and `params`, by name.
+    small_test
+        Whether the test part is so small that a split of 100/0 may serve better.
     questions
         What only the user can know, each with the leader's score under the other answer.
     tests
@@ -61,6 +73,11 @@ class Report(Result):
     comparison: Comparison | None
     diagnosis: Diagnosis | None
     validation: Score | None
+    nested: Nested | None
+    caution: Note | None
+    candidates: Mapping[str, Mapping[str, Any]]
+    small_test: bool
+    unseen: Mapping[str, int]  # each class's rows that are validated in a fold that never saw it
     beats_baseline: bool  # the leader, by more than noise
     tests: tuple[FinalTest, ...]
     test: FinalTest | None
@@ -104,6 +121,19 @@ class Report(Result):
         return self.questions.reliance.columns
 
     @property
+    def notes(self) -> list[Note]:
+        """How the table was read and split."""
+        if not (self.unseen and self.comparison):
+            return self.state.notes
+        rows = count(sum(self.unseen.values()), "validation row")
+        unseen = (
+            f"Some training folds have no row of {listed(self.unseen, 'or')}, so no model can "
+            f"predict {rows}. Such a class gets the probability of one training row in place of 0, "
+            "which would swamp log loss."
+        )
+        return [*self.state.notes, unseen]
+
+    @property
     def selected(self) -> str | None:
         return self.comparison.best if self.comparison else None
 
@@ -120,7 +150,7 @@ class Report(Result):
     @property
     def ok(self) -> bool:
         failed = bool(self.state.failed)
-        scores = [self.validation, self.test]
+        scores = [self.validation, self.nested and self.nested.score, self.test]
         nothing_fitted = bool(self.failures) and not self.has_candidates
         return not (failed or self.refused or nothing_fitted) and all(
             score.ok for score in scores if score
@@ -132,6 +162,7 @@ class Report(Result):
             "comparison": self.comparison,
             "diagnosis": self.diagnosis,
             "validation": self.validation,
+            "nested": self.nested,
             "test": self.test,
         }
         return {
@@ -146,12 +177,15 @@ class Report(Result):
             "findings": [finding.to_dict() for finding in self.findings],
             **self.questions.to_dict(),
             "selected": self.selected,
+            "candidates": {name: dict(model) for name, model in self.candidates.items()},
+            "caution": self.caution and str(self.caution),
+            "small_test": self.small_test,
             **{name: result and result.to_dict() for name, result in results.items()},
             "looks": self.looks,
             "looks_elsewhere": self.looks_elsewhere,
             "failures": dict(self.failures),
             "refused": self.refused,
-            "notes": list(map(str, [state.target_note, *state.notes, *self.news])),
+            "notes": list(map(str, [state.target_note, *self.notes, *self.news])),
         }
 
     def to_frame(self) -> pl.DataFrame:
@@ -164,7 +198,7 @@ class Report(Result):
 
 
 def read_report(store: Store, revision: Revision, require: Sequence[str] = ()) -> Report:
-    """`require` is held against the leader's validation score."""
+    """`require` is held against the leader's validation score, or else the nested one."""
     state, (board, entries) = revision.state, leaderboard(store, revision)
     tests = tuple(replay(store, look) for look in store.looks())
     recipes = {name: entry.recipe for name, entry in entries.items() if entry.recipe}
@@ -172,6 +206,9 @@ def read_report(store: Store, revision: Revision, require: Sequence[str] = ()) -
     versions = {
         name: at for record in records.values() for name, at in record.versions.items() if at
     }
+    whole = None
+    if state.split.is_nested and len(records) > 1:
+        whole = nested(board, _retired(store, board) + state.settings.tried, require)
     return Report(
         study=str(store.folder),
         state=state,
@@ -179,7 +216,12 @@ def read_report(store: Store, revision: Revision, require: Sequence[str] = ()) -
         questions=read_questions(revision, board),
         comparison=board.comparison if records else None,
         diagnosis=diagnose_leaderboard(board) if records else None,
-        validation=board.score(require) if records else None,
+        validation=board.score(() if whole and whole.score else require) if records else None,
+        nested=whole,
+        caution=_caution(board) if records else None,
+        candidates={name: record.model for name, record in records.items() if record.model},
+        small_test=says_little(revision.snapshot.dataset),
+        unseen=board.experiment.validated.unseen,
         beats_baseline=bool(records) and board.beats_baseline(board.comparison.best),
         tests=tests,
         test=tests[-1] if tests else None,
@@ -201,6 +243,17 @@ def read_report(store: Store, revision: Revision, require: Sequence[str] = ()) -
         keys=frozenset(map(board.key, records)),
         news=(f"{lost} The usual one stands in.",) if lost else (),
     )
+
+
+def _retired(store: Store, board: Leaderboard) -> int:
+    """The different models that were tried here, under any split, and no longer stand."""
+    ever = {(entry.fit.identity, entry.fit.columns) for entry in store.entries() if entry.fit}
+    return len(ever - {(fit.record.identity, fit.record.columns) for fit in board.fits.values()})
+
+
+def _caution(board: Leaderboard) -> Note | None:
+    leader = board.predictions(board.comparison.best)
+    return caution(leader, board.metric, "validation rows", board.criterion.level)
 
 
 def _looks_elsewhere(revision: Revision, tests: Sequence[FinalTest], board: Leaderboard) -> int:

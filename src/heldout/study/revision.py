@@ -67,6 +67,8 @@ class Revision:
             before = getattr(old.settings, role) if old else ()
             if added := [name for name in getattr(new.settings, role) if name not in before]:
                 yield f"{verb} {listed(added)}."
+        if new.settings.tried != (old.settings.tried if old else 0):
+            yield f"Declared {count(new.settings.tried, 'model')} tried outside the study."
         if old and old.split.folds != new.split.folds and old.split.sizes == new.split.sizes:
             yield "The folds changed, which clears the leaderboard."
 
@@ -233,7 +235,10 @@ def _prepared(
             f"No column is left to predict from: {cause}. "
             f"Add one, or let an id or a dropped column in with {option('accept')}."
         )
-    experiment = Experiment.of(dataset, settings, state.source.table)
+    # The rule for using folds may have changed since these rows were split, but their fits stand.
+    is_same = old is not None and old.versions[-1] == state.versions[-1] and not old.settings.folds
+    folded = old.split.folds is not None if old and is_same else None
+    experiment = Experiment.of(dataset, settings, state.source.table, folded)
     state = replace(
         state,
         features=tuple(dataset.features),

@@ -6,6 +6,7 @@ either happened whole or, whatever killed it, not at all.
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -18,12 +19,15 @@ from heldout.data.classes import in_order
 from heldout.data.dataset import Dataset
 from heldout.data.digests import rows_digest
 from heldout.data.task import Output
+from heldout.experiment.validation import truth_of
 from heldout.files.labels import label_text
+from heldout.metrics.definition import Metric
 from heldout.metrics.evaluate import evaluate
 from heldout.metrics.measure import measure, usable_metric
 from heldout.metrics.predictions import Predictions
 from heldout.metrics.rank import difference
 from heldout.metrics.requirements import parse_requirement
+from heldout.metrics.tails import caution, largest_error
 from heldout.study import register
 from heldout.study.final_test import FinalTest, replay, series_of
 from heldout.study.records import Look, State, file_name
@@ -48,12 +52,16 @@ class Answer(NamedTuple):
 
 
 class Submission(NamedTuple):
-    """What is to be scored. `predict` is only called once the look is known to be allowed."""
+    """What is to be scored. `predict` is only called once the look is known to be allowed.
+
+    `validated` holds the model's validation predictions, if the study fitted it.
+    """
 
     name: str
     key: str
     predict: Callable[[pl.DataFrame], Answer]
     threshold: float | None = None
+    validated: Predictions | None = None
 
 
 def look(
@@ -136,7 +144,9 @@ def _scored(
     (task, output), (_, constant) = (
         learnt.task.widened(said, unseen) for said in (answer.output, constant)
     )
-    model = Predictions(task, task.encode(column), *output, groups=held.dataset.units())
+    model = truth_of(held.dataset, task, task.encode(column), slice(None)).with_output(output)
+    if validated := submission.validated:  # few test rows may lack the errors that it showed
+        model = replace(model, unseen_error=largest_error(validated))
     if not task.is_known(model.truth).all():
         raise InputError(
             f"{quoted(column.name)} must be a finite number in every test row. Mend it."
@@ -146,7 +156,12 @@ def _scored(
         notes.append(
             f"No training row has the class {listed(unseen, 'or')}, so it is never predicted."
         )
-    baseline, chosen = model.with_output(constant), state.settings.available_metric(task)
+    chosen, trained = state.settings.available_metric(task), revision.experiment.validated
+
+    @cache
+    def baseline(metric: Metric) -> Predictions:
+        return model.with_output(constant).answering(trained.best_constant(metric))
+
     main = usable_metric([model], *([chosen.name] if chosen else learnt.task.metrics[:1]))
     score = evaluate(model, level=level, baseline=baseline, require=require)
     metrics = {main.name: measure(model, main, level), **score.metrics}
@@ -157,7 +172,7 @@ def _scored(
             f"class with {option('data')}, or rank by a metric such as accuracy with "
             f"{option('metric')}."
         )
-    baselines = {main.name: measure(baseline, main, level), **score.baselines}
+    baselines = {main.name: measure(baseline(main), main, level), **score.baselines}
     record = Look(
         submission.name,
         submission.key,
@@ -169,17 +184,19 @@ def _scored(
         level,
         metrics={name: estimate.to_dict() for name, estimate in metrics.items()},
         baselines={name: estimate.to_dict() for name, estimate in baselines.items()},
-        lead=difference(model, baseline, main.name, level=level)[0].to_dict(),
+        lead=difference(model, baseline(main), main.name, level=level)[0].to_dict(),
         trained_on=answer.trained_on,
         threshold=submission.threshold,
         model_file=answer.model_file,
-        notes=(*notes, *state.split.interval_notes * (model.groups is not None)),
+        notes=tuple(notes),
         doubts=(*held.doubts, *_doubts(state, held)),
         time=now(),
         schema=revision.schema.of_columns(state.features) if answer.trained_on else None,
         seed=state.settings.seed,
+        caution=caution(model, main, "fresh rows" if held.fresh else "test rows", level)
+        or (caution(validated, main, "validation rows", level) if validated else None),
     )
-    return record, model, baseline
+    return record, model, baseline(main)
 
 
 def _doubts(state: State, held: HeldRows) -> list[str]:

@@ -59,6 +59,10 @@ def seal_split(
     data = open_table(data, reading)
     revision = revise(store, data, settings, reading)
     state, (rows, numbers) = revision.state, revision.snapshot
+    if state.split.is_nested:
+        raise InputError(
+            f"No row is held out, so there is nothing to seal. Change {option('ratios')}."
+        )
     id = state.settings.id
     if id and (rows.frame[id].null_count() or rows.frame[id].is_duplicated().any()):
         raise InputError(

@@ -16,7 +16,7 @@ from heldout.splits.resampling import Resampling
 from heldout.splits.timeline import span_text
 
 _SPLIT = ("group", "time", "split", "split_column", "ratios", "gap", "seed")
-_AFTER_THE_SPLIT = ("drop", "accept", "folds", "metric", "threshold", "level")
+_AFTER_THE_SPLIT = ("drop", "accept", "folds", "metric", "threshold", "level", "tried")
 # Giving the first withdraws what was said before of the others.
 _OVERRULES = {
     "split": ("split_column",),

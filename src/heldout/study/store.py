@@ -194,9 +194,9 @@ class Store:
             "arrays FROM looks ORDER BY id LIMIT 1 OFFSET ?", self.looks().index(look)
         )
         arrays = _unpacked(blob)
-        rows = Predictions(
-            TASKS[look.task](look.classes), arrays["truth"], groups=arrays.get("groups")
-        )
+        task, in_time = TASKS[look.task](look.classes), "stretches" in arrays
+        groups = arrays.get("stretches" if in_time else "groups")
+        rows = Predictions(task, arrays["truth"], groups=groups, in_time=in_time)
         return rows.with_output(_output(arrays, "")), rows.with_output(_output(arrays, "baseline_"))
 
     def add_look(
@@ -211,7 +211,8 @@ class Store:
         It comes with its event, or with none if it is already there. Returns it, and if it is new.
         """
         outputs = {"": model.output, "baseline_": baseline.output}
-        arrays = _packed(outputs, truth=model.truth, groups=model.groups)
+        units = {"stretches" if model.in_time else "groups": model.groups}
+        arrays = _packed(outputs, truth=model.truth, **units)
         with self._ledger(write=True) as db:
             look, event = admit(_looks(db))
             if event is None:

@@ -108,7 +108,14 @@ def _rows(store: Store, state: State, look: Look) -> Iterator[tuple[Dataset, pl.
                 learnt = look.classes[: label_text(frame[state.target]).n_unique()]
                 task = Binary(learnt) if len(learnt) == 2 else replace(whole, classes=learnt)
             target = Target(state.target, task, task.encode(frame[state.target]), "")
-            yield Dataset(frame, Roles(target=state.target), target, parts[parts < TEST]), held
+            yield Dataset(frame, _roles(state, frame), target, parts[parts < TEST]), held
+
+
+def _roles(state: State, frame: pl.DataFrame) -> Roles:
+    """With the groups and times that a user's model is given, if this version has them."""
+    if set(state.split.sources(state.columns)) <= set(frame.columns):
+        return Roles(target=state.target, group=state.split.group, time=state.split.time)
+    return Roles(target=state.target)
 
 
 def _output(model: Model, look: Look, held: pl.DataFrame) -> Output:

@@ -55,6 +55,7 @@ class Study:
         Columns for rows that belong together, for their order, and for their names.
     split, split_column, ratios, gap, seed
         How to split, where the default will not do. Changing one clears the leaderboard.
+        `ratios="100/0"` holds out no test rows, and gives a nested estimate instead.
     folds
         Cross-validate in this many folds, however large the validation part.
     drop, accept
@@ -106,6 +107,7 @@ class Study:
         metric: object = None,
         threshold: str | float | None = None,
         level: float | None = None,
+        tried: int | None = None,
         drop: Names = (),
         accept: Names = (),
         require: Names = (),
@@ -126,6 +128,9 @@ class Study:
         threshold
             For two classes: a number, or a rule such as "f1" that is tuned on validation and then
             fixed for the test.
+        tried
+            How many more models were tuned on these rows outside the study. It is remembered,
+            and counts in what to expect of the leader.
         drop, accept
             Answers to the audit's questions.
         require
@@ -137,10 +142,10 @@ class Study:
         candidates = checked_candidates(self._store, models, require, self._revision.task)
         metric = metric if metric is None or isinstance(metric, str) else metric_name(metric)
         revision = self._update(
-            metric=metric, threshold=threshold, level=level, drop=drop, accept=accept
+            metric=metric, threshold=threshold, level=level, tried=tried, drop=drop, accept=accept
         )
         fits = revision.experiment.fit(candidates, workers)
-        self._candidates.enter(revision, candidates, fits)
+        self._candidates.enter(revision, candidates, fits, workers)
         price_questions(revision, self._candidates, workers)
         failures = {name: error for name, error in fits.items() if isinstance(error, str)}
         return replace(self.report(require=require), failures=failures)
@@ -165,7 +170,7 @@ class Study:
         store.refuse_own_code(plan.model.source)
         sweep, fits = audited_sweep(plan, revision, workers)
         if plan.candidates:
-            self._candidates.enter(revision, [CONSTANT, *plan.candidates], fits)
+            self._candidates.enter(revision, [CONSTANT, *plan.candidates], fits, workers)
             ranking = leaderboard(store, revision)[0].comparison
             sweep = replace(sweep, beaten_by=plan.beaten_by(sweep.recommended, ranking))
         looks = store.looks()

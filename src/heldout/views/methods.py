@@ -14,9 +14,12 @@ def methods(report: Report) -> str:
     sizes = joined(f"{size:,} {part}" for part, size in report.split.sizes.items())
     seed = "" if report.split.strategy == "column" else f" (seed {settings.seed})"
     columns = f"{count(len(state.features), 'column')} of " if comparison else ""
+    split = f"split {story.split_kind(report)}{seed} into {sizes} rows"
+    if report.split.is_nested:
+        split = f"holding none out and making folds {story.split_kind(report)}{seed}"
     said = [
         f"We predicted {quoted(settings.target)} ({state.task}) from {columns}"
-        f"{count(report.rows, 'row')}, split {story.split_kind(report)}{seed} into {sizes} rows."
+        f"{count(report.rows, 'row')}, {split}."
     ]
     fixed = {finding.code for finding in report.findings if finding.status == "fixed"}
     if fixed & {"duplicates", "near_duplicates"}:
@@ -35,6 +38,13 @@ def methods(report: Report) -> str:
             f"only, and {quoted(comparison.best)} "
             f"ranked first of {count(comparison.tried, 'candidate')} tried in all."
         )
+        if settings.tried:
+            said.append(f"Of those, {settings.tried:,} were tuned outside the study.")
+    if (nested := report.nested) and nested.estimate.method:
+        said.append(
+            "The whole choice was repeated by cross-validation within each fold's training rows, "
+            f"and scored on that fold ({settings.level:.0%} interval: {nested.estimate.method})."
+        )
     if test := report.test:
         record = test.record
         how = (
@@ -47,7 +57,7 @@ def methods(report: Report) -> str:
         estimate = test.metrics[record.metric]
         interval = f" ({record.level:.0%} interval: {estimate.method})" if estimate.method else ""
         said.append(f"{how} {when} on {rows}{interval}.")
-    else:
+    elif report.split.sizes["test"]:
         said.append("The test rows have not been scored.")
     tools = {"Python": platform.python_version(), **report.versions}
     names = [

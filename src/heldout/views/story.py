@@ -2,7 +2,11 @@
 
 from collections.abc import Iterator, Sequence
 
+from heldout.core.estimate import is_clear_lead
 from heldout.core.wording import count, listed, number, on_command_line, option, quoted
+from heldout.experiment.nested import Nested
+from heldout.metrics.comparison import Comparison
+from heldout.metrics.result import Score
 from heldout.models.builtin import BASELINE, DEFAULT_MODELS
 from heldout.study.report import Report
 from heldout.views import questions
@@ -32,6 +36,8 @@ def verdict(report: Report) -> Verdict:
         return Verdict(
             f"Do not trust this score yet: {listed(blocking)} may give the target away.", "bad"
         )
+    if best.name != BASELINE and report.nested and report.nested.score:
+        return _nested_verdict(report.nested, report.nested.score, comparison)
     if best.name == BASELINE:
         return Verdict(
             f"Nothing beats the baseline. Predicting a constant gives {score} on validation; the "
@@ -52,10 +58,27 @@ def verdict(report: Report) -> Verdict:
     return Verdict(f"{quoted(best.name)} leads: {against} for the baseline.{ties}", "good")
 
 
+def _nested_verdict(nested: Nested, score: Score, comparison: Comparison) -> Verdict:
+    text = (
+        f"{quoted(comparison.best)} leads. Expect {comparison.title} {nested.estimate}, by nested "
+        f"cross-validation on {count(score.rows, 'row')}"
+    )
+    if (constant := comparison[BASELINE].estimate.value) is None:
+        return Verdict(f"{text}.")
+    text += f", against {number(constant)} for the baseline."
+    if is_clear_lead(nested.lead, comparison.higher_is_better):
+        return Verdict(text, "good")
+    return Verdict(f"{text} It does not clearly beat it.", "warning")
+
+
 def warnings(report: Report) -> Iterator[Text]:
     """What must be read together with the verdict."""
     if report.refused:
         yield Text(f"Refused: {report.refused}", "bad")
+    if report.caution and not report.test:
+        yield Text(str(report.caution), "warning")
+    if report.nested and not report.nested.score:
+        yield Text(f"The nested estimate is {report.nested.estimate}.", "warning")
     if report.test:
         yield from test_layout.warnings(report.test)
         record = report.test.record
@@ -84,6 +107,12 @@ def warnings(report: Report) -> Iterator[Text]:
             yield Text(f"The scores may be too good: the {finding.code} check failed.", "bad")
     for outcome in report.validation.requirements if report.validation else ():
         yield Text(f"On validation, {outcome.message}", "good" if outcome.holds else "bad")
+    for outcome in (
+        report.nested.score.requirements if report.nested and report.nested.score else ()
+    ):
+        yield Text(
+            f"In nested cross-validation, {outcome.message}", "good" if outcome.holds else "bad"
+        )
     yield from questions.asked(report)
     yield from (Text(news, "warning") for news in report.news)
     for name, error in report.failures.items():
@@ -120,7 +149,8 @@ def validation_kind(report: Report) -> str:
     if folds is None:
         return "the validation rows"
     forward = "forward " if report.split.time else ""
-    return f"{folds} {forward}folds of train + validation"
+    rows = "all the rows" if report.split.is_nested else "train + validation"
+    return f"{folds} {forward}folds of {rows}"
 
 
 def sizes(report: Report) -> str:
@@ -129,6 +159,8 @@ def sizes(report: Report) -> str:
 
 def split_fact(report: Report) -> str:
     ranked = f" Ranked on {validation_kind(report)}." if report.comparison else ""
+    if report.split.is_nested:
+        return f"No row is held out. Folds are made {split_kind(report)}.{ranked}"
     return f"{sizes(report)}, {split_kind(report)}.{ranked}"
 
 
@@ -162,8 +194,24 @@ def next_steps(report: Report) -> Iterator[Block]:
     elif not report.looks and not report.has_candidates:
         yield Command("Next, compare the built-in models:", study_command("run", study))
     elif not report.looks and report.split.sizes["test"]:
+        if report.small_test and report.split.strategy != "column":
+            yield Command(
+                f"A test of {count(report.split.sizes['test'], 'row')} will say little. To use "
+                "every row for a nested estimate instead:",
+                _without_test(report),
+            )
         why = "Next, when you have finished choosing, score the leader on the test rows, once:"
         yield Command(why, study_command("test", study))
+    elif not report.tests and report.split.is_nested:
+        rows = "NEW_ROWS.csv" if on_command_line.get() else "new_rows"
+        why = "Next, to test the leader on new rows when you have some:"
+        yield Command(why, study_command("test", study, data=[rows]))
+
+
+def _without_test(report: Report) -> str:
+    if on_command_line.get():
+        return _again(report, ratios=["100/0"])
+    return f"study = heldout.Study({report.study!r}, ratios='100/0'); {_again(report)}"
 
 
 def _again(report: Report, **answer: Sequence[str]) -> str:

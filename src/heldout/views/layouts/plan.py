@@ -49,8 +49,9 @@ def _verdict(result: Plan) -> Verdict:
         tone = "bad"
     elif result.needs and part.grade != "useless":
         grade, tone = "meets your goal", "good"
+    scored = "Cross-validation on all" if name == "train" else f"A {name} part of"
     text = (
-        f"A {name} part of {count(part.rows, 'row')} {grade}: it measures an error rate to within "
+        f"{scored} {count(part.rows, 'row')} {grade}: it measures an error rate to within "
         f"{_points(part.margin)}"
     )
     if part.positives is not None and part.recall_margin is not None:
@@ -76,7 +77,12 @@ def _table(result: Plan, total: int) -> Table:
 
 def _advice(result: Plan, total: int) -> Iterator[str]:
     refit, validation = result.refit or 0, result.sizes["validation"]
-    if result.cross_validate:
+    if "train" in result.parts:
+        yield (
+            "With no test part, a study repeats the choice of model inside each fold, and reports "
+            "that nested score. Folds share training rows, which can widen the margin by 40%."
+        )
+    elif result.cross_validate:
         yield (
             f"Cross-validate over the {count(refit, 'row')} outside the test: "
             + (f"a validation part of {validation:,} is" if validation else "there is no part")
@@ -89,6 +95,11 @@ def _advice(result: Plan, total: int) -> Iterator[str]:
         yield f"With {folds.count} folds, {_rounds(folds.rows, folds.count)}."
         if folds.rows < total:
             yield f"With no test part, over all {total:,} rows, {_rounds(total, folds.count)}."
+    if result.small_test:
+        yield (
+            f"A test this small says little. With {option('ratios', '100/0')} there is none, and "
+            f"nested cross-validation scores the choice of model on all {total:,} rows."
+        )
     yield f"The final model is refitted on {count(refit, 'row')}, and on no test row."
 
 

@@ -1,13 +1,17 @@
 """A study: one screen in the terminal, and the full report on a page."""
 
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
 from heldout.analysis.diagnosis import Diagnosis
-from heldout.core.wording import count, listed, number, on_command_line, quoted
+from heldout.core.wording import count, joined, listed, number, on_command_line, quoted
 from heldout.metrics.comparison import Comparison
+from heldout.metrics.result import Score
+from heldout.metrics.thresholds import parse_rule
 from heldout.models.builtin import BASELINE, BUILT_IN
+from heldout.models.description import as_text
 from heldout.study.report import Report
 from heldout.views import story
 from heldout.views.blocks import Block, Cell, Facts, Figures, Findings, Heading, Table, Text
@@ -18,6 +22,7 @@ from heldout.views.layouts import test as test_layout
 from heldout.views.methods import methods
 
 _MOST_MODELS = 8
+_MOST_DESCRIBED = 50
 _MOST_EVENTS = 40
 _MOST_FEATURES = 60
 
@@ -69,8 +74,9 @@ def page(report: Report) -> Iterator[Block]:
     if comparison and diagnosis:
         yield Heading("Comparison on validation")
         yield from compare_layout.table(comparison)
-        yield Text(_flattery(comparison))
+        yield Text(_flattery(report, comparison))
         yield from compare_layout.charts(comparison)
+        yield from _candidates(report, comparison)
         yield Heading("Fit diagnosis")
         fits = diagnose_layout.thinned(diagnosis.models, {comparison.best})
         yield diagnose_layout.table(diagnosis, fits, marked=comparison.best)
@@ -80,12 +86,12 @@ def page(report: Report) -> Iterator[Block]:
         yield Heading(f"{quoted(test.model)} on held-out rows")
         yield from test_layout.details(replace(test, replayed=False))
         yield from score_layout.charts(test.score)
+    elif report.nested and (whole := report.nested.score):
+        yield Heading("The whole choice, by nested cross-validation")
+        yield from _score(whole)
     elif report.validation:
         yield Heading(f"{quoted(report.selected)} on validation")
-        yield from score_layout.metric_table(report.validation)
-        yield from (Text(remark) for remark in report.validation.remarks)
-        yield from (Text(note, "quiet") for note in report.split.interval_notes)
-        yield from score_layout.charts(report.validation)
+        yield from _score(report.validation)
     yield Heading("History")
     if len(report.tests) > 1:
         yield _looks(report)
@@ -93,6 +99,22 @@ def page(report: Report) -> Iterator[Block]:
     yield from story.next_steps(report)
     yield Heading("Methods")
     yield Text(methods(report))
+
+
+def _score(score: Score) -> Iterator[Block]:
+    yield from score_layout.metric_table(score)
+    yield from (Text(remark) for remark in score.remarks)
+    yield from score_layout.charts(score)
+
+
+def _candidates(report: Report, comparison: Comparison) -> Iterator[Block]:
+    names = [name for name in comparison if name in report.candidates and name != BASELINE]
+    if names:
+        yield Heading("Candidates")
+    for name in names[:_MOST_DESCRIBED]:
+        yield Text(f"{quoted(name)} is {as_text(dict(report.candidates[name]))}.", "quiet")
+    if (hidden := len(names) - _MOST_DESCRIBED) > 0:
+        yield Text(f"And {hidden:,} more; `--json` has all.", "quiet")
 
 
 def _facts(report: Report) -> list[tuple[str, str]]:
@@ -112,6 +134,8 @@ def _score_figures(report: Report) -> Iterator[tuple[str, str, str]]:
     elif comparison := report.comparison:
         label, level = f"Validation {comparison.title}", comparison.level
         estimate, constant = comparison.models[0].estimate, comparison[BASELINE].estimate
+        if report.nested and report.nested.score:
+            label, estimate = f"Nested {comparison.title}", report.nested.estimate
     else:
         return
     value, ends = estimate.pieces()
@@ -123,7 +147,8 @@ def _seal_figures(report: Report) -> Iterator[tuple[str, str, str]]:
     standing = ["still sealed", "used once", "no longer a clean test"][min(report.looks, 2)]
     standing = "already used by another study" if report.looks_elsewhere else standing
     rows = count(report.split.sizes["test"], "row")
-    yield "Looks at the test", str(report.looks), f"{rows}, {standing}"
+    about = f"{rows}, {standing}" if report.split.sizes["test"] else "no test rows"
+    yield "Looks at the test", str(report.looks), about
     asked = [name for question in report.open_questions for name in question.columns]
     doubts = (question.finding for question in report.questions.splits)
     asked += [name for doubt in doubts for name in doubt.columns or ["row order"]]
@@ -145,16 +170,25 @@ def _reading_aid(report: Report, comparison: Comparison, diagnosis: Diagnosis) -
     said = [
         f"Validation {comparison.title} ({better} is better) with {comparison.level:.0%} "
         f"intervals; errors are {diagnosis.loss}.",
-        _flattery(comparison),
+        _flattery(report, comparison),
     ]
     if hidden := sum(model.name != BASELINE for model in comparison.models[_MOST_MODELS:]):
         said.append(f"The report has {hidden} more.")
     if report.validation and (threshold := report.validation.threshold):
-        said.append(f"Threshold {number(threshold.value)}: {threshold.rule}, on validation.")
+        said.append(f"Threshold {number(threshold.value)}: {threshold.rule}.")
+        if parse_rule(str(report.state.settings.threshold)).kind != "fixed":
+            said.append("Each validation row is scored at a threshold that other rows chose.")
     return " ".join(filter(None, said))
 
 
-def _flattery(comparison: Comparison) -> str:
+def _flattery(report: Report, comparison: Comparison) -> str:
+    if (nested := report.nested) and nested.score:
+        times = Counter(nested.chosen).most_common()
+        chosen = joined(f"{quoted(name)} in {count(folds, 'fold')}" for name, folds in times)
+        others = f" The estimate also allows for {nested.others:,} more tried." * bool(
+            nested.others
+        )
+        return f"Choosing again inside each fold picked {chosen}.{others}"
     if comparison.corrected.value is None or comparison.best == BASELINE:
         return ""
     return (
@@ -164,9 +198,7 @@ def _flattery(comparison: Comparison) -> str:
 
 def _notes(report: Report) -> list[str]:
     dropped, rows = report.state.settings.drop, report.rows - report.split.sizes["test"]
-    notes = [
-        str(note) for note in report.state.notes if getattr(note, "column", None) not in dropped
-    ]
+    notes = [str(note) for note in report.notes if getattr(note, "column", None) not in dropped]
     for name in report.built_in:
         if rows > (BUILT_IN[name].samples_above or rows):
             notes.append(f"{quoted(name)} is {BUILT_IN[name].description}.")

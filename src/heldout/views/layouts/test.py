@@ -51,6 +51,8 @@ def verdict(result: FinalTest) -> Verdict:
 def warnings(result: FinalTest) -> Iterator[Text]:
     if result.warning:
         yield Text(result.warning, "bad")
+    if result.record.caution:
+        yield Text(str(result.record.caution), "warning")
     if result.unregistered:
         yield Text(result.unregistered, "warning")
     for outcome in result.score.requirements:
