@@ -36,6 +36,7 @@ def test_it_is_free_of_the_luck_of_the_best_of_noise(monkeypatch):
 
 
 def test_run_gives_it_as_the_result_and_fresh_rows_can_still_test(cli, csv, make_table):
+    assert "Leave out --test" in cli("run", csv, *RUN, "--ratios", "100/0", "--test").err
     ran = cli("run", csv, *RUN, "--ratios", "100/0", "--json").json
     assert ran["split"]["sizes"] == {"train": 400, "validation": 0, "test": 0}
     assert ran["nested"]["chosen"] == ["linear"] * 5

@@ -147,10 +147,8 @@ class Experiment:
         records, target = {}, self.dataset.target
         for candidate in candidates:
             used, own = tuple(candidate.columns_used(columns)), candidate.identity.digest
-            data, model = (
-                self.digest(used, folds),
-                candidate.description(target.task, target.values),
-            )
+            data = self.digest(used, folds)
+            model = candidate.description(target.task, target.values)
             record = FitRecord(
                 identity or own, data, used, "encoded", candidate.versions, own, model=model
             )

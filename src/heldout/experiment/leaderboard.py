@@ -132,16 +132,12 @@ class Leaderboard:
 
     @cached_property
     def _tuned_fits(self) -> dict[str, tuple[Predictions, float | None]]:
-        return {
-            name: self._tuned(self.untuned(name))
-            if fit.record.columns
-            else (self.untuned(name), None)
-            for name, fit in self.fits.items()
-        }
+        return {name: self._tuned(name) for name in self.fits}
 
-    def _tuned(self, predictions: Predictions) -> tuple[Predictions, float | None]:
+    def _tuned(self, name: str) -> tuple[Predictions, float | None]:
         """Cross-fitted at the rule's threshold, if it can pick one; and the final model's."""
-        if (rule := self.criterion.threshold) is None:
+        predictions, rule = self.untuned(name), self.criterion.threshold
+        if rule is None or not self.fits[name].record.columns:
             return predictions, None
 
         def choose(options: Options) -> float:

@@ -26,9 +26,9 @@ def inflation(metric: Metric, models: Sequence[Predictions]) -> float:
             values, spreads = zip(*(with_spread(model, metric) for model in models), strict=True)
         except NoValue:
             return 2.0
-        whole = (
-            spreads[0] if len(models) == 1 else metric.paired_spread(spreads[0], spreads[1], values)
-        )
+        whole = spreads[0]
+        if len(models) == 2:
+            whole = metric.paired_spread(whole, spreads[1], values)
         drift, missed = np.zeros(1), 0.0
         for sign, model, spread in zip((1, -1), models, spreads, strict=False):
             if (own := _drift(model, metric)) is None:

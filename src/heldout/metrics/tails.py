@@ -49,7 +49,7 @@ def caution(predictions: Predictions, metric: Metric, rows: str, level: float) -
         f"A few large errors decide {metric.title}: {worst:,} of the {len(squares):,} {rows} "
         f"{'makes' if worst == 1 else 'make'} {squares[-worst:].sum() / squares.sum():.0%} of the "
         "squared error. New rows may hold larger ones, so its interval can be too narrow. MAE "
-        f"depends less on them, and is {measure(predictions, 'mae', level)} on these rows.",
+        f"depends less on them, and is {measure(predictions, 'mae', level)} on those rows.",
         "{} ranks by it.",
         (Option("metric", ("mae",)),),
     )

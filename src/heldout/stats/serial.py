@@ -12,11 +12,10 @@ Span = Literal["period", "folds"]  # one model's rows, or those of one fold afte
 
 STRETCHES = 120  # few enough that slow errors show through the noise of single rows
 MOST_BLOCKS, _FEWEST_BLOCKS = 20, 6
-_JOINED, _FEWEST_JOINED = 4, 10
+_JOINED, _FEWEST_JOINED = 4, 10  # stretches in a longer sum, and the sums that can show anything
 _REACHES_A_BLOCK = 12
-_SHORTFALL = (
-    0.6  # this and the limits were set on AR(1) series of 110 rows and on real dated tables
-)
+# The factor for blocks that are shorter than that was set on AR(1) series and real dated tables.
+_SLOPE, _FREE = 0.6, 0.5
 # Much of the drift from fold to fold comes of their different models, and is no chance.
 _MOST_FACTOR: dict[Span, float] = {"period": 3.0, "folds": 1.5}
 
@@ -45,9 +44,9 @@ def blocks(sums: Floats, shares: Floats, span: Span) -> tuple[Integers, float]:
     # Slow errors under quick noise show only in longer sums, whose correlation is less well known.
     if len(longer := np.bincount(np.arange(len(sums)) // _JOINED, sums)) >= _FEWEST_JOINED:
         reach = max(reach, _JOINED * _reach(autocorrelation(longer) - 0.5 / len(longer) ** 0.5))
-    wanted = len(sums) / max(_REACHES_A_BLOCK * reach, 1)
-    count = min(int(np.clip(wanted, _FEWEST_BLOCKS, MOST_BLOCKS)), len(sums))
-    factor = min(1 + _SHORTFALL * max(count / wanted - 0.5, 0), _MOST_FACTOR[span])
+    length = _REACHES_A_BLOCK * reach
+    count = min(int(np.clip(len(sums) / max(length, 1), _FEWEST_BLOCKS, MOST_BLOCKS)), len(sums))
+    factor = min(1 + _SLOPE * max(length * count / len(sums) - _FREE, 0), _MOST_FACTOR[span])
     if count == len(sums):
         return np.arange(count), factor
     return dense(((shares.cumsum() - shares / 2) * count).astype(np.intp)), factor

@@ -6,7 +6,8 @@ from pathlib import Path
 from typing import Any
 
 from heldout.analysis.sweep import Sweep, SweepPlan, Vary
-from heldout.core.errors import SealError
+from heldout.core.errors import InputError, SealError
+from heldout.core.wording import option
 from heldout.files.formats import path_of
 from heldout.files.options import ReadOptions
 from heldout.models.workers import Progress, Workers
@@ -30,6 +31,11 @@ def run(
     store, data = Store.beside(data, folder, settings.get("target"), reading)
     revision = revise(store, data, settings, reading)
     candidates = checked_candidates(store, models or None, require, revision.task)
+    if test and not revision.state.split.sizes["test"]:
+        raise InputError(
+            f"This split has no test rows. Leave out {option('test')}, and give `test` new rows "
+            f"with {option('data')} when you have some."
+        )
     study = Study(store.folder, revision)
     report = study.select(candidates, require=() if test else require, **vars(workers))
     if not (test and report.has_candidates):
