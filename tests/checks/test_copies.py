@@ -59,7 +59,7 @@ def test_conflicting_targets_are_counted(honest):
 
 @pytest.mark.parametrize(
     ("is_noisy", "copies", "status"),
-    [(True, 60, "warning"), (False, 60, "passed"), (False, 150, "warning")],
+    [(True, 60, "warning"), (False, 60, "passed"), (False, 250, "warning")],
 )
 def test_a_few_repeats_in_coarse_columns_pass_unless_they_flatter(random, is_noisy, copies, status):
     frame = pl.DataFrame(random.integers(0, 20, (600, 6)), list("abcdef"))

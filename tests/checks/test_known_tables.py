@@ -77,3 +77,33 @@ def test_clean_tables_are_left_alone(shared, name, target):
     result = heldout.audit(data, target=target)
     assert result.ok
     assert (result.group, result.time) == (None, None)
+
+
+@pytest.mark.parametrize(
+    ("name", "target", "split", "suspects"),
+    [
+        ("eeg", "class", ("blocks", None, None), ""),
+        ("parkinsons_voice", "status", ("group", "name[:3]", None), ""),
+        ("machine_failure", "Machine failure", ("stratified", None, None), "Class HDF OSF PWF TWF"),
+        (
+            "hotel_bookings",
+            "is_canceled",
+            ("time", None, "arrival_date_year+arrival_date_month+arrival_date_day_of_month"),
+            "reservation_status reservation_status_date",
+        ),
+        ("store_sales", "Weekly_Sales", ("time", None, "Date"), ""),
+        ("heart_failure", "DEATH_EVENT", ("stratified", None, None), ""),
+        ("seoul_bikes", "Rented Bike Count", ("time", None, "Date"), ""),
+        ("rain", "RainTomorrow", ("time", None, "Date"), "RISK_MM"),
+    ],
+)
+def test_real_traps(shared, name, target, split, suspects):
+    result = heldout.audit(shared / "traps" / f"{name}.csv.gz", target=target)
+    assert (result.strategy, result.group, result.time) == split
+    failed = [column for it in result.findings if it.status == "failed" for column in it.columns]
+    assert sorted(failed) == suspects.split()
+
+
+def test_repayments_are_among_what_a_loan_score_rests_on(shared):
+    result = heldout.audit(shared / "traps" / "loans.csv.gz", target="bad")
+    assert sum(name.startswith("paid_") for name in result.rests_on) >= 2

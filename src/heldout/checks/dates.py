@@ -12,7 +12,8 @@ from heldout.checks.evidence import Dates
 from heldout.checks.prices import Price
 from heldout.checks.quick_model import QuickFit, fit, split_cost
 from heldout.checks.subsample import subsample
-from heldout.checks.times import is_named_time, is_year, years_of
+from heldout.checks.time_keys import is_named_time, is_year, years_of
+from heldout.core.arrays import Integers
 from heldout.data.dataset import Dataset
 from heldout.files.numbers import are_whole
 from heldout.stats.codes import dense, sorted_codes
@@ -25,7 +26,7 @@ _STRETCHES = (12, 200)
 _SMOOTH = 6  # the degree of a trend that age could explain
 _SMALLEST_SPELLS, _CHANCE = 0.01, 1e-4
 _PANEL_SIGNS, _NAMED_ROWS = 2, 0.95
-_SEEN = (0.5, 0.25)  # the share of the times at which an entity is seen: less if that names a row
+_SEEN = 0.5  # of the times, on average, for each entity
 
 
 class Panel(NamedTuple):
@@ -102,13 +103,19 @@ def _panel(times: pl.Series, entities: Sequence[Candidate]) -> Panel | None:
             or entity.column == times.name
         ):
             continue
-        pairs = distinct_pairs(labels, codes)
-        names_rows = pairs >= _NAMED_ROWS * len(codes)
-        if (names_rows or not entity.crossed) and pairs >= max(
-            _SEEN[names_rows] * codes.max(), _FEWEST_VALUES - 1
-        ) * entity.values:
-            return Panel(entity.column, names_rows)
+        if is_panel(labels, entity.values, codes):
+            return Panel(entity.column, names_rows=True)
+        seen = distinct_pairs(labels, codes) / entity.values
+        if not entity.crossed and seen >= max(_SEEN * codes.max(), _FEWEST_VALUES - 1):
+            return Panel(entity.column, names_rows=False)
     return None
+
+
+def is_panel(labels: Integers, entities: int, times: Integers) -> bool:
+    """Whether an entity and a time name each row, and the entities share their times."""
+    pairs = distinct_pairs(labels, times)
+    seen = max(_SEEN / 2 * int(times.max()), _FEWEST_VALUES - 1)
+    return pairs >= max(_NAMED_ROWS * len(times), seen * entities)
 
 
 def _is_whole_year(series: pl.Series) -> bool:

@@ -1,10 +1,11 @@
-"""Columns from which the target can be worked out exactly, as a sum or a product."""
+"""Columns from which the target can be worked out exactly, as a sum, a product or a share."""
 
-from typing import Literal
+from collections.abc import Iterator
+from itertools import islice
 
 import numpy as np
 
-from heldout.checks.evidence import Formula
+from heldout.checks.evidence import Formula, Operation
 from heldout.checks.subsample import Subsample
 from heldout.core.arrays import Floats, Mask
 
@@ -23,13 +24,9 @@ def formula(sample: Subsample, columns: list[str]) -> Formula | None:
         return None
     target = sample.dataset.target
     y = target.values[sample.rows].astype(np.float64)
-    forms: list[tuple[Literal["sum", "product"], Floats, Floats]] = [("sum", x, y)]
-    # A ratio is often 0, and a difference is often cut off there.
-    positive = y > 0
-    if not sample.classes and positive.sum() >= max(_FEWEST_SHARE * len(y), 3 * len(names)):
-        forms.append(("product", np.log(np.where(x > 0, x, 1))[positive], np.log(y[positive])))
-        forms += [("sum", x[positive], y[positive])] * bool(np.mean(y == 0) > 1 - _KEPT)
-    for kind, terms, total in forms:
+    for kind, terms, total in islice(_forms(x, y), 1 if sample.classes else None):
+        if len(total) < max(_FEWEST_SHARE * len(y), 3 * len(names)) or not np.ptp(total):
+            continue
         weights, exact = _exact_fit(terms, total)
         used = np.flatnonzero(weights)
         if len(used) >= 2:
@@ -37,6 +34,19 @@ def formula(sample: Subsample, columns: list[str]) -> Formula | None:
             weighted = not np.allclose(np.abs(weights[used]), 1, atol=_ROUNDED)
             return Formula(terms_used, target.name, int(exact.sum()), kind, weighted, len(exact))
     return None
+
+
+def _forms(x: Floats, y: Floats) -> Iterator[tuple[Operation, Floats, Floats]]:
+    """Each formula as a sum, on the rows where it can hold."""
+    yield "sum", x, y
+    logs, positive = np.log(np.where(x > 0, x, 1)), y > 0
+    yield "product", logs[positive], np.log(y[positive])
+    if np.mean(y == 0) > 1 - _KEPT:  # a difference is often cut off there
+        yield "sum", x[positive], y[positive]
+    yield "log of a product", logs, y
+    if y.min() >= 0 and y.max() <= (whole := 1 if y.max() <= 1 else 100):
+        inside = positive & (y < whole)
+        yield "share", logs[inside], np.log(y[inside] / (whole - y[inside]))
 
 
 def _exact_fit(x: Floats, y: Floats) -> tuple[Floats, Mask]:

@@ -113,7 +113,11 @@ def _bands(sample: Subsample, name: str) -> Iterator[Suspicion]:
         steps = np.diff(column[np.argsort(target.values[sample.rows], kind="stable")])
         # A few rows may be on the wrong side of a boundary.
         if np.count_nonzero(steps) < bands + _IMPURE_VALUES * unusual:
-            evidence = Bands((name,), target.name, len(column), bands)
+            evidence: Handover = Bands((name,), target.name, len(column), bands)
+            if bands == 2 and unusual < _FEWEST_SHARE * len(column):  # as a day of closure may
+                value = sample.frame[name][int(np.argmax(column != sizes.argmax()))]
+                cells: Literal["empty", "value"] = "empty" if value is None else "value"
+                evidence = replace(_telling(sample, name, cells, value), reach=0.0)
             yield Suspicion(evidence, np.ones(len(column), bool), match=0, times=0)
 
 

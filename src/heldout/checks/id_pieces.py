@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import polars as pl
 
 from heldout.data.keys import joined_pieces, pieces
+from heldout.stats.codes import renumbered, sorted_codes
 
 _GLANCE = 3_000
 _FEWEST_VALUES, _FEWEST_PIECES, _MOST_PIECES, _MOST_KEYS = 20, 1.7, 12, 4
@@ -31,7 +32,7 @@ def piece_keys(series: pl.Series) -> Iterator[pl.Series]:
         if key.null_count() > len(key) / 2 or key.n_unique() > _MOST_DISTINCT * len(key):
             continue
         if key.n_unique() >= _FEWEST_LEVELS or is_cut_short:
-            firsts = key.to_frame().select(pl.row_index().min().over(key.name)).to_numpy()
+            firsts = renumbered(sorted_codes(key))
             kept.setdefault(firsts.tobytes(), span)
     whole = pieces(series) if kept else series
     for span in list(kept.values())[:_MOST_KEYS]:

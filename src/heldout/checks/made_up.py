@@ -4,6 +4,8 @@ Such a row lies on the line between two rows of its class, and may hold fraction
 are otherwise whole or rounded. The class that was left alone shows how often that happens anyway.
 """
 
+from dataclasses import replace
+
 import numpy as np
 import polars as pl
 
@@ -16,7 +18,8 @@ from heldout.data.dataset import Dataset
 from heldout.stats.codes import rows_by_code
 
 _FEWEST_ROWS, _MOST_CLASSES, _MOST_COLUMNS, _GLANCE = 30, 20, 24, 5_000
-_PROBES, _NEIGHBOURS, _PASSES, _BATCH = 100, 16, 12, 500
+_PROBES, _BATCH, _SCALED_BY = 100, 200, 500
+_NEIGHBOURS = (16, 16, 16, 32, 64, 128)  # in each pass
 _SEARCHED = 40_000  # rows of a class, beyond which they are not told apart
 _LEVELS = 15  # in a column of measurements
 # How far off the line a row may lie, as a share of its length, and the columns that this takes.
@@ -29,7 +32,7 @@ _GROWN = 0.15  # of the largest class: oversampling leaves none much smaller
 
 def measure(dataset: Dataset, seed: int) -> tuple[MadeUpRows, Mask] | None:
     """The evidence, and the rows that are known to be made up."""
-    target, rows = dataset.target, dataset.distinct_rows
+    target, rows = dataset.target, replace(dataset, parts=None).distinct_rows
     numeric = [name for name in dataset.features if dataset.frame[name].dtype.is_numeric()]
     if not target.classes or len(numeric) < 2 or not len(rows):
         return None
@@ -108,6 +111,11 @@ def _on_lines(frame: pl.DataFrame, members: dict[int, Integers]) -> tuple[float,
     offsets = {code: _offsets(x, x[:_PROBES]) for code, x in points.items() if tolerances}
     for tolerance in tolerances:
         shares = _stand_out({c: float(np.mean(off <= tolerance)) for c, off in offsets.items()})
+        # Values on a coarse grid line up just as often once each column is shuffled.
+        for code, share in list(shares.items()):
+            x = np.random.default_rng(0).permuted(points[code], axis=0)
+            if np.mean(_offsets(x, x[:_PROBES]) <= tolerance) > share / _TIMES:
+                del shares[code]
         if sum(shares.values()) > 1.25 * sum(best[1].values()):
             best = tolerance, shares
     return best
@@ -115,7 +123,7 @@ def _on_lines(frame: pl.DataFrame, members: dict[int, Integers]) -> tuple[float,
 
 def _points(frame: pl.DataFrame, rows: Integers, members: dict[int, Integers]) -> Floats:
     """These rows' measurements, in standard deviations. Codes may have been rounded."""
-    glance = frame[np.concatenate([rows[:_BATCH] for rows in members.values()])]
+    glance = frame[np.concatenate([rows[:_SCALED_BY] for rows in members.values()])]
     varied = sorted(glance, key=lambda series: -series.n_unique())[:_MOST_COLUMNS]
     varied = [series for series in varied if series.n_unique() >= _LEVELS]
     floats = [series for series in varied if series.dtype.is_float()]
@@ -130,17 +138,16 @@ def _points(frame: pl.DataFrame, rows: Integers, members: dict[int, Integers]) -
     return scaled
 
 
-def _offsets(points: Floats, probes: Floats) -> Floats:
+def _offsets(points: Floats, probes: Floats, neighbours: int = _NEIGHBOURS[0]) -> Floats:
     """How far each probe is from lying between two of its neighbours, as a share of their span."""
     distances = (points**2).sum(axis=1) - 2 * probes @ points.T
-    k = min(_NEIGHBOURS, len(points) - 1)
+    k = min(neighbours, len(points) - 1)
     arms = points[np.argpartition(distances, k, axis=1)[:, : k + 1]] - probes[:, None]
     # Rows that share a value line up by chance, so an arm must move in most columns.
     moves = np.count_nonzero(arms, axis=2) >= max(2, min(points.shape[1], points.shape[1] // 2 + 1))
     arms /= np.maximum(np.linalg.norm(arms, axis=2, keepdims=True), 1e-300)
-    cosines = np.einsum(
-        "pid,pjd->pij", arms * moves[..., None], arms * moves[..., None], optimize=True
-    )
+    arms *= moves[..., None]
+    cosines = arms @ arms.transpose(0, 2, 1)
     offsets: Floats = np.sqrt(np.maximum(0, 1 + cosines.min(axis=(1, 2))) / 8)
     return offsets
 
@@ -148,12 +155,10 @@ def _offsets(points: Floats, probes: Floats) -> Floats:
 def _all_between(points: Floats, tolerance: float) -> Mask:
     """A real row ends a line. Each pass thins the rest, which brings the ends within reach."""
     between = np.zeros(len(points), bool)
-    for _ in range(_PASSES):
+    for neighbours in _NEIGHBOURS:
         if len(left := np.flatnonzero(~between)) < _FEWEST_REAL:
             break
         batches = np.split(points[left], range(_BATCH, len(left), _BATCH))
-        offsets = np.concatenate([_offsets(points[left], batch) for batch in batches])
+        offsets = np.concatenate([_offsets(points[left], batch, neighbours) for batch in batches])
         between[left] = offsets <= tolerance
-        if not between[left].any():
-            break
     return between

@@ -22,13 +22,15 @@ from heldout.data.parts import TEST, VALIDATION
 from heldout.stats.sizes import rate_margin
 
 # The share of rows from which copies matter. In coarse columns, some honest rows are alike too.
-_COPIES, _CROSSING_COPIES, _COARSE_COPIES, _HARMLESS_COPIES = 0.01, 0.005, 0.04, 0.1
+_COPIES, _CROSSING_COPIES, _COARSE_COPIES = 0.01, 0.005, 0.04
+_HARMLESS_COPIES = 0.25, 0.05  # if they raise no score: in coarse columns, and in detailed ones
 _CROSSING_NEIGHBOURS, _MADE_UP = 0.2, 0.02  # shares of the held-out rows
 _SETTLED_ROWS, _SETTLED_CLASS = 0.1, 0.9  # shares that a few values must settle to fail a column
 _PLAIN_TERMS = 3
 # What leaving a column out must cost to raise a question: so much, and this share of the skill.
-_ECHO_LEAD, _TWO_VALUED_LEAD, _LOOSE_LEAD, _TIED_LEAD = 0.04, 0.35, (0.12, 0.5), (0.25, 0.55)
-_LOOSE_TIE = 0.04
+_ECHO_LEAD, _TWO_VALUED_LEAD, _LOOSE_LEAD, _TIED_LEAD = 0.04, 0.35, (0.12, 0.5), (0.3, 0.55)
+_LOOSE_TIE = 0.03
+_LEAD_ERRORS = 3.5  # the likeliest of many columns is tested
 _STRONG_LEAD, _STRONG_ECHO = 0.02, 0.2  # for a strong column: the least, and a share of the error
 _USELESS = 0.05
 _RARE_ROWS, _FEWEST_TEST_ROWS, _FEWEST_TEST_GROUPS = 5, 30, 10
@@ -72,9 +74,10 @@ def is_dominant(leaned_on: seen.Dominant, others: int) -> bool:
         needed = skill / 2
     elif leaned_on.alone >= STRONG:
         needed = min(needed, _STRONG_ECHO * error if leaned_on.echo else max(_STRONG_LEAD, error))
+    errors = STANDARD_ERRORS if leaned_on.alone >= STRONG else _LEAD_ERRORS
     # Of two columns, one of them useless, the other is simply the model.
     has_rivals = others > 1 or leaned_on.rest >= _USELESS
-    return has_rivals and leaned_on.lead >= max(needed, STANDARD_ERRORS * leaned_on.error)
+    return has_rivals and leaned_on.lead >= max(needed, errors * leaned_on.error)
 
 
 @dataclass(frozen=True)
@@ -100,7 +103,7 @@ class Policy:
 
     def copies(self, code: Code, copies: seen.RepeatedRows, price: Price | None) -> Finding:
         matter, cells = copies_matter(copies), self.dataset.frame.height * self.dataset.frame.width
-        is_few = not copies.detailed and copies.repeats / copies.rows < _HARMLESS_COPIES
+        is_few = copies.repeats / copies.rows < _HARMLESS_COPIES[copies.detailed]
         status: Status
         if copies.across_parts and copies.repeats:
             status = "failed" if matter else "warning"

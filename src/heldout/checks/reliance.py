@@ -4,11 +4,11 @@ from heldout.checks.evidence import Reliance
 from heldout.checks.quick_model import QuickFit, fit, score
 
 _FEWEST, _MOST = 2, 5
-_KEPT = 0.5  # of the skill
+_KEPT = 0.5
 
 
 def measure(whole: QuickFit | None) -> Reliance:
-    """Take away the column that the model leans on most, until half its skill is gone.
+    """Take away the column that the model leans on most, until half its lead is gone.
 
     Fitting anew each time brings out the columns that cover for those taken.
     """
@@ -19,6 +19,12 @@ def measure(whole: QuickFit | None) -> Reliance:
     while len(names) < min(_MOST, max(1, len(columns) - 1)):
         names.append(max(rest.importance, key=rest.importance.__getitem__))
         rest = fit(sample, [name for name in columns if name not in names], sample.folds)
-        if rest.skill <= _KEPT * whole.skill and (len(names) >= _FEWEST or rest.skill <= 0):
+        if _lead(rest) <= _KEPT * _lead(whole) and (len(names) >= _FEWEST or _lead(rest) <= 0):
             break
     return Reliance(tuple(names), *score(whole), score(rest)[1])
+
+
+def _lead(fitted: QuickFit) -> float:
+    """Over the baseline. A rare class leaves little skill to lose, even where it is ranked well."""
+    metric, value = score(fitted)
+    return value - 0.5 if metric == "roc_auc" and value is not None else fitted.skill

@@ -1,13 +1,15 @@
 """Does the score survive a stricter split? Each way in which rows may belong together is tried."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+
+import polars as pl
 
 from heldout.checks import dates, entities, order, outcome_dates
 from heldout.checks import suggestions as judge
 from heldout.checks.entities import Candidate
 from heldout.checks.suggestions import Suggestion
-from heldout.checks.times import time_keys
+from heldout.checks.time_keys import time_keys
 from heldout.data.dataset import Dataset
 from heldout.data.keys import key_columns
 
@@ -26,24 +28,19 @@ class Keys:
 def by_keys(dataset: Dataset, seed: int) -> Keys:
     """The entity and the time that a random split would flatter, unless the user named them."""
     roles, names = dataset.roles, dataset.frame.columns
-    taken = (*key_columns(roles.group, names), *key_columns(roles.time, names), *roles.accept)
+    taken = (*key_columns(roles.group, names), *key_columns(roles.time, names))
     free = [name for name in dataset.inputs if name not in taken]
-    times = time_keys(dataset, free)
+    times = time_keys(dataset, [name for name in free if name not in roles.accept])
     dated = {
         name for key in times if dates.is_plain(times[key]) for name in key_columns(key, names)
     }
     others = [name for name in free if name not in dated]
     found = [] if roles.group else entities.candidates(dataset, others, seed)
-    time = None
-    if not roles.time:
-        for date in outcome_dates.measure(dataset, times, seed):
-            del times[date.columns[0]]
-        likeliest = dates.candidates(dataset, times, found)[:_PRICED_DATES]
-        priced = filter(None, (dates.priced(dataset, *candidate, seed) for candidate in likeliest))
-        suggested = filter(None, (judge.for_dates(*measured) for measured in priced))
-        time = max(suggested, key=lambda suggestion: suggestion.sure, default=None)
+    time = None if roles.time else _time(dataset, times, found, seed)
     if time and time.sure and (panel := getattr(time.evidence, "panel", None)):
         found = [candidate for candidate in found if candidate.entity.column == panel]
+    # An accepted entity still makes a panel, but is not asked about.
+    found = [it for it in found if key_columns(it.entity.column, names)[0] not in roles.accept]
     return Keys(*_entity(dataset, found, seed), time)
 
 
@@ -52,6 +49,19 @@ def by_order(dataset: Dataset, seed: int) -> Suggestion | None:
         return None
     priced = order.priced(dataset, alike, seed)
     return priced and judge.for_order(*priced)
+
+
+def _time(
+    dataset: Dataset, times: dict[str, pl.Series], found: Sequence[Candidate], seed: int
+) -> Suggestion | None:
+    """Never a date of the outcome. A lone one may be a drift instead, and so is asked about."""
+    late = {date.columns[0] for date in outcome_dates.measure(dataset, times, seed)}
+    usable = {key: values for key, values in times.items() if key not in late} or times
+    likeliest = dates.candidates(dataset, usable, found)[:_PRICED_DATES]
+    priced = filter(None, (dates.priced(dataset, *candidate, seed) for candidate in likeliest))
+    suggested = filter(None, (judge.for_dates(*measured) for measured in priced))
+    time = max(suggested, key=lambda suggestion: suggestion.sure, default=None)
+    return replace(time, sure=False) if time and time.key in late else time
 
 
 def _entity(

@@ -4,6 +4,7 @@ Costs are in skill: a quick model's out-of-fold R², which for classes is the Br
 """
 
 from dataclasses import dataclass
+from math import inf
 
 from heldout.checks import evidence as seen
 from heldout.checks.prices import Price, Share
@@ -20,8 +21,16 @@ _OUTER_COST = 0.05
 _DATE_COST, _YEAR_COST = 0.04, 0.12
 _RECENT_YEARS = 15  # births spread wider than this; most records of events do not
 _FEWEST_DATES, _FEWEST_PANEL_DATES = 8, 5
+_CLOSE, _FEWEST_ALIKE = 0.7, 3
+# By how much neighbours differ: the cost of short blocks to ask and to split, then that of long.
+_ORDER_COSTS = {
+    0.3: (0.05, 0.15, 0.1, 0.2),
+    0.6: (0.05, 0.15, 0.1, inf),
+    _CLOSE: (0.1, 0.15, inf, inf),
+    inf: (0.2, inf, inf, inf),
+}
 _SERIES = 1.5  # rows a time
-_ALTERED_COSTS, _RESAMPLED = (0.08, 0.03), 0.25
+_ALTERED_COSTS, _RESAMPLED = (0.1, 0.03), 0.45
 
 
 @dataclass(frozen=True)
@@ -82,6 +91,7 @@ def for_dates(dates: seen.Dates, price: Price | None) -> Suggestion | None:
     costly, recent = dates.cost >= _DATE_COST, dates.years <= _RECENT_YEARS
     are_events = dates.ordered or ((dates.trend or costly) if recent else dates.spells)
     matter = costly or are_events
+    are_events &= dates.ordered or costly or dates.spells
     if dates.spread and not costly:  # a month is often there for the season alone
         matter = are_events = dates.ordered and dates.rows < _SERIES * dates.values
     if dates.plain_years:  # as often a trait of the row, such as the year that a house was built
@@ -96,20 +106,17 @@ def for_dates(dates: seen.Dates, price: Price | None) -> Suggestion | None:
 
 
 def is_worth_pricing(order: seen.Order) -> bool:
-    return order.difference <= 0.7 or order.alike >= max(3, order.columns / 3)
+    return order.difference <= _CLOSE or order.alike >= max(_FEWEST_ALIKE, order.columns / 3)
 
 
 def for_order(order: seen.Order, price: Price | None) -> Suggestion | None:
     """Long blocks cost something in any sorted file, so they count only if neighbours are close."""
-    close, very_close = order.difference <= 0.7, order.difference <= 0.3
-    is_sure = (close and order.alike > 2 and order.short_cost >= 0.15) or (
-        very_close and order.cost >= 0.2
-    )
-    matters = order.short_cost >= (0.05 if order.difference <= 0.6 else 0.1 if close else 0.2) or (
-        order.difference <= 0.6 and order.cost >= 0.1
-    )
-    cost = max(order.cost, order.short_cost)
-    return Suggestion(order, price, is_sure, cost) if is_sure or matters else None
+    costs = next(costs for most, costs in _ORDER_COSTS.items() if order.difference <= most)
+    short_to_ask, short_to_split, long_to_ask, long_to_split = costs
+    is_sure = order.cost >= long_to_split
+    is_sure |= order.short_cost >= short_to_split and order.alike >= _FEWEST_ALIKE
+    matters = is_sure or order.short_cost >= short_to_ask or order.cost >= long_to_ask
+    return Suggestion(order, price, is_sure, max(order.cost, order.short_cost)) if matters else None
 
 
 def altered_copies_matter(share: float, cost: float) -> bool:

@@ -4,6 +4,8 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
+from threadpoolctl import threadpool_limits
+
 from heldout.checks import copies, ids, made_up, reliance, shift, sizes, stricter, target_leak
 from heldout.checks.evidence import Reliance
 from heldout.checks.finding import Code, Finding
@@ -61,7 +63,8 @@ def under_split(dataset: Dataset, seed: int, *, enforced: bool) -> tuple[list[Fi
     No test row's target is learnt from.
     """
     policy, whole = Policy(dataset, enforced=enforced), target_leak.whole_fit(dataset, seed)
-    suspects = whole and target_leak.measure(whole)
+    with threadpool_limits(1, "blas"):  # on so few rows, more threads only wait for each other
+        suspects = whole and target_leak.measure(whole)
     leaks = [policy.suspects(*suspect) for suspect in suspects or ()]
     shifted = policy.nothing("shift", could_run=shift.can_measure(dataset))
     if measured := shift.measure(dataset, seed, priced=not policy.expects_shift):

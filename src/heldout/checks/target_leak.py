@@ -1,23 +1,27 @@
 """Columns that give the target away, or carry suspiciously much of the score."""
 
+from collections.abc import Sequence
+
 import numpy as np
 import polars as pl
 from msgspec.structs import replace
 
 from heldout.checks import outcome_dates
+from heldout.checks.cuts import cut
+from heldout.checks.dates import is_panel
 from heldout.checks.dominance import leaned_on
 from heldout.checks.evidence import Evidence, OutcomeDate
 from heldout.checks.formulas import formula
 from heldout.checks.giveaways import Suspicion, suspicions
+from heldout.checks.lookups import lookup
 from heldout.checks.policy import is_blatant, is_dominant
 from heldout.checks.prices import Price
 from heldout.checks.quick_model import QuickFit, fit, two_scores
-from heldout.checks.rules import cut, lookup
 from heldout.checks.subsample import Subsample, subsample
-from heldout.checks.times import time_keys
+from heldout.checks.time_keys import time_keys
 from heldout.data.dataset import Dataset
 from heldout.data.keys import key_columns
-from heldout.stats.codes import sorted_codes
+from heldout.stats.codes import dense, sorted_codes
 
 _SCREENED, _CHARTED = 100, 12
 _FEWEST_TO_COMPARE = 3  # features
@@ -38,6 +42,7 @@ def measure(whole: QuickFit) -> list[Suspects] | None:
     sample, dataset = whole.sample, whole.sample.dataset
     columns, accepted = dataset.features, dataset.roles.accept
     giveaways = [suspicion.evidence for suspicion in _suspicions(sample, columns)]
+    giveaways = [way for way in giveaways if not _names_series(dataset, way.columns)]
     unanswered = [evidence for evidence in giveaways if set(evidence.columns) - set(accepted)]
     if len(columns) == 1 and not unanswered:
         return None  # a leak looks the same as a good fit
@@ -53,7 +58,8 @@ def measure(whole: QuickFit) -> list[Suspects] | None:
             clocks = [name for name in columns if _is_clock(dataset.frame[name])]
             clocks += key_columns(dataset.roles.time, dataset.frame.columns)
             for dominant, without in leaned_on(whole, columns, [*accepted, *names, *clocks]):
-                if is_dominant(dominant, len(columns) - len(dominant.columns)):
+                is_suspect = is_dominant(dominant, len(columns) - len(dominant.columns))
+                if is_suspect and not _names_series(dataset, dominant.columns):
                     rest = None if names else without
                     evidence, names = [*evidence, dominant], [*names, *dominant.columns]
                     break
@@ -125,6 +131,14 @@ def _is_unmatched(suspicion: Suspicion, rest: QuickFit) -> bool:
         return True
     others, own = rest.losses[rows].mean(), sample.alone[evidence.columns[0]][rows].mean()
     return bool(others >= max(times * own, match * sample.spread[rows].mean()))
+
+
+def _names_series(dataset: Dataset, columns: Sequence[str]) -> bool:
+    """Whether this is the entity of a panel, which is known beforehand however much it tells."""
+    if dataset.times is None or len(columns) > 1:
+        return False
+    labels, times = sorted_codes(dataset.frame[columns[0]]), dense(dataset.times)
+    return bool(is_panel(labels, int(labels.max()), times + 1))
 
 
 def _is_clock(series: pl.Series) -> bool:

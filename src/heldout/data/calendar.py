@@ -1,5 +1,6 @@
 """Times that are kept as calendar numbers: short years, and a column for each unit."""
 
+import re
 from collections.abc import Sequence
 from itertools import islice, takewhile
 from typing import Any
@@ -9,6 +10,7 @@ import polars as pl
 from heldout.core.errors import InputError
 from heldout.core.wording import quoted
 from heldout.files.dates import read_dates
+from heldout.files.numbers import are_whole
 from heldout.files.text import words_of
 
 # From the largest down, with the words that name each and the range of its values.
@@ -26,16 +28,31 @@ _UNNAMED = ("year", "month", "day", "hour", "minute", "second")
 _FINER = (_UNNAMED[1:], _UNNAMED[2:], ("week",), ("quarter",))  # the first that a table has
 _FILLERS = {"of", "the", "number", "num", "no", "name"}
 _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
+_QUARTER = r"^(\d{4})\W?[Qq]([1-4])$"
 _WRAP_GAP = 50  # years
 
 
 def unit_of(name: str) -> str | None:
     """The unit that a column's name gives: `day` for `day_of_month`. A weekday has none."""
-    units = [unit for word in words_of(name) for unit in _UNITS if word in _UNITS[unit][0]]
+    units = [unit for word in _words(name) for unit in _UNITS if word in _UNITS[unit][0]]
     return None if not units or {"day", "week"} <= set(units) else units[0]
 
 
-def without_wrap(series: pl.Series) -> pl.Series:
+def in_order(series: pl.Series) -> pl.Series:
+    """A column of times in a form that sorts: quarters such as `2024-Q1` as dates."""
+    if not are_quarters(series):
+        return _without_wrap(series)
+    year, quarter = series.str.extract_groups(_QUARTER).struct.unnest()
+    return moments([year.alias("year"), quarter.alias("quarter")]).alias(series.name)
+
+
+def are_quarters(series: pl.Series) -> bool:
+    if series.dtype != pl.String or not series.count():
+        return False
+    return all(cells.str.contains(_QUARTER).all() for cells in (series.head(10), series))
+
+
+def _without_wrap(series: pl.Series) -> pl.Series:
     """Two-digit years that run from 98 to 03 as 98 to 103. Any other column as it is."""
     if not series.dtype.is_integer() or unit_of(series.name) != "year":
         return series
@@ -56,7 +73,7 @@ def spread_time(frame: pl.DataFrame, year: str) -> str:
         clocks = (c for c in clocks if "+" not in c.name and not _numbers(c, "hour").has_nulls())
         is_day = (frame[year] == frame[year].dt.truncate("1d")).all()
         return "+".join([year, *(c.name for c in islice(clocks, int(is_day)))])
-    if "+" in year or not frame[year].dtype.is_integer():
+    if "+" in year or not are_whole(frame[year].cast(pl.Float64)):
         return year
     found = {
         unit: column.name
@@ -98,7 +115,7 @@ def moments(columns: Sequence[pl.Series]) -> pl.Series:
     if not is_date:
         years = parts["year"]
         if years.is_between(0, 199).all():
-            years = without_wrap(years.cast(pl.Int64).alias("year")) + 1900
+            years = _without_wrap(years.cast(pl.Int64).alias("year")) + 1900
         month = part.get("month", part.get("quarter", pl.lit(1)) * 3 - 2)
         start = pl.datetime(pl.lit(years).cast(pl.Int32), month.cast(pl.Int32), 1)
     days = part.get("day", 1) - 1 + (0 if "month" in part else 7 * part.get("week", 0))
@@ -109,9 +126,13 @@ def moments(columns: Sequence[pl.Series]) -> pl.Series:
     ]
 
 
+def _words(name: str) -> list[str]:
+    return words_of(re.sub("(?i)of(?=month|week|year)", " of ", name))
+
+
 def _stem(name: str) -> set[str]:
     """What is left of `arrival_day_of_month` without its units."""
-    return {word for word in words_of(name) if word not in _FILLERS and not unit_of(word)}
+    return {word for word in _words(name) if word not in _FILLERS and not unit_of(word)}
 
 
 def _checked(column: pl.Series, unit: str) -> pl.Series:

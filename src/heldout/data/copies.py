@@ -49,7 +49,7 @@ def find_copies(cells: Cells, columns: Sequence[str] | None = None) -> Array | N
         return None
     # In a table that holds copies, the rows that might merely coincide are likely copies too.
     doubtful = ~are_copies & (sizes <= max(10, _DEFAULT_ROWS * total))
-    if (sizes - 1)[doubtful].sum() <= max(_FEW * total, _OUTNUMBER * (sizes - 1)[are_copies].sum()):
+    if (sizes - 1)[doubtful].sum() <= _OUTNUMBER * (sizes - 1)[are_copies].sum():
         are_copies = are_copies | doubtful
     copies = identical.filter(are_copies)
     return _labels(total, repeats.join(copies.lazy(), on=head.columns, nulls_equal=True))

@@ -11,7 +11,7 @@ import polars as pl
 
 from heldout.core.errors import InputError
 from heldout.core.wording import quoted
-from heldout.data.calendar import moments, without_wrap
+from heldout.data.calendar import in_order, moments
 from heldout.files.columns import find_column, folded
 from heldout.files.labels import label_text
 
@@ -53,7 +53,7 @@ def group_values(frame: pl.DataFrame, key: str) -> pl.Series:
 
 def time_values(frame: pl.DataFrame, key: str) -> pl.Series:
     if key in frame:
-        return without_wrap(frame[key])
+        return in_order(frame[key])
     return moments([frame[name] for name in key.split("+")]).alias(key)
 
 

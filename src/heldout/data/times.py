@@ -52,7 +52,7 @@ def _times_from_text(text: pl.Series) -> pl.Series:
 
 
 def years_spanned(series: pl.Series) -> float | None:
-    """For dates, and numbers that plainly are dates (20240131, Unix times, years). Else None."""
+    """For dates, and numbers that plainly are such (20240131, 202401, Unix times, years)."""
     if series.dtype in (pl.Date, pl.Datetime) and series.count():
         return float(np.ptp(series.dt.epoch("d").drop_nulls().to_numpy()) / _DAYS_A_YEAR)
     if not series.dtype.is_numeric() or not series.count():
@@ -64,6 +64,10 @@ def years_spanned(series: pl.Series) -> float | None:
     if series.dtype.is_integer() and _PACKED_DAYS[0] <= low <= high <= _PACKED_DAYS[1]:
         days = packed_dates(series.unique().cast(pl.String), "%Y%m%d")
         return None if days is None else float(high - low) / 10_000
+    if series.dtype.is_integer() and _PACKED_DAYS[0] <= 100 * low <= 100 * high <= _PACKED_DAYS[1]:
+        months = series.drop_nulls().unique() % 100
+        is_packed = months.is_between(1, 12).all() and months.n_unique() > 2
+        return float(high - low) / 100 if is_packed else None
     for tick in (1, 1e3, 1e6, 1e9) if _TIME_WORDS.intersection(words) else ():
         if _UNIX_SECONDS[0] <= low / tick <= high / tick <= _UNIX_SECONDS[1]:
             return float(high - low) / tick / (_DAYS_A_YEAR * 86_400)

@@ -5,16 +5,20 @@ from collections.abc import Sequence
 import numpy as np
 import polars as pl
 
-from heldout.data.calendar import spread_time, unit_of
+from heldout.data.calendar import are_quarters, spread_time, unit_of
 from heldout.data.dataset import Dataset
 from heldout.data.keys import time_values
 from heldout.data.times import YEARS, years_spanned
+from heldout.files.numbers import are_whole
 from heldout.files.text import words_of
 
 _LIKELY_YEARS = (1900, 2050)  # for a column whose name does not say so
 _SHORT_YEARS = 99
 _FEW_DATES = 50
-_BIRTH_WORDS = frozenset({"birth", "birthdate", "birthday", "born", "dob", "age"})
+# Such a date is a trait of the row, like an age, and does not say when the row happened.
+_BIRTH_WORDS = frozenset(
+    {"birth", "birthdate", "birthday", "born", "dob", "built", "founded", "renovated", "remod"}
+)
 _TIME_WORDS = frozenset({"date", "time", "season", "period"})
 
 
@@ -26,7 +30,7 @@ def time_keys(dataset: Dataset, columns: Sequence[str]) -> dict[str, pl.Series]:
             continue
         if is_year(series) or (series.dtype.is_temporal() and series.n_unique() < _FEW_DATES):
             keys.append(spread_time(frame, series.name))
-        elif years_spanned(series) is not None:
+        elif years_spanned(series) is not None or are_quarters(series):
             keys.append(series.name)
     return {key: time_values(frame, key) for key in keys}
 
@@ -35,10 +39,11 @@ def is_year(series: pl.Series) -> bool:
     """Whether a column holds years: plain ones, decimal ones or, if it says so, two digits."""
     if not series.dtype.is_numeric() or not series.count():
         return False
-    words = words_of(series.name)
-    if words in (["year"], ["yr"]) and series.dtype.is_integer():
-        return bool(series.is_between(0, _SHORT_YEARS).all() or series.is_between(*YEARS).all())
-    return bool(series.is_between(*(YEARS if is_named_time(series.name) else _LIKELY_YEARS)).all())
+    low, high = pl.Series([series.min(), series.max()], dtype=pl.Float64, strict=False)
+    if words_of(series.name) in (["year"], ["yr"]) and 0 <= low <= high <= _SHORT_YEARS:
+        return are_whole(series.cast(pl.Float64))
+    first, last = YEARS if is_named_time(series.name) else _LIKELY_YEARS
+    return bool(first <= low <= high <= last)
 
 
 def is_named_time(name: str) -> bool:
