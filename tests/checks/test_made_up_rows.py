@@ -24,8 +24,9 @@ def oversampled(x, random, rare=80):
     return frame.sample(fraction=1, shuffle=True, seed=0)
 
 
-@pytest.mark.parametrize("columns", [2, 5, 30])
-@pytest.mark.parametrize("whole", [False, True])
+@pytest.mark.parametrize(
+    ("columns", "whole"), [(2, False), (5, False), (30, False), (3, True), (30, True)]
+)
 def test_a_study_scores_only_the_real_rows(random, tmp_path, columns, whole):
     x = random.normal(size=(900, columns))
     frame = oversampled((20 * x).round() if whole else x, random)
@@ -46,6 +47,13 @@ def test_rounding_does_not_hide_them(random, decimals):
     assert evidence.made_up == pytest.approx(740, rel=0.25)
 
 
+def test_fractions_in_whole_columns_tell_them_even_when_rounded(random):
+    frame = oversampled(random.integers(1, 5, (900, 6)).astype(float), random).drop("real")
+    result = heldout.audit(frame.with_columns(pl.col(pl.Float64).round(2)), target="y")
+    (evidence,) = result["synthetic_rows"].evidence
+    assert evidence.known and evidence.made_up == pytest.approx(740, rel=0.05)
+
+
 def test_oversampling_is_sound_in_training_alone(random):
     frame = oversampled(random.normal(size=(900, 8)), random).drop("real")
     test = pl.DataFrame(random.normal(size=(200, 8))).with_columns(y=random.random(200) < 0.2)
@@ -55,13 +63,15 @@ def test_oversampling_is_sound_in_training_alone(random):
     )
 
 
-@pytest.mark.parametrize("shape", ["grid", "curve", "imputed"])
+@pytest.mark.parametrize("shape", ["grid", "curve", "imputed", "zeros"])
 def test_honest_rows_that_line_up_are_not_made_up(random, shape):
     x, y = random.normal(size=(1200, 4)), np.arange(1200) % 2 == 0
     if shape == "grid":
         x = (x * np.where(y, 2, 8)[:, None]).round()
     elif shape == "curve":
         x = np.column_stack([x[:, 0], 2 * x[:, 0] + 1, x[:, 0] ** 2, np.exp(x[:, 0])])
+    elif shape == "zeros":
+        x = np.where(y[:, None] | (random.random((1200, 1)) < 0.3), 0, x)
     else:
         x = np.where(y[:, None] & (random.random(x.shape) < 0.4), x.mean(axis=0), x.round(1))
     result = heldout.audit(pl.DataFrame(x).with_columns(y=y), target="y")

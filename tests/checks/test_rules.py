@@ -45,6 +45,19 @@ def test_a_rule_is_found_behind_a_copy_of_the_target(table):
     assert sorted(heldout.audit(frame, target="y")["target_leak"].columns) == list("pqrz")
 
 
+def test_a_questionnaire_with_a_pass_mark(table, random):
+    answers = pl.DataFrame(random.integers(0, 2, (ROWS, 10)))
+    frame = table.hstack(answers).with_columns(y=answers.sum_horizontal() > 5)
+    assert list(heldout.audit(frame, target="y")["target_leak"].columns) == answers.columns
+
+
+def test_flags_that_match_most_rows_are_no_exact_sum(table, random):
+    one = random.random(ROWS) < 0.4
+    other = ~one & (random.random(ROWS) < 0.1)
+    y = (one | other) ^ (random.random(ROWS) < 0.13)
+    assert heldout.audit(table.with_columns(p=one * 1, q=other * 1, y=y), target="y").ok
+
+
 def test_a_few_slips_do_not_hide_a_cut(table, random):
     frame = table.with_columns(y=(a > b) ^ pl.Series(random.random(ROWS) < 0.01))
     assert sorted(heldout.audit(frame, target="y")["target_leak"].columns) == ["a", "b"]

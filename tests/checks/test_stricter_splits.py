@@ -72,6 +72,13 @@ def test_a_table_that_is_merely_sorted_has_no_order_leak(random, keys, classes):
     assert result["order_leak"].status == "passed"
 
 
+def test_columns_that_follow_the_sort_key_are_no_order_leak(random):
+    y, size = np.arange(400) // 200, np.sort(random.normal(size=(2, 200))).ravel()
+    frame = measured(np.outer(size, np.ones(5)) + np.outer(y, [0.1, -0.1, 0, 0.1, 0]), random, 0.05)
+    result = heldout.audit(frame.with_columns(size=size, y=y), target="y")
+    assert result["order_leak"].status == "passed"
+
+
 @pytest.mark.parametrize(
     "pattern",
     ["phon_R01_S{who:02}_{take}", "{take}-speaker{who}.wav", "P{who}T{take}", "{who}_{take}"],

@@ -11,10 +11,10 @@ from heldout.checks.subsample import Subsample
 from heldout.core.arrays import Floats, Integers, Mask
 from heldout.stats.codes import dense
 
-_MOST_COLUMNS, _MOST_TERMS, _ROWS_A_TERM = 40, 6, 12
+_MOST_COLUMNS, _MOST_TERMS, _ROWS_A_TERM = 40, 12, 12
 _STEPS, _HOPELESS, _SLIP = 20, 0.08, 3  # of Newton's method; errors to give up at; log odds
 _WRONG, _WRONG_NEARBY = 0.025, 0.04  # shares of all rows, and of those beside the cut
-_NEARBY, _NEARBY_A_TERM, _WITHIN = 0.1, 9, 0.3  # their share, their number and their distance
+_NEARBY, _NEARBY_A_TERM, _WITHIN = 0.1, 9, 0.35  # their share, their number and their distance
 _SIDE = 0.15  # of them lie on either side, at least
 
 

@@ -13,7 +13,7 @@ _EXACT = 1e-4  # of the target's variance
 _MOST_COLUMNS = 200
 _MOST_TERMS = 30
 _KEPT, _ROUNDS = 0.8, 5  # a formula may be broken in some rows, which are trimmed in rounds
-_FEWEST_SHARE = 0.25
+_FEWEST_SHARE, _KEPT_OF_CLASSES = 0.25, 0.97
 _ROUNDED = 0.01  # a weight this near 1 is 1
 
 
@@ -29,7 +29,8 @@ def formula(sample: Subsample, columns: list[str]) -> Formula | None:
             continue
         weights, exact = _exact_fit(terms, total)
         used = np.flatnonzero(weights)
-        if len(used) >= 2:
+        # A few flags match most rows of a few classes by chance.
+        if len(used) >= 2 and (exact.mean() >= _KEPT_OF_CLASSES or not sample.classes):
             terms_used = tuple(name for name in columns if name in {names[at] for at in used})
             weighted = not np.allclose(np.abs(weights[used]), 1, atol=_ROUNDED)
             return Formula(terms_used, target.name, int(exact.sum()), kind, weighted, len(exact))

@@ -25,9 +25,10 @@ _LEVELS = 15  # in a column of measurements
 # How far off the line a row may lie, as a share of its length, and the columns that this takes.
 _TOLERANCES = {1e-6: 2, 1e-3: 3, 0.02: 4, 0.06: 6}
 _EXACT = 1e-3
-_COMMON, _RARE, _TIMES = 0.12, 0.02, 8  # a sign's share: in the class; elsewhere; their ratio
-_DECIMALS, _FEWEST_REAL = 3, 5
-_GROWN = 0.15  # of the largest class: oversampling leaves none much smaller
+_COMMON, _RARE, _TIMES = 0.2, 0.02, 8  # a sign's share: in the class; elsewhere; their ratio
+_DECIMALS, _ALL_BUT, _TELLING_COLUMNS = (0, 3), 0.9, 3
+_FEWEST_REAL, _REAL = 5, 0.002  # rows of the class, and their share
+_GROWN = 0.25  # of the largest class: oversampling leaves none much smaller
 
 
 def measure(dataset: Dataset, seed: int) -> tuple[MadeUpRows, Mask] | None:
@@ -49,15 +50,15 @@ def measure(dataset: Dataset, seed: int) -> tuple[MadeUpRows, Mask] | None:
     made_up, estimate = np.zeros(frame.height, bool), 0.0
     is_whole = True
     for code in sorted({*on_lines, *by_fractions}):
-        own, columns = members[code], by_fractions.get(code, [])
-        for name in columns:
-            made_up[own] |= _is_fraction(frame[name].gather(own))
+        own, columns = members[code], by_fractions.get(code, {})
+        for name, decimals in columns.items():
+            made_up[own] |= _is_fraction(frame[name].gather(own), decimals)
         is_searched = code in on_lines and len(own) <= _SEARCHED
         if is_searched:
             left = own[~made_up[own]]
             made_up[left] = _all_between(_points(frame, left, glances), tolerance)
-        is_whole &= (is_searched and exact) or len(columns) > 1
-        is_whole &= bool(np.sum(~made_up[own]) >= _FEWEST_REAL)
+        is_whole &= (is_searched and exact) or len(columns) >= _TELLING_COLUMNS
+        is_whole &= bool(np.sum(~made_up[own]) >= max(_FEWEST_REAL, _REAL * len(own)))
         estimate += max(made_up[own].sum(), on_lines.get(code, 0) * len(own))
     if not estimate:
         return None
@@ -85,21 +86,29 @@ def _stand_out(shares: dict[int, float]) -> dict[int, float]:
     return {code: share for code, share in shares.items() if usual <= _RARE and share >= common}
 
 
-def _with_fractions(frame: pl.DataFrame, members: dict[int, Integers]) -> dict[int, list[str]]:
-    """For each class that has two or more, the columns that are rounded in other classes only."""
-    columns: dict[int, list[str]] = {}
+def _with_fractions(frame: pl.DataFrame, members: dict[int, Integers]) -> dict[int, dict[str, int]]:
+    """For each class with two or more, the columns that only others round, and their decimals."""
+    columns: dict[int, dict[str, int]] = {}
     for series in frame.select(pl.selectors.float())[:, :_MOST_COLUMNS]:
-        shares = {c: float(_is_fraction(series.gather(rows)).mean()) for c, rows in members.items()}
-        for code in _stand_out(shares):
-            columns.setdefault(code, []).append(series.name)
+        cells = {code: series.gather(rows) for code, rows in members.items()}
+        for decimals in _DECIMALS:
+            shares = {
+                code: float(_is_fraction(own, decimals).mean()) for code, own in cells.items()
+            }
+            # An amount that is 0 throughout one class is not rounded there.
+            rounded = cells[min(shares, key=shares.__getitem__)]
+            if rounded.unique_counts().to_numpy().max() <= _ALL_BUT * len(rounded):
+                for code in _stand_out(shares):
+                    columns.setdefault(code, {}).setdefault(series.name, decimals)
     return {code: names for code, names in columns.items() if len(names) > 1}
 
 
-def _is_fraction(series: pl.Series) -> Mask:
-    """A value of many decimals that occurs once. A mean that fills gaps occurs often."""
-    scaled = series.cast(pl.Float64) * 10**_DECIMALS
-    is_long = (scaled - scaled.round()).abs() > 1e-6 * scaled.abs() + 1e-9
-    return np.asarray((is_long & series.is_unique()).fill_null(False))
+def _is_fraction(series: pl.Series, decimals: int) -> Mask:
+    """A rare value with more than so many decimals. A mean that fills gaps is not rare."""
+    value = pl.first().cast(pl.Float64) * 10**decimals
+    is_long = (value - value.round()).abs() > 1e-6 * value.abs() + 1e-9
+    is_rare = pl.len().over(pl.first()) <= max(1, _RARE * len(series))
+    return np.asarray(series.to_frame().select((is_long & is_rare).fill_null(False))[:, 0])
 
 
 def _on_lines(frame: pl.DataFrame, members: dict[int, Integers]) -> tuple[float, dict[int, float]]:
@@ -114,11 +123,20 @@ def _on_lines(frame: pl.DataFrame, members: dict[int, Integers]) -> tuple[float,
         # Values on a coarse grid line up just as often once each column is shuffled.
         for code, share in list(shares.items()):
             x = np.random.default_rng(0).permuted(points[code], axis=0)
-            if np.mean(_offsets(x, x[:_PROBES]) <= tolerance) > share / _TIMES:
+            by_chance = np.mean(_offsets(x, x[:_PROBES]) <= tolerance) > share / _TIMES
+            if by_chance or (
+                tolerance <= _EXACT and not _are_new(points[code], offsets[code] <= tolerance)
+            ):
                 del shares[code]
         if sum(shares.values()) > 1.25 * sum(best[1].values()):
             best = tolerance, shares
     return best
+
+
+def _are_new(points: Floats, probes: Mask) -> bool:
+    """Whether most of these rows hold a value that no other has, as an unrounded blend does."""
+    is_unique = pl.DataFrame(points).select(pl.any_horizontal(pl.all().is_unique()))[:, 0]
+    return bool(is_unique.to_numpy()[: len(probes)][probes].mean() > 0.5)
 
 
 def _points(frame: pl.DataFrame, rows: Integers, members: dict[int, Integers]) -> Floats:

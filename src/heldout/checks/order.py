@@ -16,7 +16,7 @@ from heldout.stats.codes import dense, rows_by_code, sorted_codes
 _FEWEST_ROWS, _MOST_COLUMNS = 60, 100
 _STRETCHES, _STRETCH_ROWS = 40, 100  # looked at in a long file
 _OUT_OF_ORDER, _FEWEST_CHANGES, _MOST_KEYS = 0.03, 16, 10  # for a column that sorts the file
-_SHORTEST_RUN, _PIECES = 8, 10
+_SHORTEST_RUN, _PIECES, _FOLLOWING = 8, 10, 0.85
 _ALIKE, _DIFFERENT = 0.8, 0.15
 _SHORT_BLOCKS, _FEWEST_BLOCK_ROWS = 30, 15
 
@@ -97,8 +97,7 @@ def _sort_keys(
     """
     keys, ties = list[str](), runs
     for _ in range(_MOST_KEYS):
-        free = [name for name in codes if name not in keys]
-        found = [name for name in free if _sorts(codes[name], ties, name in texts)]
+        found = [name for name in codes if _sorts(codes[name], ties, name in texts)]
         if not found:
             break
         keys += found
@@ -108,6 +107,9 @@ def _sort_keys(
         if is_whole and ties[-1] * _SHORTEST_RUN < len(ties):
             runs = ties
         elif is_whole:
+            # A length follows the width that sorts the rows, and is alike for that reason alone.
+            places = _blocks(runs, _PIECES, 1)
+            keys += [name for name in codes if _follows(codes[name], places, runs)]
             runs = dense(runs * _PIECES + _blocks(runs, _PIECES, _SHORTEST_RUN))
     return keys, runs
 
@@ -130,6 +132,14 @@ def _sorts(column: Integers, runs: Integers, is_text: bool) -> bool:
     if is_text and (changes > (1 + _OUT_OF_ORDER) * needed or by_chance < 2 * changes):
         return False
     return bool(by_chance >= _FEWEST_CHANGES)
+
+
+def _follows(column: Integers, places: Integers, runs: Integers) -> bool:
+    one, other = (
+        v - (np.bincount(runs, v) / np.maximum(1, np.bincount(runs)))[runs]
+        for v in (column, places)
+    )
+    return bool((one @ other) ** 2 > _FOLLOWING**2 * (one @ one) * (other @ other))
 
 
 def _differences(
