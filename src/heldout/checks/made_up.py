@@ -4,6 +4,8 @@ Such a row lies on the line between two rows of its class, and may hold fraction
 are otherwise whole or rounded. The class that was left alone shows how often that happens anyway.
 """
 
+from dataclasses import replace
+
 import numpy as np
 import polars as pl
 
@@ -16,20 +18,22 @@ from heldout.data.dataset import Dataset
 from heldout.stats.codes import rows_by_code
 
 _FEWEST_ROWS, _MOST_CLASSES, _MOST_COLUMNS, _GLANCE = 30, 20, 24, 5_000
-_PROBES, _NEIGHBOURS, _PASSES, _BATCH = 100, 16, 12, 500
+_PROBES, _BATCH, _SCALED_BY = 100, 200, 500
+_NEIGHBOURS = (16, 16, 16, 32, 64, 128)  # in each pass
 _SEARCHED = 40_000  # rows of a class, beyond which they are not told apart
 _LEVELS = 15  # in a column of measurements
 # How far off the line a row may lie, as a share of its length, and the columns that this takes.
 _TOLERANCES = {1e-6: 2, 1e-3: 3, 0.02: 4, 0.06: 6}
 _EXACT = 1e-3
-_COMMON, _RARE, _TIMES = 0.12, 0.02, 8  # a sign's share: in the class; elsewhere; their ratio
-_DECIMALS, _FEWEST_REAL = 3, 5
-_GROWN = 0.15  # of the largest class: oversampling leaves none much smaller
+_COMMON, _RARE, _TIMES = 0.2, 0.02, 8  # a sign's share: in the class; elsewhere; their ratio
+_DECIMALS, _ALL_BUT, _TELLING_COLUMNS = (0, 3), 0.9, 3
+_FEWEST_REAL, _REAL = 5, 0.002  # rows of the class, and their share
+_GROWN = 0.25  # of the largest class: oversampling leaves none much smaller
 
 
 def measure(dataset: Dataset, seed: int) -> tuple[MadeUpRows, Mask] | None:
     """The evidence, and the rows that are known to be made up."""
-    target, rows = dataset.target, dataset.distinct_rows
+    target, rows = dataset.target, replace(dataset, parts=None).distinct_rows
     numeric = [name for name in dataset.features if dataset.frame[name].dtype.is_numeric()]
     if not target.classes or len(numeric) < 2 or not len(rows):
         return None
@@ -46,15 +50,15 @@ def measure(dataset: Dataset, seed: int) -> tuple[MadeUpRows, Mask] | None:
     made_up, estimate = np.zeros(frame.height, bool), 0.0
     is_whole = True
     for code in sorted({*on_lines, *by_fractions}):
-        own, columns = members[code], by_fractions.get(code, [])
-        for name in columns:
-            made_up[own] |= _is_fraction(frame[name].gather(own))
+        own, columns = members[code], by_fractions.get(code, {})
+        for name, decimals in columns.items():
+            made_up[own] |= _is_fraction(frame[name].gather(own), decimals)
         is_searched = code in on_lines and len(own) <= _SEARCHED
         if is_searched:
             left = own[~made_up[own]]
             made_up[left] = _all_between(_points(frame, left, glances), tolerance)
-        is_whole &= (is_searched and exact) or len(columns) > 1
-        is_whole &= bool(np.sum(~made_up[own]) >= _FEWEST_REAL)
+        is_whole &= (is_searched and exact) or len(columns) >= _TELLING_COLUMNS
+        is_whole &= bool(np.sum(~made_up[own]) >= max(_FEWEST_REAL, _REAL * len(own)))
         estimate += max(made_up[own].sum(), on_lines.get(code, 0) * len(own))
     if not estimate:
         return None
@@ -82,21 +86,29 @@ def _stand_out(shares: dict[int, float]) -> dict[int, float]:
     return {code: share for code, share in shares.items() if usual <= _RARE and share >= common}
 
 
-def _with_fractions(frame: pl.DataFrame, members: dict[int, Integers]) -> dict[int, list[str]]:
-    """For each class that has two or more, the columns that are rounded in other classes only."""
-    columns: dict[int, list[str]] = {}
+def _with_fractions(frame: pl.DataFrame, members: dict[int, Integers]) -> dict[int, dict[str, int]]:
+    """For each class with two or more, the columns that only others round, and their decimals."""
+    columns: dict[int, dict[str, int]] = {}
     for series in frame.select(pl.selectors.float())[:, :_MOST_COLUMNS]:
-        shares = {c: float(_is_fraction(series.gather(rows)).mean()) for c, rows in members.items()}
-        for code in _stand_out(shares):
-            columns.setdefault(code, []).append(series.name)
+        cells = {code: series.gather(rows) for code, rows in members.items()}
+        for decimals in _DECIMALS:
+            shares = {
+                code: float(_is_fraction(own, decimals).mean()) for code, own in cells.items()
+            }
+            # An amount that is 0 throughout one class is not rounded there.
+            rounded = cells[min(shares, key=shares.__getitem__)]
+            if rounded.unique_counts().to_numpy().max() <= _ALL_BUT * len(rounded):
+                for code in _stand_out(shares):
+                    columns.setdefault(code, {}).setdefault(series.name, decimals)
     return {code: names for code, names in columns.items() if len(names) > 1}
 
 
-def _is_fraction(series: pl.Series) -> Mask:
-    """A value of many decimals that occurs once. A mean that fills gaps occurs often."""
-    scaled = series.cast(pl.Float64) * 10**_DECIMALS
-    is_long = (scaled - scaled.round()).abs() > 1e-6 * scaled.abs() + 1e-9
-    return np.asarray((is_long & series.is_unique()).fill_null(False))
+def _is_fraction(series: pl.Series, decimals: int) -> Mask:
+    """A rare value with more than so many decimals. A mean that fills gaps is not rare."""
+    value = pl.first().cast(pl.Float64) * 10**decimals
+    is_long = (value - value.round()).abs() > 1e-6 * value.abs() + 1e-9
+    is_rare = pl.len().over(pl.first()) <= max(1, _RARE * len(series))
+    return np.asarray(series.to_frame().select((is_long & is_rare).fill_null(False))[:, 0])
 
 
 def _on_lines(frame: pl.DataFrame, members: dict[int, Integers]) -> tuple[float, dict[int, float]]:
@@ -108,14 +120,28 @@ def _on_lines(frame: pl.DataFrame, members: dict[int, Integers]) -> tuple[float,
     offsets = {code: _offsets(x, x[:_PROBES]) for code, x in points.items() if tolerances}
     for tolerance in tolerances:
         shares = _stand_out({c: float(np.mean(off <= tolerance)) for c, off in offsets.items()})
+        # Values on a coarse grid line up just as often once each column is shuffled.
+        for code, share in list(shares.items()):
+            x = np.random.default_rng(0).permuted(points[code], axis=0)
+            by_chance = np.mean(_offsets(x, x[:_PROBES]) <= tolerance) > share / _TIMES
+            if by_chance or (
+                tolerance <= _EXACT and not _are_new(points[code], offsets[code] <= tolerance)
+            ):
+                del shares[code]
         if sum(shares.values()) > 1.25 * sum(best[1].values()):
             best = tolerance, shares
     return best
 
 
+def _are_new(points: Floats, probes: Mask) -> bool:
+    """Whether most of these rows hold a value that no other has, as an unrounded blend does."""
+    is_unique = pl.DataFrame(points).select(pl.any_horizontal(pl.all().is_unique()))[:, 0]
+    return bool(is_unique.to_numpy()[: len(probes)][probes].mean() > 0.5)
+
+
 def _points(frame: pl.DataFrame, rows: Integers, members: dict[int, Integers]) -> Floats:
     """These rows' measurements, in standard deviations. Codes may have been rounded."""
-    glance = frame[np.concatenate([rows[:_BATCH] for rows in members.values()])]
+    glance = frame[np.concatenate([rows[:_SCALED_BY] for rows in members.values()])]
     varied = sorted(glance, key=lambda series: -series.n_unique())[:_MOST_COLUMNS]
     varied = [series for series in varied if series.n_unique() >= _LEVELS]
     floats = [series for series in varied if series.dtype.is_float()]
@@ -130,17 +156,16 @@ def _points(frame: pl.DataFrame, rows: Integers, members: dict[int, Integers]) -
     return scaled
 
 
-def _offsets(points: Floats, probes: Floats) -> Floats:
+def _offsets(points: Floats, probes: Floats, neighbours: int = _NEIGHBOURS[0]) -> Floats:
     """How far each probe is from lying between two of its neighbours, as a share of their span."""
     distances = (points**2).sum(axis=1) - 2 * probes @ points.T
-    k = min(_NEIGHBOURS, len(points) - 1)
+    k = min(neighbours, len(points) - 1)
     arms = points[np.argpartition(distances, k, axis=1)[:, : k + 1]] - probes[:, None]
     # Rows that share a value line up by chance, so an arm must move in most columns.
     moves = np.count_nonzero(arms, axis=2) >= max(2, min(points.shape[1], points.shape[1] // 2 + 1))
     arms /= np.maximum(np.linalg.norm(arms, axis=2, keepdims=True), 1e-300)
-    cosines = np.einsum(
-        "pid,pjd->pij", arms * moves[..., None], arms * moves[..., None], optimize=True
-    )
+    arms *= moves[..., None]
+    cosines = arms @ arms.transpose(0, 2, 1)
     offsets: Floats = np.sqrt(np.maximum(0, 1 + cosines.min(axis=(1, 2))) / 8)
     return offsets
 
@@ -148,12 +173,10 @@ def _offsets(points: Floats, probes: Floats) -> Floats:
 def _all_between(points: Floats, tolerance: float) -> Mask:
     """A real row ends a line. Each pass thins the rest, which brings the ends within reach."""
     between = np.zeros(len(points), bool)
-    for _ in range(_PASSES):
+    for neighbours in _NEIGHBOURS:
         if len(left := np.flatnonzero(~between)) < _FEWEST_REAL:
             break
         batches = np.split(points[left], range(_BATCH, len(left), _BATCH))
-        offsets = np.concatenate([_offsets(points[left], batch) for batch in batches])
+        offsets = np.concatenate([_offsets(points[left], batch, neighbours) for batch in batches])
         between[left] = offsets <= tolerance
-        if not between[left].any():
-            break
     return between
