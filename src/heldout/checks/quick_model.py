@@ -2,6 +2,8 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, NamedTuple
 
 import numpy as np
 from msgspec.structs import replace
@@ -25,13 +27,40 @@ _GIVEAWAY = 0.8
 _SMALLEST_COST, _PLAIN_COST = 0.02, 0.05
 
 
+class Round(NamedTuple):
+    """A fold's held-out rows, their inputs, and the trees that did not see them."""
+
+    held: Integers
+    x: Array
+    trees: list[Any]
+
+
 @dataclass(frozen=True)
 class QuickFit:
-    """Out-of-fold predictions, and each column's share in them."""
+    """Out-of-fold predictions. `inputs` names the column behind each of the trees' inputs."""
 
     sample: Subsample
     prediction: Floats
-    importance: dict[str, float]
+    inputs: list[str]
+    rounds: list[Round]
+
+    @cached_property
+    def importance(self) -> dict[str, float]:
+        """Each column's share in the trees' splits."""
+        shares = dict.fromkeys(self.inputs, 0.0)
+        for tree in (tree for fold in self.rounds for tree in fold.trees):
+            for name, share in zip(self.inputs, tree.compute_feature_importances(), strict=True):
+                shares[name] += float(share)
+        return shares
+
+    def shuffled_loss(self, name: str) -> float:
+        """The loss on held-out rows that each have another's value in this column."""
+        total, own = 0.0, [at for at, given in enumerate(self.inputs) if given == name]
+        for held, x, trees in self.rounds:
+            x = x.copy()
+            x[:, own] = np.roll(x[:, own], 1, axis=0)  # the sample's order is random
+            total += float(((self.sample.y[held] - _predicted(trees, x)) ** 2).sum())
+        return total
 
     @property
     def losses(self) -> Floats:
@@ -53,20 +82,15 @@ def fit(
     targets = sample.y.T[:_MOST_TEXTS]
     inputs = names + levels + [name for name in texts for _ in targets]
     prediction = np.tile(sample.y.mean(axis=0), (len(sample.y), 1))
-    importance = np.zeros(len(inputs))
-    ranks = [sample.ranks(name) for name in names]
-    every = np.arange(len(sample.y))
-    random = np.random.RandomState(sample.seed % 2**32)
-    for train, held in folds if len(importance) else ():
+    ranks, every = [sample.ranks(name) for name in names], np.arange(len(sample.y))
+    random, rounds = np.random.RandomState(sample.seed % 2**32), []
+    for train, held in folds if inputs else ():
         means = [_means(sample.line, np.stack([every, sample.codes[n]]), train) for n in levels]
         means += [_means(y, sample.words[name], train) for name in texts for y in targets]
         x = np.column_stack(ranks + means).astype(np.float32)
-        prediction[held], used = _trees(x[train], sample.y[train], x[held], random)
-        importance += used
-    shares = dict.fromkeys(inputs, 0.0)
-    for name, share in zip(inputs, importance, strict=True):
-        shares[name] += float(share)
-    return QuickFit(sample, prediction, shares)
+        rounds.append(Round(held, x[held], _trees(x[train], sample.y[train], random)))
+        prediction[held] = _predicted(rounds[-1].trees, rounds[-1].x)
+    return QuickFit(sample, prediction, inputs, rounds)
 
 
 def split_cost(
@@ -125,10 +149,7 @@ def score(fitted: QuickFit, rows: Integers | slice = slice(None)) -> tuple[str, 
     return name, measure(predictions, name, None).value
 
 
-def _trees(
-    known: Array, y: Floats, unseen: Array, random: np.random.RandomState
-) -> tuple[Floats, Floats]:
-    """The trees' mean prediction for the unseen rows, and each column's importance."""
+def _trees(known: Array, y: Floats, random: np.random.RandomState) -> list[Any]:
     from sklearn import config_context
     from sklearn.tree import ExtraTreeRegressor
 
@@ -139,14 +160,13 @@ def _trees(
         min_samples_leaf=_LEAF_ROWS,
         random_state=random,
     )
-    prediction, importance = np.zeros((len(unseen), y.shape[1])), np.zeros(width)
     # On so few rows, scikit-learn's checks would take longer than the trees.
     with config_context(skip_parameter_validation=True):
-        for _ in range(_TREES):
-            grown = tree.fit(known, y, check_input=False).tree_
-            prediction += grown.value[grown.apply(unseen), :, 0] / _TREES
-            importance += grown.compute_feature_importances()
-    return prediction, importance
+        return [tree.fit(known, y, check_input=False).tree_ for _ in range(_TREES)]
+
+
+def _predicted(trees: list[Any], unseen: Array) -> Floats:
+    return np.asarray(sum(tree.value[tree.apply(unseen), :, 0] for tree in trees) / len(trees))
 
 
 def _means(y: Floats, pairs: Integers, train: Integers) -> Floats:

@@ -3,7 +3,7 @@
 from heldout.checks.evidence import Reliance
 from heldout.checks.quick_model import QuickFit, fit, score
 
-_FEWEST, _MOST = 2, 5
+_FEWEST, _MOST, _SHUFFLED = 2, 5, 10
 _KEPT = 0.5
 
 
@@ -17,7 +17,9 @@ def measure(whole: QuickFit | None) -> Reliance:
     sample, columns = whole.sample, whole.sample.dataset.features
     names, rest = list[str](), whole
     while len(names) < min(_MOST, max(1, len(columns) - 1)):
-        names.append(max(rest.importance, key=rest.importance.__getitem__))
+        # Trees also split on what they only memorise, so held-out rows decide among those.
+        used = sorted(rest.importance, key=rest.importance.__getitem__, reverse=True)
+        names.append(max(used[:_SHUFFLED], key=rest.shuffled_loss))
         rest = fit(sample, [name for name in columns if name not in names], sample.folds)
         if _lead(rest) <= _KEPT * _lead(whole) and (len(names) >= _FEWEST or _lead(rest) <= 0):
             break

@@ -5,6 +5,7 @@ import polars as pl
 _GLANCE = 2_000
 _WORD = r"\w\w+"
 _SENTENCE_WORDS, _TITLE_WORDS = 6, 2
+_DIFFERENT_TITLES = 0.93
 _RECURRING, _RECURRING_SHARE = 4, 0.25  # rows that hold a word; the share of words that are such
 
 
@@ -21,8 +22,10 @@ def is_prose(column: pl.Series) -> bool:
         return False
     if head.str.count_matches(_WORD).sum() >= _SENTENCE_WORDS * len(head):
         return True
-    # The words of a title are set apart by spaces, unlike a code's, and recur in other titles.
     titles = head.unique()
+    if column.n_unique() < _DIFFERENT_TITLES * column.count():  # its values can serve as categories
+        return False
+    # The words of a title are set apart by spaces, unlike a code's, and recur in other titles.
     if titles.str.count_matches(r"\S*\p{L}\p{L}\S*").sum() < _TITLE_WORDS * len(titles):
         return False
     uses = words_in(titles).explode().drop_nulls().unique_counts().to_numpy()
