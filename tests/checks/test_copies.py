@@ -59,9 +59,9 @@ def test_conflicting_targets_are_counted(honest):
 
 @pytest.mark.parametrize(
     ("is_noisy", "copies", "status"),
-    [(True, 60, "warning"), (False, 60, "passed"), (False, 250, "warning")],
+    [(True, 60, "warning"), (False, 60, "passed"), (False, 250, "passed")],
 )
-def test_a_few_repeats_in_coarse_columns_pass_unless_they_flatter(random, is_noisy, copies, status):
+def test_repeats_in_coarse_columns_pass_unless_they_flatter(random, is_noisy, copies, status):
     frame = pl.DataFrame(random.integers(0, 20, (600, 6)), list("abcdef"))
     y = random.random(600) < 0.5 if is_noisy else frame["a"] > 9
     once = frame.with_columns(y=y, a=pl.col("a") > 9)

@@ -101,6 +101,15 @@ def test_copies_do_not_make_an_honest_column_look_like_a_leak(resampled):
     assert heldout.audit(resampled.drop("who"), target="y")["target_leak"].status != "failed"
 
 
+@pytest.mark.parametrize("oversample", [True, False])
+def test_a_class_drawn_again_is_found_among_coarse_columns(random, oversample):
+    x, y = random.geometric(0.6, (4000, 6)), random.random(4000) < 0.08
+    rows = np.append(np.arange(4000), random.choice(np.flatnonzero(y), 3300 * oversample))
+    found = heldout.audit(pl.DataFrame(x[rows]).with_columns(y=y[rows]), target="y")["duplicates"]
+    assert (found.status == "warning") == oversample
+    assert not oversample or found.effect.honest < found.effect.leaky - 0.15
+
+
 def test_in_a_table_of_copies_no_identical_rows_cross(random):
     # Rows of common values could coincide by chance; beside so many copies, they do not.
     x = random.geometric(0.45, (400, 7))

@@ -81,7 +81,13 @@ def test_columns_that_follow_the_sort_key_are_no_order_leak(random):
 
 @pytest.mark.parametrize(
     "pattern",
-    ["phon_R01_S{who:02}_{take}", "{take}-speaker{who}.wav", "P{who}T{take}", "{who}_{take}"],
+    [
+        "phon_R01_S{who:02}_{take}",
+        "{take}-speaker{who}.wav",
+        "P{who}T{take}",
+        "{who}_{take}",
+        "03-01-{take:02}-02-01-01-{who:02}.wav",
+    ],
 )
 def test_an_entity_is_found_inside_an_id(random, tmp_path, pattern):
     who, frame = recordings(random)

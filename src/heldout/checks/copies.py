@@ -1,23 +1,17 @@
 """Copies of a row, and what they add to a score when they lie on both sides of a split."""
 
-from dataclasses import replace
-
 import numpy as np
 import polars as pl
 
 from heldout.checks.evidence import RepeatedRows
 from heldout.checks.prices import NoGain, Price
-from heldout.checks.quick_model import QuickFit, fit, gain, split_cost, two_scores
+from heldout.checks.quick_model import fit, gain, two_scores
 from heldout.checks.subsample import subsample
-from heldout.checks.suggestions import altered_copies_matter
 from heldout.core.arrays import Integers
-from heldout.data.altered_copies import altered_sets
 from heldout.data.dataset import Dataset
 from heldout.data.parts import TEST, VALIDATION, count_crossings
-from heldout.stats.codes import components, mix
 
-_GLANCE, _SCREENED = 2_000, 20_000
-_ALTERED = 0.05  # of the rows
+_GLANCE = 2_000
 
 
 def measure(dataset: Dataset, *, near: bool) -> RepeatedRows:
@@ -56,44 +50,6 @@ def price(dataset: Dataset, labels: Integers, repeated: RepeatedRows, seed: int)
     mixed, together = (fit(sample, dataset.features, folds) for folds in (leaky, sample.folds))
     flattery = gain(mixed, together)
     return NoGain() if flattery.value <= flattery.error else two_scores(mixed, together, "copies")
-
-
-def with_altered(dataset: Dataset, seed: int) -> Dataset | None:
-    """The dataset with altered copies among its near ones, if they flatter a random split."""
-    rows, frame, matches = dataset.distinct_rows, dataset.frame[dataset.features], dataset.matches
-    if dataset.parts is not None or not dataset.features:
-        return None
-    labels = np.arange(dataset.frame.height) if dataset.copies is None else dataset.copies
-    rows = rows[np.argsort(-np.bincount(labels)[labels[rows]], kind="stable")]
-    if len(rows) > _SCREENED and _altered(frame[_neighbourhood(frame, rows)]) is None:
-        return None
-    if (sets := _altered(frame[rows])) is None:
-        return None
-    wider = components(labels[np.stack([rows, rows[sets]])], int(labels.max()) + 1)[labels]
-    if (sample := subsample(dataset, dataset.features, seed, wider)) is None:
-        return None
-    mixed = sample.folds_by(labels[sample.rows])
-
-    def fits(names: list[str]) -> tuple[QuickFit, QuickFit]:
-        return fit(sample, names, mixed), fit(sample, names, sample.folds)
-
-    share = 1 - len(np.unique(wider)) / len(wider)
-    if not altered_copies_matter(share, split_cost(sample, dataset.features, fits, "copies")[0]):
-        return None
-    matches = matches._replace(near=wider, differences=(*matches.differences, "cells"))
-    return replace(dataset, matches=matches, copies=wider)
-
-
-def _altered(frame: pl.DataFrame) -> Integers | None:
-    sets = altered_sets(frame)
-    return None if sets is None or np.mean(sets != np.arange(len(sets))) < _ALTERED else sets
-
-
-def _neighbourhood(frame: pl.DataFrame, rows: Integers) -> Integers:
-    """A few of the rows, chosen by their most varied column so that copies come together."""
-    column = max(frame, key=lambda series: series.head(_GLANCE).n_unique()).gather(rows)
-    lots = mix(column.rank("dense").fill_null(0).to_numpy().astype(np.uint64))
-    return rows[np.sort(np.argsort(lots, kind="stable")[:_SCREENED])]
 
 
 def _is_detailed(dataset: Dataset) -> bool:

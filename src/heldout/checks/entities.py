@@ -15,7 +15,7 @@ from heldout.checks.subsample import subsample
 from heldout.checks.suggestions import SURE_SIGNS
 from heldout.core.arrays import Integers
 from heldout.data.dataset import Dataset
-from heldout.data.words import is_prose
+from heldout.data.words import is_prose, is_spaced
 from heldout.stats.codes import group_labels, linked
 
 _STUDIED = 8
@@ -46,7 +46,8 @@ def candidates(dataset: Dataset, columns: Sequence[str], seed: int) -> list[Cand
         return -entity.signs, -entity.values
 
     keys = dataset.frame[list(columns)].to_dict()
-    texts = [name for name in columns if keys[name].dtype == pl.String and not is_prose(keys[name])]
+    texts = [name for name in columns if keys[name].dtype == pl.String]
+    texts = [name for name in texts if not (is_prose(keys[name]) and is_spaced(keys[name]))]
     for name in sorted(texts, key=lambda name: name not in dataset.ids)[:_STUDIED]:
         keys |= {piece.name: piece for piece in piece_keys(keys[name]) if piece.name not in keys}
     plausible = sorted(filter(None, (by_itself(dataset, s) for s in keys.values())), key=likeliest)

@@ -68,8 +68,8 @@ def by_itself(dataset: Dataset, series: pl.Series) -> Entity | None:
         map(int, [adjacent, even, many, serial, even and many and len(used) >= _VERY_MANY_LEVELS])
     )
     signs += 2 * named - is_category - 2 * is_amount
-    sparse = bool(repeated < _SPARSE and not named)
     example = None if name in dataset.frame else str(series[int(filled[0])])
+    sparse = bool(repeated < _SPARSE and (example or not named))
     entity = Entity(name, series.count(), int(labels.max()), signs, sparse, is_category)
     return replace(entity, example=example, crossed=crossed, adjacent=bool(adjacent))
 

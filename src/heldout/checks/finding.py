@@ -94,7 +94,7 @@ _ACTIONS = {
 }
 # How evidence that calls for nothing ends.
 _HARMLESS = {
-    "repeated_rows": ": too few to matter.",
+    "repeated_rows": ", which hardly affects a score.",
     "entity": "; the split need not respect that.",
     "dates": "; the split need not respect that.",
     "order": "; the split need not respect that.",

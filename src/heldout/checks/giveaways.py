@@ -86,7 +86,11 @@ def _filled(sample: Subsample, name: str) -> Iterator[Suspicion]:
     if _is_pure(sample, filled, _IMPURE_GAPS):
         yield Suspicion(_telling(sample, name, "filled"), filled)
     if _is_pure(sample, ~filled, _IMPURE_GAPS):
-        yield Suspicion(_telling(sample, name, "empty"), ~filled)
+        # A few rows often lack a value for a reason of their own, such as a skipped interview.
+        few = np.mean(~filled) < _FEWEST_SHARE * np.mean(
+            sample.truth == np.median(sample.truth[~filled])
+        )
+        yield Suspicion(replace(_telling(sample, name, "empty"), reach=float(not few)), ~filled)
     # The quantities all lie beyond a cut, as if only that brought the cells about.
     own = sample.truth[filled]
     beyond = min(np.mean(sample.truth >= own.min()), np.mean(sample.truth <= own.max()))

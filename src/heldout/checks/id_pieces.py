@@ -8,7 +8,7 @@ from heldout.data.keys import joined_pieces, pieces
 from heldout.stats.codes import renumbered, sorted_codes
 
 _GLANCE = 3_000
-_FEWEST_VALUES, _FEWEST_PIECES, _MOST_PIECES, _MOST_KEYS = 20, 1.7, 12, 4
+_FEWEST_VALUES, _FEWEST_PIECES, _MOST_PIECES, _MOST_KEYS = 20, 1.7, 12, 12
 _FEWEST_LEVELS, _MOST_DISTINCT = 4, 0.75
 
 
@@ -24,7 +24,9 @@ def piece_keys(series: pl.Series) -> Iterator[pl.Series]:
     fewest = int(sizes.min())
     spans = [f":{stop}" for stop in range(1, max(2, fewest))] + [":-1", ":-2"]
     if not values.str.contains(" ").any():  # of a name, only the first words say whose it is
-        spans += [str(at) for at in range(1, fewest)] + [f"{at}:" for at in range(1, fewest - 1)]
+        spans += [str(at) for at in range(fewest - 1, 0, -1)] + [
+            f"{at}:" for at in range(1, fewest - 1)
+        ]
     kept: dict[bytes, str] = {}
     for span in spans:
         key = joined_pieces(glance, span)

@@ -17,7 +17,7 @@ _FEWEST_ROWS, _MOST_COLUMNS = 60, 100
 _STRETCHES, _STRETCH_ROWS = 40, 100  # looked at in a long file
 _OUT_OF_ORDER, _FEWEST_CHANGES, _MOST_KEYS = 0.03, 16, 10  # for a column that sorts the file
 _SHORTEST_RUN, _PIECES, _FOLLOWING = 8, 10, 0.85
-_ALIKE, _DIFFERENT = 0.8, 0.15
+_ALIKE, _CHANCE, _DIFFERENT = 0.8, 3, 0.15
 _SHORT_BLOCKS, _FEWEST_BLOCK_ROWS = 30, 15
 
 
@@ -43,7 +43,8 @@ def measure(dataset: Dataset, seed: int) -> Order | None:
     others = {name: codes[name] for name in codes if name not in (*keys, target.name)}
     if not len(shares := np.array(_differences(others, texts, runs, seed))):
         return None
-    return Order(int(np.sum(shares <= _ALIKE)), len(shares), float(np.median(shares)))
+    alike = min(_ALIKE, 1 - _CHANCE / np.sqrt(len(rows)))
+    return Order(int(np.sum(shares <= alike)), len(shares), float(np.median(shares)))
 
 
 def priced(dataset: Dataset, order: Order, seed: int) -> tuple[Order, Price | None] | None:

@@ -9,6 +9,7 @@ import polars as pl
 
 from heldout.checks.evidence import OutcomeDate
 from heldout.checks.subsample import FEWEST_ROWS, Subsample, subsample
+from heldout.checks.time_keys import is_day_count
 from heldout.data.dataset import Dataset
 
 _MOST_DATES = 6
@@ -20,7 +21,11 @@ _IN_STEP = 0.999  # rank correlation
 
 def measure(dataset: Dataset, times: Mapping[str, pl.Series], seed: int) -> list[OutcomeDate]:
     """The dates that tell the target, alone or as a distance from another."""
-    days = {key: _days(values) for key, values in times.items() if values.dtype.is_temporal()}
+    days = {
+        key: _days(values)
+        for key, values in times.items()
+        if values.dtype.is_temporal() or is_day_count(values)
+    }
     names = list(days)[:_MOST_DATES]
     pairs = {f"{at}": pair for at, pair in enumerate(combinations(names, 2))}
     columns = {f"={name}": days[name] for name in names}
@@ -52,7 +57,7 @@ def _evidence(key: str, target: str, rows: int, share: float, since: str = "") -
 
 
 def _days(values: pl.Series) -> pl.Series:
-    return values.dt.epoch("s") / 86_400
+    return values.dt.epoch("s") / 86_400 if values.dtype.is_temporal() else values.cast(pl.Float64)
 
 
 def _ends_the_rows(sample: Subsample, name: str) -> bool:

@@ -23,7 +23,7 @@ _COLUMNS_A_SPLIT = 8
 _MANY_LEVELS = 8
 _MOST_TEXTS = 4
 _INNER_FOLDS = 5
-_GIVEAWAY = 0.8
+_GIVEAWAY = 0.8, 0.93  # for classes, and for a quantity
 _SMALLEST_COST, _PLAIN_COST = 0.02, 0.05
 
 
@@ -105,7 +105,8 @@ def split_cost(
     A column that gives the target away scores well under any split, and so hides the cost.
     Where little shows, the fits are therefore made again without such columns.
     """
-    strong = tuple(name for name in columns if sample.skill_alone(name) >= _GIVEAWAY)
+    least = _GIVEAWAY[not sample.classes]
+    strong = tuple(name for name in columns if sample.skill_alone(name) >= least)
     costs = []
     for left_out in ((), strong) if 0 < len(strong) < len(columns) else ((),):
         mixed, apart = fits([name for name in columns if name not in left_out])

@@ -16,16 +16,17 @@ _COST_IF_SPARSE = 0.15
 _PLAIN_COST = 0.08  # from here on, no other entity is looked for
 _SHARED_ERROR = 0.25
 _CROSSED_COSTS = (0.06, 0.12), (0.22, 0.35)  # to ask and to split; and that with no other sign
-_MANY_CROSSED, _MANY_OUTER = 8, 15
+_MANY_CROSSED, _MANY = 8, 15
 _OUTER_COST = 0.05
 _DATE_COST, _YEAR_COST = 0.04, 0.12
 _RECENT_YEARS = 15  # births spread wider than this; most records of events do not
 _FEWEST_DATES, _FEWEST_PANEL_DATES = 8, 5
-_CLOSE, _FEWEST_ALIKE = 0.7, 3
+_CLOSE, _CLOSER = 0.7, 0.6
+_FEWEST_ALIKE, _MANY_ALIKE, _NEARLY_ALL = 3, 10, 0.9
 # By how much neighbours differ: the cost of short blocks to ask and to split, then that of long.
 _ORDER_COSTS = {
     0.3: (0.05, 0.15, 0.1, 0.2),
-    0.6: (0.05, 0.15, 0.1, inf),
+    _CLOSER: (0.05, 0.15, 0.1, inf),
     _CLOSE: (0.1, 0.15, inf, inf),
     inf: (0.2, inf, inf, inf),
 }
@@ -53,7 +54,10 @@ class Suggestion:
 
 def needed_cost(entity: seen.Entity) -> float:
     """What grouping must cost before a column with these signs is brought up."""
-    return max(_COST_TO_ASK.get(entity.signs, 0), _COST_IF_SPARSE * entity.sparse)
+    # A category fixes the columns that were made from it, and a name's first word may be any word.
+    is_doubtful = entity.signs < _CERTAIN_SIGNS and (entity.values < _MANY or entity.example)
+    doubts = _COST_IF_SPARSE * entity.sparse, _PLAIN_COST * bool(is_doubtful)
+    return max(_COST_TO_ASK.get(entity.signs, 0), *doubts)
 
 
 def for_entity(entity: seen.Entity, price: Price | None) -> Suggestion | None:
@@ -82,7 +86,7 @@ def for_outer_entity(entity: seen.Entity, price: Price | None) -> Suggestion | N
     """For one that holds the found entity, as a school its pupils, and costs more on top of it."""
     if entity.cost < max(_OUTER_COST, needed_cost(entity)) or entity.category_name:
         return None
-    is_sure = entity.signs >= SURE_SIGNS and entity.values >= _MANY_OUTER
+    is_sure = entity.signs >= SURE_SIGNS and entity.values >= _MANY
     return Suggestion(entity, price, is_sure, entity.cost)
 
 
@@ -106,12 +110,15 @@ def for_dates(dates: seen.Dates, price: Price | None) -> Suggestion | None:
 
 
 def is_worth_pricing(order: seen.Order) -> bool:
-    return order.difference <= _CLOSE or order.alike >= max(_FEWEST_ALIKE, order.columns / 3)
+    return order.difference <= _CLOSE or order.alike > max(_FEWEST_ALIKE, order.columns / 3)
 
 
 def for_order(order: seen.Order, price: Price | None) -> Suggestion | None:
     """Long blocks cost something in any sorted file, so they count only if neighbours are close."""
-    costs = next(costs for most, costs in _ORDER_COSTS.items() if order.difference <= most)
+    # Likeness in nearly all of many columns counts as closeness.
+    is_throughout = order.alike >= max(_MANY_ALIKE, _NEARLY_ALL * order.columns)
+    difference = min(order.difference, _CLOSER) if is_throughout else order.difference
+    costs = next(costs for most, costs in _ORDER_COSTS.items() if difference <= most)
     short_to_ask, short_to_split, long_to_ask, long_to_split = costs
     is_sure = order.cost >= long_to_split
     is_sure |= order.short_cost >= short_to_split and order.alike >= _FEWEST_ALIKE
@@ -119,7 +126,7 @@ def for_order(order: seen.Order, price: Price | None) -> Suggestion | None:
     return Suggestion(order, price, is_sure, max(order.cost, order.short_cost)) if matters else None
 
 
-def altered_copies_matter(share: float, cost: float) -> bool:
+def resampled_copies_matter(share: float, cost: float) -> bool:
     """A few rows that agree so well may be relatives; many are a resampled table."""
     return cost >= _ALTERED_COSTS[share >= _RESAMPLED]
 

@@ -10,6 +10,7 @@ from heldout.checks import copies, ids, made_up, reliance, shift, sizes, stricte
 from heldout.checks.evidence import Reliance
 from heldout.checks.finding import Code, Finding
 from heldout.checks.policy import Policy, Role, copies_matter
+from heldout.checks.resampled import with_resampled
 from heldout.checks.suggestions import Suggestion, chosen_split
 from heldout.data.dataset import Dataset
 from heldout.splits.resampling import Resampling
@@ -30,7 +31,7 @@ def before_split(
     order = None if is_named or is_found else stricter.by_order(dataset, seed)
     is_found |= bool(order and order.sure)
     # Visits of one patient look like altered copies too, so those are looked for last.
-    if not (is_named or is_found) and (widened := copies.with_altered(dataset, seed)):
+    if not (is_named or is_found) and (widened := with_resampled(dataset, seed)):
         dataset, keys = widened, stricter.by_keys(widened, seed)
     chosen: Any = chosen_split(asked, keys.group, keys.time, is_named=is_named)
     dataset = replace(dataset, roles=replace(roles, **chosen))

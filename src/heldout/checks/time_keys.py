@@ -9,6 +9,7 @@ from heldout.data.calendar import are_quarters, spread_time, unit_of
 from heldout.data.dataset import Dataset
 from heldout.data.keys import time_values
 from heldout.data.times import YEARS, years_spanned
+from heldout.files.dates import is_named_date
 from heldout.files.numbers import are_whole
 from heldout.files.text import words_of
 
@@ -19,7 +20,7 @@ _FEW_DATES = 50
 _BIRTH_WORDS = frozenset(
     {"birth", "birthdate", "birthday", "born", "dob", "built", "founded", "renovated", "remod"}
 )
-_TIME_WORDS = frozenset({"date", "time", "season", "period"})
+_TIME_WORDS = frozenset({"date", "time", "season", "period", "fy"})
 
 
 def time_keys(dataset: Dataset, columns: Sequence[str]) -> dict[str, pl.Series]:
@@ -30,7 +31,7 @@ def time_keys(dataset: Dataset, columns: Sequence[str]) -> dict[str, pl.Series]:
             continue
         if is_year(series) or (series.dtype.is_temporal() and series.n_unique() < _FEW_DATES):
             keys.append(spread_time(frame, series.name))
-        elif years_spanned(series) is not None or are_quarters(series):
+        elif years_spanned(series) is not None or are_quarters(series) or is_day_count(series):
             keys.append(series.name)
     return {key: time_values(frame, key) for key in keys}
 
@@ -46,6 +47,17 @@ def is_year(series: pl.Series) -> bool:
     return bool(first <= low <= high <= last)
 
 
+def is_day_count(series: pl.Series) -> bool:
+    """A date kept as the days since some start, as SAS and Stata keep it."""
+    is_number = series.dtype.is_integer() and is_named_date(series.name) and series.count() > 0
+    return (
+        is_number
+        and years_spanned(series) is None
+        and not is_year(series)
+        and series.n_unique() > _FEW_DATES
+    )
+
+
 def is_named_time(name: str) -> bool:
     return unit_of(name) == "year" or bool(_TIME_WORDS.intersection(words_of(name)))
 
@@ -54,4 +66,4 @@ def years_of(series: pl.Series) -> float:
     """The time from the first value to the last."""
     if series.dtype.is_temporal() or (not is_year(series) and years_spanned(series)):
         return years_spanned(series) or 0.0
-    return float(np.ptp(series.drop_nulls().to_numpy()))
+    return float(np.ptp(series.drop_nulls().to_numpy())) / (1 if is_year(series) else 365.25)

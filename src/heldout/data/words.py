@@ -14,6 +14,11 @@ def words_in(column: pl.Series) -> pl.Series:
     return column.str.to_lowercase().str.extract_all(_WORD)
 
 
+def is_spaced(column: pl.Series) -> bool:
+    """Whether most values have a space, which a code or a file's name seldom has."""
+    return bool(2 * column.head(_GLANCE).str.contains(" ").sum() > column.head(_GLANCE).count())
+
+
 def is_prose(column: pl.Series) -> bool:
     """Whether a column holds sentences or titles, most of them different."""
     if column.dtype != pl.String or (head := column.head(_GLANCE).drop_nulls()).is_empty():

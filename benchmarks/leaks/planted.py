@@ -1,7 +1,6 @@
-"""The audit's misses and false alarms: python benchmarks/leaks/run.py tuning|unseen."""
+"""Leaks planted in real tables: python benchmarks/leaks/planted.py tuning|unseen."""
 
 import sys
-from collections import Counter
 
 import numpy as np
 import polars as pl
@@ -19,32 +18,6 @@ SPLITS = ("group", "time")
 
 def raised(result) -> list:
     return [found for found in result.findings if found.status in ("failed", "warning")]
-
-
-def clean(which: str) -> None:
-    totals = Counter()
-    for table in tables("clean", which):
-        result = heldout.audit(table.frame, target=table.target)
-        totals.update(tables=1, failed_or_split=not result.ok or result.strategy in SPLITS)
-        totals.update(warned=bool(raised(result)))
-        for found in raised(result):
-            print(f"  {table.name}: {found.status} {found.code} {found.message} {found.price}")
-    print("Clean tables:", dict(totals), "\n")
-
-
-def real(which: str) -> None:
-    """Tables with a known entity or date, under a name that says nothing."""
-    for kind in SPLITS:
-        totals = Counter()
-        for table in tables(kind, which):
-            result = heldout.audit(table.frame.rename({table.key: "v1"}), target=table.target)
-            found = result[f"{kind}_leak"]
-            outcome = "asked" if "v1" in found.columns else "missed"
-            outcome = "split" if getattr(result, kind) == "v1" else outcome
-            totals[outcome] += 1
-            if outcome != "split":
-                print(f"  {table.name}: {outcome}. {found.message} {found.price}")
-        print(f"Real {kind} columns:", dict(totals), "\n")
 
 
 def host(table: Real, seed: int) -> Host:
@@ -98,8 +71,5 @@ def report(results: pl.DataFrame) -> None:
 
 
 if __name__ == "__main__":
-    which, *parts = sys.argv[1:]
     with threadpool_limits(1):
-        for part in (clean, real, leaks):
-            if part.__name__ in parts or not parts:
-                part(which)
+        leaks(sys.argv[1])
