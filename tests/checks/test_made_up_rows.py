@@ -54,6 +54,13 @@ def test_fractions_in_whole_columns_tell_them_even_when_rounded(random):
     assert evidence.known and evidence.made_up == pytest.approx(740, rel=0.05)
 
 
+def test_they_are_found_where_every_class_was_oversampled(random):
+    x = random.normal(size=(2, 100, 8))
+    frame = pl.DataFrame(np.vstack([np.vstack([own, smote(own, 300, random)]) for own in x]))
+    found = heldout.audit(frame.with_columns(y=pl.row_index() < 400), target="y")["synthetic_rows"]
+    assert found.evidence[0].made_up == 600
+
+
 def test_oversampling_is_sound_in_training_alone(random):
     frame = oversampled(random.normal(size=(900, 8)), random).drop("real")
     test = pl.DataFrame(random.normal(size=(200, 8))).with_columns(y=random.random(200) < 0.2)
@@ -63,13 +70,15 @@ def test_oversampling_is_sound_in_training_alone(random):
     )
 
 
-@pytest.mark.parametrize("shape", ["grid", "curve", "imputed", "zeros"])
+@pytest.mark.parametrize("shape", ["grid", "curve", "imputed", "zeros", "dwarfs"])
 def test_honest_rows_that_line_up_are_not_made_up(random, shape):
     x, y = random.normal(size=(1200, 4)), np.arange(1200) % 2 == 0
     if shape == "grid":
         x = (x * np.where(y, 2, 8)[:, None]).round()
     elif shape == "curve":
         x = np.column_stack([x[:, 0], 2 * x[:, 0] + 1, x[:, 0] ** 2, np.exp(x[:, 0])])
+    elif shape == "dwarfs":
+        x = np.where(y[:, None] | (random.random((1200, 1)) < 0.1), (50 + 9 * x).round(), x / 9)
     elif shape == "zeros":
         x = np.where(y[:, None] | (random.random((1200, 1)) < 0.3), 0, x)
     else:

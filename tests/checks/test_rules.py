@@ -1,5 +1,6 @@
 """Targets that a few columns spell out, and what a score rests on."""
 
+import numpy as np
 import polars as pl
 import pytest
 from sklearn.linear_model import LogisticRegression
@@ -43,6 +44,15 @@ def test_all_the_columns_of_a_rule_are_named(table, rule):
 def test_a_rule_is_found_behind_a_copy_of_the_target(table):
     frame = table.with_columns(y=RULES["flags"][0]).with_columns(z=pl.col("y").cast(pl.String))
     assert sorted(heldout.audit(frame, target="y")["target_leak"].columns) == list("pqrz")
+
+
+def test_every_term_of_a_sum_is_named_though_they_move_together(table, random):
+    size = random.lognormal(8, 2, ROWS)
+    stars = pl.DataFrame(
+        (np.outer(size, [50, 9, 4, 2, 6]) * random.normal(1, 0.02, (ROWS, 5))).round()
+    )
+    frame = table.hstack(stars).with_columns(y=stars.sum_horizontal())
+    assert set(heldout.audit(frame, target="y")["target_leak"].columns) == set(stars.columns)
 
 
 def test_a_questionnaire_with_a_pass_mark(table, random):

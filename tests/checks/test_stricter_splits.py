@@ -171,6 +171,19 @@ def test_time_is_found_however_it_is_written(random, tmp_path, time, columns):
     assert trained.max() < tested.min()
 
 
+def test_a_counter_in_the_order_of_the_file_is_a_time(random):
+    frame = wandering(random, np.arange(400)).with_columns(t=np.arange(400))
+    frame = frame.with_columns(z=pl.col("t") + pl.Series(random.normal(0, 20, 400)))
+    assert heldout.audit(frame, target="y").time == "t"
+
+
+def test_a_panel_may_have_several_series_for_each_entity(random):
+    shop, item, year = (axis.ravel() for axis in np.mgrid[:30, :3, :10])
+    y = 3 * random.normal(size=30)[shop] + item + random.normal(size=900)
+    columns = {"shop": [f"s{it}" for it in shop], "item": [f"i{it}" for it in item]}
+    assert heldout.audit(columns | {"year": 2010 + year, "y": y}, target="y").time == "year"
+
+
 def test_the_year_that_a_house_was_built_is_no_time(random):
     built = random.integers(0, 110, 900)
     frame = wandering(random, built).with_columns(year_built=1900 + built)

@@ -1,6 +1,7 @@
 """Columns that date the rows as events, so that a random split learns from the future."""
 
 from collections.abc import Mapping, Sequence
+from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
@@ -12,7 +13,7 @@ from heldout.checks.evidence import Dates
 from heldout.checks.prices import Price
 from heldout.checks.quick_model import QuickFit, fit, split_cost
 from heldout.checks.subsample import subsample
-from heldout.checks.time_keys import is_named_time, is_year, years_of
+from heldout.checks.time_keys import is_counter, is_named_time, is_year, years_of
 from heldout.core.arrays import Integers
 from heldout.data.dataset import Dataset
 from heldout.files.numbers import are_whole
@@ -26,6 +27,7 @@ _STRETCHES = (12, 200)
 _SMOOTH = 6  # the degree of a trend that age could explain
 _SMALLEST_SPELLS, _CHANCE = 0.01, 1e-4
 _PANEL_SIGNS, _NAMED_ROWS = 2, 0.95
+_MOST_SERIES, _TRIED = 50, 5
 _SEEN = 0.5  # of the times, on average, for each entity
 
 
@@ -37,8 +39,8 @@ class Panel(NamedTuple):
 
 
 def is_plain(times: pl.Series) -> bool:
-    """Whether these are times for certain, and not numbers that merely could be years."""
-    return not is_year(times) or is_named_time(times.name)
+    """Whether these are times for certain, and not numbers that merely could be."""
+    return not is_counter(times) and (not is_year(times) or is_named_time(times.name))
 
 
 def candidates(
@@ -50,7 +52,7 @@ def candidates(
         if times.gather(rows).count() >= max(1, _FILLED * len(rows)) and (
             times.n_unique() >= _FEWEST_VALUES
         ):
-            ordered, panel = _is_ordered(dataset, times), _panel(times, entities)
+            ordered, panel = _is_ordered(dataset, times), _panel(dataset, times, entities)
             if is_plain(times) or ordered or (panel and panel.names_rows):
                 found.append(((not ordered, _is_whole_year(times)), times, panel))
     return [(times, panel) for _, times, panel in sorted(found, key=lambda it: it[0])]
@@ -75,25 +77,27 @@ def priced(
     before, after = sample.truth[earlier], sample.truth[latest]
     recur = np.isin(after, before).mean() > _RECURRING and np.ptp(before) > 0 and np.ptp(after) > 0
     trend, spells = _stretches_differ(dataset, series)
+    is_step = is_counter(series)
     dates = Dates(
         series.name,
         rows=series.count(),
         values=series.drop_nulls().n_unique(),
         missing=series.null_count(),
         years=years_of(series),
-        plain_years=_is_whole_year(series),
+        plain_years=_is_whole_year(series) or is_step,
+        counter=is_step,
         ordered=_is_ordered(dataset, series),
         trend=trend,
         spells=spells,
         classes_recur=bool(recur or not sample.classes),
         cost=cost,
         spread=series.name not in dataset.frame,
-        panel=panel.entity if panel and (panel.names_rows or cost) else None,
+        panel=panel.entity if panel and (panel.names_rows or cost) and not is_step else None,
     )
     return dates, scores
 
 
-def _panel(times: pl.Series, entities: Sequence[Candidate]) -> Panel | None:
+def _panel(dataset: Dataset, times: pl.Series, entities: Sequence[Candidate]) -> Panel | None:
     """An entity that is seen at many of these times, as the others are."""
     codes = sorted_codes(times) if entities else np.zeros(1, np.intp)
     for entity, labels in entities:
@@ -107,8 +111,16 @@ def _panel(times: pl.Series, entities: Sequence[Candidate]) -> Panel | None:
             return Panel(entity.column, names_rows=True)
         seen = distinct_pairs(labels, codes) / entity.values
         if not entity.crossed and seen >= max(_SEEN * codes.max(), _FEWEST_VALUES - 1):
-            return Panel(entity.column, names_rows=False)
+            return Panel(entity.column, _has_series(dataset, labels, codes))
     return None
+
+
+def _has_series(dataset: Dataset, labels: Integers, times: Integers) -> bool:
+    """Whether one category more, such as the product, names each row."""
+    pairs = dense(labels * (times.max() + 1) + times)
+    kinds = (series for series in dataset.frame[dataset.inputs] if series.dtype == pl.String)
+    few = islice((series for series in kinds if series.n_unique() <= _MOST_SERIES), _TRIED)
+    return any(distinct_pairs(pairs, sorted_codes(s)) >= _NAMED_ROWS * len(pairs) for s in few)
 
 
 def is_panel(labels: Integers, entities: int, times: Integers) -> bool:

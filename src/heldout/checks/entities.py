@@ -19,7 +19,7 @@ from heldout.data.words import is_prose, is_spaced
 from heldout.stats.codes import group_labels, linked
 
 _STUDIED = 8
-_NESTED = 1.05  # pairs of an outer and an inner value, for each inner one
+_NESTED = 1.15  # pairs of an outer and an inner value, for each inner one
 
 
 class Candidate(NamedTuple):

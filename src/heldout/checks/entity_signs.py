@@ -5,6 +5,7 @@ import polars as pl
 from msgspec.structs import replace
 
 from heldout.checks.evidence import Entity
+from heldout.checks.suggestions import SURE_SIGNS
 from heldout.core.arrays import Array, Integers
 from heldout.data.dataset import Dataset
 from heldout.data.keys import key_columns
@@ -117,6 +118,8 @@ def with_traits(dataset: Dataset, entity: Entity, series: pl.Series, seed: int) 
     # Few values fix many a category, without naming anyone.
     traits = len(fixed) * (entity.values >= FEWEST_LEVELS) + 2 * recognisable
     signs = entity.signs + min(_MOST_TRAIT_SIGNS, traits)
+    if entity.example and dataset.frame[own[0]].n_unique() < _SPARSE * len(rows):
+        signs = min(signs, SURE_SIGNS - 1)  # a piece of a category is only a broader category
     crossed = entity.crossed and bool(leaning + len(fixed) >= 2)
     return replace(entity, signs=int(signs), fixed=tuple(fixed), crossed=crossed)
 

@@ -14,6 +14,7 @@ _MOST_COLUMNS = 200
 _MOST_TERMS = 30
 _KEPT, _ROUNDS = 0.8, 5  # a formula may be broken in some rows, which are trimmed in rounds
 _FEWEST_SHARE, _KEPT_OF_CLASSES = 0.25, 0.97
+_WORSE = 3  # times the error, without a term
 _ROUNDED = 0.01  # a weight this near 1 is 1
 
 
@@ -66,9 +67,11 @@ def _exact_fit(x: Floats, y: Floats) -> tuple[Floats, Mask]:
     limit = _EXACT * y[rows].var()
     sizes = np.abs(fitted) * x[rows].std(axis=0)
     used = [at for at in np.argsort(sizes) if sizes[at] ** 2 > limit / 100]
+    # Columns that move together can nearly stand in for each other, and still all be terms.
+    needed = min(limit, max(_WORSE * errors[rows].mean(), limit * 1e-6))
     for at in list(used) if len(used) <= _MOST_TERMS else ():
         fewer = [other for other in used if other != at]
-        if _least_squares(x[:, fewer], y, rows)[1][rows].mean() < limit:
+        if _least_squares(x[:, fewer], y, rows)[1][rows].mean() < needed:
             used = fewer
     weights[used], errors = _least_squares(x[:, used], y, rows)
     return weights, errors < 25 * limit

@@ -21,6 +21,7 @@ from heldout.core.arrays import Mask
 _FEWEST_SHARE = 0.05  # of the rows
 _COMMON = 0.1  # a value of the target in this share of the rows is equalled by chance
 _NEAR_MISSES = 5  # a copy equals the target this many times as often as it nearly does
+_ROUND_LEVELS, _NEARLY_ALL = 0.15, 0.8  # shares of the rows
 _FEWEST_UNUSUAL = 5
 # The share of the target's variance that a column may leave: for classes, and for a quantity.
 _LEFT_BY_GAPS, _LEFT_BY_VALUES = (0.3, 0.5), (0.15, 0.05)
@@ -69,7 +70,8 @@ def _equal(sample: Subsample, name: str) -> Iterator[Suspicion]:
     ):
         rows = dataset.open_rows
         same = int(np.count_nonzero(dataset.frame[name].to_numpy()[rows] == target.values[rows]))
-        yield Suspicion(Equal((name,), target.name, same, len(rows)))
+        rounded = len(levels) < _ROUND_LEVELS * len(truth) and same < _NEARLY_ALL * len(rows)
+        yield Suspicion(Equal((name,), target.name, same, len(rows), rounded))
 
 
 def _filled(sample: Subsample, name: str) -> Iterator[Suspicion]:

@@ -1,7 +1,7 @@
 """Rows that SMOTE or its kin made up before the table was saved.
 
 Such a row lies on the line between two rows of its class, and may hold fractions in columns that
-are otherwise whole or rounded. The class that was left alone shows how often that happens anyway.
+are otherwise whole or rounded. A class that was left alone shows how often that happens anyway.
 """
 
 from dataclasses import replace
@@ -9,22 +9,21 @@ from dataclasses import replace
 import numpy as np
 import polars as pl
 
+from heldout.checks.collinear import all_between, are_new, offsets_of, points_of
 from heldout.checks.evidence import MadeUpRows
 from heldout.checks.prices import Price, TwoScores
 from heldout.checks.quick_model import fit, score
 from heldout.checks.subsample import subsample
-from heldout.core.arrays import Floats, Integers, Mask
+from heldout.core.arrays import Integers, Mask
 from heldout.data.dataset import Dataset
 from heldout.stats.codes import rows_by_code
 
 _FEWEST_ROWS, _MOST_CLASSES, _MOST_COLUMNS, _GLANCE = 30, 20, 24, 5_000
-_PROBES, _BATCH, _SCALED_BY = 100, 200, 500
-_NEIGHBOURS = (16, 16, 16, 32, 64, 128)  # in each pass
+_PROBES = 100
 _SEARCHED = 40_000  # rows of a class, beyond which they are not told apart
-_LEVELS = 15  # in a column of measurements
 # How far off the line a row may lie, as a share of its length, and the columns that this takes.
 _TOLERANCES = {1e-6: 2, 1e-3: 3, 0.02: 4, 0.06: 6}
-_EXACT = 1e-3
+_EXACT, _MORE = 1e-3, 1.25  # a looser tolerance must show so many times the rows
 _COMMON, _RARE, _TIMES = 0.2, 0.02, 8  # a sign's share: in the class; elsewhere; their ratio
 _DECIMALS, _ALL_BUT, _TELLING_COLUMNS = (0, 3), 0.9, 3
 _FEWEST_REAL, _REAL = 5, 0.002  # rows of the class, and their share
@@ -56,7 +55,7 @@ def measure(dataset: Dataset, seed: int) -> tuple[MadeUpRows, Mask] | None:
         is_searched = code in on_lines and len(own) <= _SEARCHED
         if is_searched:
             left = own[~made_up[own]]
-            made_up[left] = _all_between(_points(frame, left, glances), tolerance)
+            made_up[left] = all_between(points_of(frame, left, glances), tolerance)
         is_whole &= (is_searched and exact) or len(columns) >= _TELLING_COLUMNS
         is_whole &= bool(np.sum(~made_up[own]) >= max(_FEWEST_REAL, _REAL * len(own)))
         estimate += max(made_up[own].sum(), on_lines.get(code, 0) * len(own))
@@ -98,9 +97,17 @@ def _with_fractions(frame: pl.DataFrame, members: dict[int, Integers]) -> dict[i
             # An amount that is 0 throughout one class is not rounded there.
             rounded = cells[min(shares, key=shares.__getitem__)]
             if rounded.unique_counts().to_numpy().max() <= _ALL_BUT * len(rounded):
-                for code in _stand_out(shares):
+                for code in (c for c in _stand_out(shares) if _are_blends(cells[c], decimals)):
                     columns.setdefault(code, {}).setdefault(series.name, decimals)
     return {code: names for code, names in columns.items() if len(names) > 1}
+
+
+def _are_blends(series: pl.Series, decimals: int) -> bool:
+    """Whether the fractions lie among the rounded values. Those of small amounts lie below."""
+    values, is_fraction = series.to_numpy(), _is_fraction(series, decimals)
+    rounded = values[~is_fraction & np.isfinite(values) & (values == values.round(decimals))]
+    inside = (values > rounded.min(initial=np.inf)) & (values < rounded.max(initial=-np.inf))
+    return bool(inside[is_fraction].mean() >= _ALL_BUT)
 
 
 def _is_fraction(series: pl.Series, decimals: int) -> Mask:
@@ -113,70 +120,27 @@ def _is_fraction(series: pl.Series, decimals: int) -> Mask:
 
 def _on_lines(frame: pl.DataFrame, members: dict[int, Integers]) -> tuple[float, dict[int, float]]:
     """The tightest tolerance that shows most of it, and the share of each class on lines."""
-    points = {code: _points(frame, rows, members) for code, rows in members.items()}
+    points = {code: points_of(frame, rows, members) for code, rows in members.items()}
     width = next(iter(points.values())).shape[1]
     tolerances = [tolerance for tolerance, needs in _TOLERANCES.items() if width >= needs]
     best: tuple[float, dict[int, float]] = (np.inf, {})
-    offsets = {code: _offsets(x, x[:_PROBES]) for code, x in points.items() if tolerances}
+    offsets = {code: offsets_of(x, x[:_PROBES]) for code, x in points.items() if tolerances}
     for tolerance in tolerances:
-        shares = _stand_out({c: float(np.mean(off <= tolerance)) for c, off in offsets.items()})
+        shares = {code: float(np.mean(off <= tolerance)) for code, off in offsets.items()}
+        # An exact line through many columns needs no other class to compare with.
+        is_plain = tolerance == min(_TOLERANCES) and width >= max(_TOLERANCES.values())
+        plain = {
+            c: share for c, share in shares.items() if is_plain and _COMMON <= share < _ALL_BUT
+        }
+        shares = _stand_out(shares) | plain
         # Values on a coarse grid line up just as often once each column is shuffled.
         for code, share in list(shares.items()):
             x = np.random.default_rng(0).permuted(points[code], axis=0)
-            by_chance = np.mean(_offsets(x, x[:_PROBES]) <= tolerance) > share / _TIMES
+            by_chance = np.mean(offsets_of(x, x[:_PROBES]) <= tolerance) > share / _TIMES
             if by_chance or (
-                tolerance <= _EXACT and not _are_new(points[code], offsets[code] <= tolerance)
+                tolerance <= _EXACT and not are_new(points[code], offsets[code] <= tolerance)
             ):
                 del shares[code]
-        if sum(shares.values()) > 1.25 * sum(best[1].values()):
+        if sum(shares.values()) > _MORE * sum(best[1].values()):
             best = tolerance, shares
     return best
-
-
-def _are_new(points: Floats, probes: Mask) -> bool:
-    """Whether most of these rows hold a value that no other has, as an unrounded blend does."""
-    is_unique = pl.DataFrame(points).select(pl.any_horizontal(pl.all().is_unique()))[:, 0]
-    return bool(is_unique.to_numpy()[: len(probes)][probes].mean() > 0.5)
-
-
-def _points(frame: pl.DataFrame, rows: Integers, members: dict[int, Integers]) -> Floats:
-    """These rows' measurements, in standard deviations. Codes may have been rounded."""
-    glance = frame[np.concatenate([rows[:_SCALED_BY] for rows in members.values()])]
-    varied = sorted(glance, key=lambda series: -series.n_unique())[:_MOST_COLUMNS]
-    varied = [series for series in varied if series.n_unique() >= _LEVELS]
-    floats = [series for series in varied if series.dtype.is_float()]
-    names = [series.name for series in (floats if len(floats) > 2 else varied)]
-    x, known = (
-        np.nan_to_num(part.select(pl.col(names).cast(pl.Float64)).to_numpy()).clip(-1e100, 1e100)
-        for part in (frame[rows], glance)
-    )
-    if not names:
-        return np.zeros((len(rows), 0))
-    scaled: Floats = (x - known.mean(axis=0)) / np.maximum(known.std(axis=0), 1e-100)
-    return scaled
-
-
-def _offsets(points: Floats, probes: Floats, neighbours: int = _NEIGHBOURS[0]) -> Floats:
-    """How far each probe is from lying between two of its neighbours, as a share of their span."""
-    distances = (points**2).sum(axis=1) - 2 * probes @ points.T
-    k = min(neighbours, len(points) - 1)
-    arms = points[np.argpartition(distances, k, axis=1)[:, : k + 1]] - probes[:, None]
-    # Rows that share a value line up by chance, so an arm must move in most columns.
-    moves = np.count_nonzero(arms, axis=2) >= max(2, min(points.shape[1], points.shape[1] // 2 + 1))
-    arms /= np.maximum(np.linalg.norm(arms, axis=2, keepdims=True), 1e-300)
-    arms *= moves[..., None]
-    cosines = arms @ arms.transpose(0, 2, 1)
-    offsets: Floats = np.sqrt(np.maximum(0, 1 + cosines.min(axis=(1, 2))) / 8)
-    return offsets
-
-
-def _all_between(points: Floats, tolerance: float) -> Mask:
-    """A real row ends a line. Each pass thins the rest, which brings the ends within reach."""
-    between = np.zeros(len(points), bool)
-    for neighbours in _NEIGHBOURS:
-        if len(left := np.flatnonzero(~between)) < _FEWEST_REAL:
-            break
-        batches = np.split(points[left], range(_BATCH, len(left), _BATCH))
-        offsets = np.concatenate([_offsets(points[left], batch, neighbours) for batch in batches])
-        between[left] = offsets <= tolerance
-    return between

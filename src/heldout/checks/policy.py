@@ -23,7 +23,7 @@ from heldout.stats.sizes import rate_margin
 
 # The share of rows from which copies matter. In coarse columns, some honest rows are alike too.
 _COPIES, _CROSSING_COPIES, _COARSE_COPIES = 0.01, 0.005, 0.04
-_HARMLESS_COPIES = 1.0, 0.05  # if they raise no score: in coarse columns, and in detailed ones
+_HARMLESS_COPIES = 1.0, 0.2  # if they raise no score: in coarse columns, and in detailed ones
 _CROSSING_NEIGHBOURS, _MADE_UP = 0.2, 0.02  # shares of the held-out rows
 _SETTLED_ROWS, _SETTLED_CLASS = 0.1, 0.9  # shares that a few values must settle to fail a column
 _PLAIN_TERMS = 3
@@ -50,6 +50,8 @@ def copies_matter(copies: seen.RepeatedRows) -> bool:
 def is_blatant(giveaway: seen.Giveaway, features: int) -> bool:
     """Whether the column fails. If not, an honest one could do the same, and it is asked about."""
     match giveaway:
+        case seen.Equal():
+            return not giveaway.rounded
         case seen.Formula(weighted=True):
             return len(giveaway.columns) <= min(_PLAIN_TERMS, features - 1)
         case seen.SettlingValues():

@@ -54,12 +54,13 @@ def _drawn_again(dataset: Dataset) -> Integers | None:
     if not dataset.target.classes or len(dataset.distinct_rows) < _FEWEST_KINDS:
         return None
     kinds = dataset.frame[dataset.features].hash_rows().to_numpy()
-    lone = {}
+    lone, varieties = {}, {}
     for code, at in rows_by_code(dataset.target.values[rows]).items():
         if len(sizes := pl.Series(kinds[rows[at]]).unique_counts().to_numpy()) >= _FEWEST_KINDS:
-            lone[code] = np.mean(sizes == 1)
+            lone[code], varieties[code] = np.mean(sizes == 1), len(sizes)
+    most = max(varieties, key=varieties.__getitem__, default=None)  # the class that was left alone
     drawn = [code for code in lone if lone[code] <= _LONE[0]]
-    if not drawn or max(lone.values()) < _LONE[1]:
+    if most is None or not drawn or lone[most] < _LONE[1]:
         return None
     is_copied = np.isin(kinds, kinds[np.isin(dataset.target.values, drawn)])
     labels = np.where(is_copied, dense(kinds), len(kinds) + np.arange(len(kinds)))

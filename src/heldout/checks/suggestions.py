@@ -92,7 +92,7 @@ def for_outer_entity(entity: seen.Entity, price: Price | None) -> Suggestion | N
 
 def for_dates(dates: seen.Dates, price: Price | None) -> Suggestion | None:
     """Over a long span a smooth trend only asks, since birth dates show one too."""
-    costly, recent = dates.cost >= _DATE_COST, dates.years <= _RECENT_YEARS
+    costly, recent = dates.cost >= _DATE_COST, dates.years <= _RECENT_YEARS and not dates.counter
     are_events = dates.ordered or ((dates.trend or costly) if recent else dates.spells)
     matter = costly or are_events
     are_events &= dates.ordered or costly or dates.spells

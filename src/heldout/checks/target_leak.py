@@ -25,7 +25,8 @@ from heldout.stats.codes import dense, sorted_codes
 
 _SCREENED, _CHARTED = 100, 12
 _FEWEST_TO_COMPARE = 3  # features
-_MATCHED = 0.08  # honest columns that leave less of the variance do as well as a rule
+# Other columns that leave less of the variance do as well as a rule: of two columns, or of more.
+_MATCHED = 0.08, 0.15
 _CLOCK_ROWS, _CLOCK_VALUES, _CLOCK_TURNS, _CLOCK_STEPS = 1_000, 4, 8, 0.6
 
 Suspects = tuple[tuple[Evidence, ...], tuple[str, ...], Price | None]
@@ -106,7 +107,11 @@ def _suspicions(sample: Subsample, columns: list[str]) -> list[Suspicion]:
     others = [name for name in columns if name not in named]
     if can_compare and (rule := lookup(sample, others) or cut(sample, others)):
         raised = [way for way in raised if not set(way.evidence.columns) <= set(rule.columns)]
-        raised.append(Suspicion(rule, np.ones(len(sample.y), bool), match=_MATCHED, times=0))
+        raised.append(
+            Suspicion(
+                rule, np.ones(len(sample.y), bool), match=_MATCHED[len(rule.columns) > 2], times=0
+            )
+        )
     if all(suspicion.rows is None for suspicion in raised):
         return raised
     suspects = {name for suspicion in raised for name in suspicion.evidence.columns}

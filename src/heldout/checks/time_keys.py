@@ -8,13 +8,14 @@ import polars as pl
 from heldout.data.calendar import are_quarters, spread_time, unit_of
 from heldout.data.dataset import Dataset
 from heldout.data.keys import time_values
-from heldout.data.times import YEARS, years_spanned
+from heldout.data.times import years_spanned
 from heldout.files.dates import is_named_date
 from heldout.files.numbers import are_whole
 from heldout.files.text import words_of
 
-_LIKELY_YEARS = (1900, 2050)  # for a column whose name does not say so
-_SHORT_YEARS = 99
+_NAMED_YEARS, _LIKELY_YEARS = (1400, 2200), (1900, 2050)  # with a name that says so, and without
+_SHORT_YEARS, _FEWEST_STEPS = 99, 24
+_COUNTERS = frozenset({"t", "time", "period", "step", "time step", "time idx", "day", "week"})
 _FEW_DATES = 50
 # Such a date is a trait of the row, like an age, and does not say when the row happened.
 _BIRTH_WORDS = frozenset(
@@ -31,7 +32,12 @@ def time_keys(dataset: Dataset, columns: Sequence[str]) -> dict[str, pl.Series]:
             continue
         if is_year(series) or (series.dtype.is_temporal() and series.n_unique() < _FEW_DATES):
             keys.append(spread_time(frame, series.name))
-        elif years_spanned(series) is not None or are_quarters(series) or is_day_count(series):
+        elif (
+            years_spanned(series) is not None
+            or are_quarters(series)
+            or is_day_count(series)
+            or is_counter(series)
+        ):
             keys.append(series.name)
     return {key: time_values(frame, key) for key in keys}
 
@@ -43,7 +49,7 @@ def is_year(series: pl.Series) -> bool:
     low, high = pl.Series([series.min(), series.max()], dtype=pl.Float64, strict=False)
     if words_of(series.name) in (["year"], ["yr"]) and 0 <= low <= high <= _SHORT_YEARS:
         return are_whole(series.cast(pl.Float64))
-    first, last = YEARS if is_named_time(series.name) else _LIKELY_YEARS
+    first, last = _NAMED_YEARS if is_named_time(series.name) else _LIKELY_YEARS
     return bool(first <= low <= high <= last)
 
 
@@ -55,6 +61,17 @@ def is_day_count(series: pl.Series) -> bool:
         and years_spanned(series) is None
         and not is_year(series)
         and series.n_unique() > _FEW_DATES
+    )
+
+
+def is_counter(series: pl.Series) -> bool:
+    """Steps of time under a name such as `t`. They may as well be a patient's visits."""
+    is_named = " ".join(words_of(series.name)) in _COUNTERS and series.dtype.is_integer()
+    return (
+        is_named
+        and not is_year(series)
+        and years_spanned(series) is None
+        and series.n_unique() >= _FEWEST_STEPS
     )
 
 

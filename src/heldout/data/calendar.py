@@ -127,6 +127,7 @@ def moments(columns: Sequence[pl.Series]) -> pl.Series:
 
 
 def _words(name: str) -> list[str]:
+    name = re.sub("(?i)date(?=.?of.?month)", "day", name)
     return words_of(re.sub("(?i)of(?=month|week|year)", " of ", name))
 
 

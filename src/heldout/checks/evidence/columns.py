@@ -33,7 +33,10 @@ class Giveaway(Measurement, frozen=True):
 
 
 class Equal(Giveaway, frozen=True):
+    """`rounded` is whether the target has few values, which an earlier amount may well repeat."""
+
     checked: int
+    rounded: bool = False
 
     def __str__(self) -> str:
         return f"{self.name} equals {quoted(self.target)} in {self.rows:,} of {self.checked:,} rows"

@@ -127,8 +127,8 @@ class Dates(Measurement, frozen=True):
         The latest rows hold the classes that the earlier ones do.
     panel
         An entity that has a row at most of these times.
-    spread
-        The time is made from several columns.
+    spread, counter
+        The time is made from several columns; it counts steps, and is judged as plain years are.
     """
 
     column: str
@@ -144,9 +144,12 @@ class Dates(Measurement, frozen=True):
     cost: float
     panel: str | None = None
     spread: bool = False
+    counter: bool = False
 
     def __str__(self) -> str:
-        dates = count(self.values, "year" if self.plain_years else "date")
+        dates = count(
+            self.values, "step" if self.counter else "year" if self.plain_years else "date"
+        )
         rest = ", in order" if self.ordered else ""
         rest += f", for each {quoted(self.panel)}" if self.panel else ""
         rest += f", and {self.missing:,} have none" if self.missing else ""
