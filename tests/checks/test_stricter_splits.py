@@ -232,3 +232,10 @@ def test_a_last_visit_that_ends_with_the_study_is_not_split_by(random):
     result = heldout.audit(frame.sort("seen"), target="y")
     assert result.time is None
     assert "seen" in result["target_leak"].columns
+
+
+@pytest.mark.parametrize("kind", [pl.Int8, pl.Float64])
+def test_two_digit_years_wrap_though_some_are_skipped(kind):
+    years = pl.Series("year", [90, 92, 94, 96, 98, 2, 4, 6, 8, 10]).cast(kind)
+    result = heldout.split(years.to_frame(), time="year", ratios="80/20")
+    assert result.test["year"].to_list() == [8, 10]

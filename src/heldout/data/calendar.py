@@ -29,7 +29,7 @@ _FINER = (_UNNAMED[1:], _UNNAMED[2:], ("week",), ("quarter",))  # the first that
 _FILLERS = {"of", "the", "number", "num", "no", "name"}
 _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 _QUARTER = r"^(\d{4})\W?[Qq]([1-4])$"
-_WRAP_GAP = 50  # years
+_WRAP_EDGE, _WRAP_GAP = 20, 50  # years
 
 
 def unit_of(name: str) -> str | None:
@@ -54,16 +54,16 @@ def are_quarters(series: pl.Series) -> bool:
 
 def _without_wrap(series: pl.Series) -> pl.Series:
     """Two-digit years that run from 98 to 03 as 98 to 103. Any other column as it is."""
-    if not series.dtype.is_integer() or unit_of(series.name) != "year":
+    if not series.dtype.is_numeric() or unit_of(series.name) != "year":
         return series
     years = series.drop_nulls().unique().sort().to_numpy()
-    if len(years) < 2 or years[0] != 0 or years[-1] != 99:
+    if len(years) < 2 or not 0 <= years[0] <= _WRAP_EDGE <= 100 - _WRAP_EDGE <= years[-1] < 100:
         return series
     gaps = years[1:] - years[:-1]
     if gaps.max() < _WRAP_GAP:
         return series
-    later = series <= int(years[gaps.argmax()])
-    return series.cast(pl.Int64) + later.cast(pl.Int64) * 100
+    later = series <= years[gaps.argmax()].item()
+    return series + later.cast(pl.Int64) * 100
 
 
 def spread_time(frame: pl.DataFrame, year: str) -> str:
@@ -121,9 +121,8 @@ def moments(columns: Sequence[pl.Series]) -> pl.Series:
     days = part.get("day", 1) - 1 + (0 if "month" in part else 7 * part.get("week", 0))
     hours = days * 24 + part.get("hour", 0)
     seconds = (hours * 60 + part.get("minute", 0)) * 60 + part.get("second", 0)
-    return pl.select(start + pl.duration(microseconds=pl.lit(1e6).mul(seconds).cast(pl.Int64)))[
-        :, 0
-    ]
+    offset = pl.duration(microseconds=pl.lit(1e6).mul(seconds).cast(pl.Int64))
+    return pl.select(start + offset).to_series()
 
 
 def _words(name: str) -> list[str]:
