@@ -62,7 +62,7 @@ def _without_wrap(series: pl.Series) -> pl.Series:
     gaps = years[1:] - years[:-1]
     if gaps.max() < _WRAP_GAP:
         return series
-    later = series <= years[gaps.argmax()].item()
+    later = series <= float(years[gaps.argmax()])
     return series + later.cast(pl.Int64) * 100
 
 

@@ -9,6 +9,7 @@ from heldout.study.questions import Question, SplitQuestion
 from heldout.study.report import Report
 from heldout.views.blocks import Text
 
+_NO_FALL = 0.01  # in ROC AUC, accuracy or R²
 _NEW = {
     "group_leak": "values of {} that it has not seen",
     "time_leak": "later values of {}",
@@ -36,6 +37,8 @@ def rests_on(reliance: Reliance, accepted: Sequence[str], price: str | None = No
     """`price` is a better score without the columns than the quick model's."""
     columns = reliance.columns
     text = f"The score rests on {listed(columns)}."
+    if reliance.score and reliance.without and reliance.without > reliance.score - _NO_FALL:
+        text = f"The score rests on {listed(columns)}, though other columns can stand in."
     if price is None and reliance.metric and None not in (reliance.score, reliance.without):
         scores = (number(score or 0) for score in (reliance.score, reliance.without))
         price = "a quick model's {} goes from {} to {}".format(
