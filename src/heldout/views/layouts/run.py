@@ -204,7 +204,7 @@ def _notes(report: Report) -> list[str]:
             notes.append(f"{quoted(name)} is {BUILT_IN[name].description}.")
     if report.prose and set(report.built_in) - {BASELINE}:
         notes.append(
-            f"Built-in models read {listed(report.prose)} as text, by the topics of its words."
+            f"Built-in models read {listed(report.prose)} as text, by the topics of the words."
         )
     if report.encoded:
         notes.append(
