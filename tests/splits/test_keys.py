@@ -136,3 +136,9 @@ def test_rows_inserted_into_a_file_in_blocks_join_their_neighbours(takes, tmp_pa
     assert set(frame.filter(early)["x"]) <= set(after.train["x"])
     assert after.test_features["x"].to_list() == tested
     assert after.select("linear").split.strategy == "blocks"
+
+
+def test_blocks_are_ranked_on_folds_though_validation_has_many_rows(tmp_path):
+    x = np.random.default_rng(0).normal(size=12_000)
+    study = heldout.Study(tmp_path / "s", {"x": x, "y": x > 0.1}, target="y", split="blocks")
+    assert (study.report().split.sizes["validation"], study.report().split.folds) == (1_200, 5)

@@ -9,7 +9,7 @@ from heldout.checks.quick_model import QuickFit, fit, split_cost
 from heldout.checks.subsample import subsample
 from heldout.checks.suggestions import resampled_copies_matter
 from heldout.core.arrays import Integers
-from heldout.data.altered_copies import altered_sets
+from heldout.data.altered_copies import FEWEST_COLUMNS, altered_sets
 from heldout.data.dataset import Dataset
 from heldout.stats.codes import components, dense, linked, mix, rows_by_code
 
@@ -72,6 +72,8 @@ def _drawn_again(dataset: Dataset) -> Integers | None:
 
 def _with_altered(dataset: Dataset) -> Integers | None:
     rows, frame = dataset.distinct_rows, dataset.frame[dataset.features]
+    if frame.width < FEWEST_COLUMNS:
+        return None
     labels = np.arange(dataset.frame.height) if dataset.copies is None else dataset.copies
     rows = rows[np.argsort(-np.bincount(labels)[labels[rows]], kind="stable")]
     if len(rows) > _SCREENED and _altered(frame[_neighbourhood(frame, rows)]) is None:

@@ -6,7 +6,7 @@ import polars as pl
 from heldout.core.arrays import Floats, Integers
 from heldout.stats.codes import counts_of, mix, sorted_codes
 
-_FEWEST_COLUMNS, _MOST_COLUMNS = 5, 40
+FEWEST_COLUMNS, _MOST_COLUMNS = 5, 40
 _ROUNDS, _KEYED = 24, 0.45  # each round pairs the rows that agree in this share of the columns
 _SHARED = 0.75  # of the information in a row, but for its rarest cell
 _BEYOND_CHANCE = 2  # times the information that it takes to name one row of the table
@@ -18,8 +18,6 @@ def altered_sets(frame: pl.DataFrame) -> Integers | None:
     A row joins one that it is close to, never one that is close to that, so sets do not chain.
     """
     columns = sorted(frame, key=lambda series: -series.head(1_000).n_unique())[:_MOST_COLUMNS]
-    if len(columns) < _FEWEST_COLUMNS:
-        return None
     codes = np.stack([sorted_codes(series) for series in columns])
     weights = np.stack([-np.log(counts_of(column)[column] / len(column)) for column in codes])
     first, second = _close_pairs(codes, weights)

@@ -15,6 +15,7 @@ from heldout.data.calendar import in_order, moments
 from heldout.files.columns import find_column, folded
 from heldout.files.labels import label_text
 
+LONGEST_KEY = 150  # in letters, as it is shown
 _SLICED = re.compile(r"(.+)\[(-?\d{1,3}|-?\d{0,3}:-?\d{0,3})\]", re.DOTALL)
 _PIECE = r"\p{L}*\d+|\p{L}+"  # `phon_R01S02.wav` is phon, R01, S02 and wav
 

@@ -17,7 +17,9 @@ def is_noisy(dataset: Dataset, validation: Mask) -> bool:
     """Whether these rows alone are too noisy to choose a model by."""
     rows, truth = int(validation.sum()), dataset.target.values[validation]
     units = _groups(dataset, validation)
-    if (order := dataset.order) is not None:
+    if dataset.places is not None and rows < HELD_OUT_CAP:
+        return True  # one stretch of a file may be a single recording
+    if (order := dataset.times) is not None:
         units = min(units, _independent_times(order[validation], truth))
     return should_cross_validate(rows, _rare(dataset, rows), units)
 

@@ -111,8 +111,8 @@ def price_questions(revision: Revision, candidates: Candidates, workers: Workers
     entry, record = entries[board.comparison.best], board.fits[board.comparison.best].record
     others = [(board.experiment, gone) for _, _, gone in _suspects(state)]
     others += [(e, ()) for doubt in _split_doubts(state) if (e := _stricter(revision, doubt))]
-    # Every run asks this, so a user's model, which may take hours, is not fitted again for it.
-    if entry.recipe and entry.recipe["source"] in BUILT_IN and not state.suspects(blocking=True):
+    # Every run asks this, so it waits for other questions, and spares a model that may take hours.
+    if entry.recipe and entry.recipe["source"] in BUILT_IN and not _suspects(state):
         others.append((board.experiment, _reliance(revision).columns))
     workers = replace(workers, progress=None)  # it counts the candidates' fits, which have ended
     for experiment, gone in others:

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from heldout.core.estimate import is_clear_lead
 from heldout.core.wording import count, listed, number, on_command_line, option, quoted
+from heldout.data.keys import LONGEST_KEY
 from heldout.experiment.nested import Nested
 from heldout.metrics.comparison import Comparison
 from heldout.metrics.result import Score
@@ -134,7 +135,9 @@ def split_kind(report: Report) -> str:
     if split.strategy == "column":
         return f"as given in {quoted(report.state.settings.split_column)}"
     by = [
-        f"by {role} {quoted(name)}" for role in ("group", "time") if (name := getattr(split, role))
+        f"by {role} {quoted(name, LONGEST_KEY)}"
+        for role in ("group", "time")
+        if (name := getattr(split, role))
     ]
     if split.strategy == "hash":
         by.append("by hashed key")

@@ -4,6 +4,7 @@ from typing import Literal
 
 from heldout.checks.evidence.measurement import Measurement
 from heldout.core.wording import count, listed, quoted
+from heldout.data.keys import LONGEST_KEY
 
 
 class RowIds(Measurement, frozen=True):
@@ -140,7 +141,8 @@ class OutcomeDate(Giveaway, frozen=True):
     since: str | None
 
     def __str__(self) -> str:
-        what = f"the time from {quoted(self.since)} to {self.name}" if self.since else self.name
+        since = quoted(self.since, LONGEST_KEY)
+        what = f"the time from {since} to {self.name}" if self.since else self.name
         explains = f"explains {self.share:.0%} of {quoted(self.target)}"
         return f"{what} {explains}, so the outcome may set that date"
 

@@ -4,6 +4,7 @@ from typing import Literal
 
 from heldout.checks.evidence.measurement import Measurement
 from heldout.core.wording import count, joined, listed, option, quoted
+from heldout.data.keys import LONGEST_KEY
 from heldout.data.near_copies import Difference
 
 _DIFFERENCES = {
@@ -153,7 +154,8 @@ class Dates(Measurement, frozen=True):
         rest = ", in order" if self.ordered else ""
         rest += f", for each {quoted(self.panel)}" if self.panel else ""
         rest += f", and {self.missing:,} have none" if self.missing else ""
-        return f"{count(self.rows, 'row')} span {dates} of {quoted(self.column)}{rest}"
+        key = quoted(self.column, LONGEST_KEY)
+        return f"{count(self.rows, 'row')} span {dates} of {key}{rest}"
 
 
 class Order(Measurement, frozen=True):
