@@ -61,6 +61,13 @@ def test_they_are_found_where_every_class_was_oversampled(random):
     assert found.evidence[0].made_up == 600
 
 
+def test_a_test_on_made_up_rows_says_so(random, tmp_path):
+    frame = oversampled(random.normal(size=(900, 5)), random).drop("real")
+    study = heldout.Study(tmp_path / "s", frame, target="y", split="random")
+    study.select("linear")
+    assert "SMOTE" in repr(study.test())
+
+
 def test_oversampling_is_sound_in_training_alone(random):
     frame = oversampled(random.normal(size=(900, 8)), random).drop("real")
     test = pl.DataFrame(random.normal(size=(200, 8))).with_columns(y=random.random(200) < 0.2)

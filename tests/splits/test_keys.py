@@ -142,3 +142,11 @@ def test_blocks_are_ranked_on_folds_though_validation_has_many_rows(tmp_path):
     x = np.random.default_rng(0).normal(size=12_000)
     study = heldout.Study(tmp_path / "s", {"x": x, "y": x > 0.1}, target="y", split="blocks")
     assert (study.report().split.sizes["validation"], study.report().split.folds) == (1_200, 5)
+
+
+def test_new_rows_after_a_turn_of_the_century_are_later(tmp_path):
+    x = np.random.default_rng(0).normal(size=(2, 280))
+    frame = pl.DataFrame({"yr": (92 + np.arange(280) // 20) % 100, "x": x[0], "y": x.sum(axis=0)})
+    study = heldout.Study(tmp_path / "s", frame.head(240), target="y", time="yr")
+    study.select("linear")
+    assert "precede" not in repr(study.test(data=frame.tail(40)))

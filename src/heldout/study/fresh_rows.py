@@ -11,7 +11,7 @@ from heldout.core.wording import count, option, quoted
 from heldout.data.alignment import aligned
 from heldout.data.dataset import Dataset
 from heldout.data.digests import rows_digest
-from heldout.data.keys import group_values, time_values
+from heldout.data.keys import group_values, key_columns, time_values
 from heldout.data.linkage import link
 from heldout.data.matching import UNKNOWN, by_id
 from heldout.data.near_copies import copies_in
@@ -53,7 +53,10 @@ def fresh_rows(
             f"Left out {count(offered - frame.height, 'row')}: the study has seen them{whose}."
         )
     if time := state.split.time:
-        now, then = (as_times(time_values(rows, time)) for rows in (frame, known))
+        # Together, so that two-digit years are in one century.
+        columns = key_columns(time, known.columns)
+        both = pl.concat([frame[columns], known[columns]], how="vertical_relaxed")
+        now, then = np.split(as_times(time_values(both, time)), [frame.height])
         early = int(np.sum(now < then.max()))
         notes += [f"{count(early, 'row')} precede the last training row in time."] if early else []
     rows = Dataset(frame, revision.experiment.dataset.roles)
