@@ -11,7 +11,7 @@ from scipy.special import fdtrc
 from heldout.checks.entities import Candidate, distinct_pairs
 from heldout.checks.evidence import Dates
 from heldout.checks.prices import Price
-from heldout.checks.quick_model import QuickFit, fit, split_cost
+from heldout.checks.quick_model import fitter, split_cost
 from heldout.checks.subsample import subsample
 from heldout.checks.time_keys import is_counter, is_named_time, is_year, years_of
 from heldout.core.arrays import Integers
@@ -69,11 +69,8 @@ def priced(
     earlier, latest = np.flatnonzero(times < cut), np.flatnonzero(times >= cut)
     if min(len(earlier), len(latest)) < _FEWEST_ROWS:
         return None
-
-    def fits(names: list[str]) -> tuple[QuickFit, QuickFit]:
-        return fit(sample, names, sample.folds), fit(sample, names, [(earlier, latest)])
-
-    cost, scores = split_cost(sample, dataset.features, fits, "time", latest)
+    loose, strict = fitter(sample, sample.folds), fitter(sample, [(earlier, latest)])
+    cost, scores = split_cost(sample, dataset.features, loose, strict, "time", latest)
     before, after = sample.truth[earlier], sample.truth[latest]
     recur = np.isin(after, before).mean() > _RECURRING and np.ptp(before) > 0 and np.ptp(after) > 0
     trend, spells = _stretches_differ(dataset, series)

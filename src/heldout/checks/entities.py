@@ -10,12 +10,12 @@ from heldout.checks.entity_signs import FEWEST_LEVELS, by_itself, with_traits
 from heldout.checks.evidence import Entity
 from heldout.checks.id_pieces import piece_keys
 from heldout.checks.prices import Price
-from heldout.checks.quick_model import QuickFit, fit, split_cost
+from heldout.checks.quick_model import fitter, split_cost
 from heldout.checks.subsample import subsample
 from heldout.checks.suggestions import SURE_SIGNS
 from heldout.core.arrays import Integers
 from heldout.data.dataset import Dataset
-from heldout.data.words import is_prose, is_spaced
+from heldout.data.words import is_spaced_prose
 from heldout.stats.codes import group_labels, linked
 
 _STUDIED = 8
@@ -47,7 +47,7 @@ def candidates(dataset: Dataset, columns: Sequence[str], seed: int) -> list[Cand
 
     keys = dataset.frame[list(columns)].to_dict()
     texts = [name for name in columns if keys[name].dtype == pl.String]
-    texts = [name for name in texts if not (is_prose(keys[name]) and is_spaced(keys[name]))]
+    texts = [name for name in texts if not is_spaced_prose(keys[name])]
     for name in sorted(texts, key=lambda name: name not in dataset.ids)[:_STUDIED]:
         keys |= {piece.name: piece for piece in piece_keys(keys[name]) if piece.name not in keys}
     plausible = sorted(filter(None, (by_itself(dataset, s) for s in keys.values())), key=likeliest)
@@ -70,26 +70,19 @@ def priced(
         return None
     if (shared := sample.shared_within_units(sample.y)) < least and least and not entity.crossed:
         return None
-    whole, grouped = linked(inner, dataset.copies), []
-    mixed = sample.folds_by(None if whole is None else whole[sample.rows])
-
-    def fits(names: list[str]) -> tuple[QuickFit, QuickFit]:
-        grouped.append(fit(sample, names, sample.folds))
-        shuffled = fit(sample, names, mixed, name if name in features else None)
-        return shuffled, grouped[-1]
-
+    mixed = sample.folds_keeping(linked(inner, dataset.copies))
+    loose = fitter(sample, mixed, name if name in features else None)
+    strict = fitter(sample, sample.folds)
     # An amount may still say something about unseen values; a name cannot.
     is_serial = entity.adjacent and entity.signs >= SURE_SIGNS
     is_name = name not in features or sample.is_text(name) or is_serial
-    columns = [other for other in features if other != name or not is_name]
-    cost, scores = split_cost(sample, columns, fits, "group")
+    others = tuple(other for other in features if other != name)
+    columns = others if is_name else tuple(features)
+    cost, scores = split_cost(sample, columns, loose, strict, "group")
     recognised = cost
     if cost and entity.crossed and name in features:
-        others = [other for other in features if other != name]
-        recognised = split_cost(
-            sample, others, lambda n: (fit(sample, n, mixed), fit(sample, n, sample.folds)), "group"
-        )[0]
-    error = sample.shared_within_units(sample.y - grouped[0].prediction)
+        recognised, _ = split_cost(sample, others, fitter(sample, mixed), strict, "group")
+    error = sample.shared_within_units(sample.y - strict(columns).prediction)
     entity = replace(
         entity, shared_target=shared, shared_error=error, cost=cost, recognised_cost=recognised
     )

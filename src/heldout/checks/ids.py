@@ -10,7 +10,7 @@ from heldout.checks.prices import Price, Share
 from heldout.checks.quick_model import fit, gain, two_scores
 from heldout.checks.subsample import subsample
 from heldout.data.dataset import Dataset
-from heldout.data.words import is_prose, is_spaced
+from heldout.data.words import is_spaced_prose
 from heldout.stats.codes import dense
 from heldout.stats.paired import Lead
 
@@ -19,12 +19,13 @@ _TRACKS, _TELLS = 0.02, 0.04  # skills
 
 def without_titles(dataset: Dataset, seed: int) -> Dataset:
     """A name and a title look alike. A title's words tell what the other columns do not."""
-    texts = [
-        name for name in dataset.ids if is_prose(cells := dataset.frame[name]) and is_spaced(cells)
-    ]
-    texts, features = [name for name in texts if name != dataset.roles.id], dataset.features
+    found = (name for name in dataset.ids if name != dataset.roles.id)
+    texts = [name for name in found if is_spaced_prose(dataset.frame[name])]
+    if not texts:
+        return dataset
+    features = dataset.features
     units = dataset.copies if dataset.groups is None else dense(dataset.groups)
-    if not texts or (sample := subsample(dataset, [*features, *texts], seed, units)) is None:
+    if (sample := subsample(dataset, [*features, *texts], seed, units)) is None:
         return dataset
     without = fit(sample, features, sample.folds)
     leads = {n: gain(fit(sample, [*features, n], sample.folds), without) for n in texts}

@@ -6,12 +6,12 @@ from msgspec.structs import replace
 
 from heldout.checks.evidence import Order
 from heldout.checks.prices import Price
-from heldout.checks.quick_model import QuickFit, fit, split_cost
+from heldout.checks.quick_model import fitter, split_cost
 from heldout.checks.subsample import FOLDS, ROWS_A_UNIT, Subsample, subsample
 from heldout.core.arrays import Integers
 from heldout.data.dataset import Dataset
 from heldout.splits.rounds import Fold
-from heldout.stats.codes import dense, rows_by_code, sorted_codes
+from heldout.stats.codes import dense, first_rows, rows_by_code, sorted_codes
 
 _FEWEST_ROWS, _MOST_COLUMNS = 60, 100
 _STRETCHES, _STRETCH_ROWS = 40, 100  # looked at in a long file
@@ -53,25 +53,16 @@ def priced(dataset: Dataset, order: Order, seed: int) -> tuple[Order, Price | No
     stretches = np.arange(dataset.frame.height) + len(rows)
     stretches[rows] = np.arange(len(rows)) // ROWS_A_UNIT
     if dataset.copies is not None:
-        stretches = stretches[_first_copies(dataset.copies)]
+        stretches = stretches[first_rows(dataset.copies)]
     if (sample := subsample(dataset, dataset.features, seed, stretches)) is None:
         return None
-    mixed = sample.folds_by(None if dataset.copies is None else dataset.copies[sample.rows])
-    shuffled: dict[int, QuickFit] = {}
-
-    def cost_of(blocks: int) -> tuple[float, Price | None]:
-        folds = _dealt(sample, blocks)
-
-        def fits(names: list[str]) -> tuple[QuickFit, QuickFit]:
-            if len(names) not in shuffled:
-                shuffled[len(names)] = fit(sample, names, mixed)
-            return shuffled[len(names)], fit(sample, names, folds)
-
-        return split_cost(sample, dataset.features, fits, "blocks")
-
-    (short_cost, _), (cost, scores) = cost_of(_SHORT_BLOCKS), cost_of(FOLDS)
-    if max(fitted.skill for fitted in shuffled.values()) <= 0:  # there is no score to flatter
+    features, loose = tuple(dataset.features), fitter(sample, sample.folds_keeping(dataset.copies))
+    if loose(features).skill <= 0:  # there is no score to flatter
         return None
+    (short_cost, _), (cost, scores) = (
+        split_cost(sample, features, loose, fitter(sample, _dealt(sample, blocks)), "blocks")
+        for blocks in (_SHORT_BLOCKS, FOLDS)
+    )
     return replace(order, short_cost=short_cost, cost=cost), scores
 
 
@@ -82,11 +73,6 @@ def _by_class(dataset: Dataset) -> tuple[Integers, Integers]:
         return rows, np.zeros(len(rows), np.intp)
     rows = rows[np.concatenate(list(rows_by_code(target.values[rows]).values()))]
     return rows, target.values[rows].astype(np.intp)
-
-
-def _first_copies(copies: Integers) -> Integers:
-    _, firsts, labels = np.unique(copies, return_index=True, return_inverse=True)
-    return firsts[labels]
 
 
 def _sort_keys(
@@ -175,6 +161,6 @@ def _dealt(sample: Subsample, blocks: int) -> list[Fold]:
     order, turns = np.lexsort((sample.rows, classes)), np.empty(len(classes), np.intp)
     turns[order] = _blocks(classes[order], blocks, _FEWEST_BLOCK_ROWS, FOLDS) % FOLDS
     if (copies := sample.dataset.copies) is not None:
-        turns = turns[_first_copies(copies[sample.rows])]
+        turns = turns[first_rows(copies[sample.rows])]
     folds = [(np.flatnonzero(turns != k), np.flatnonzero(turns == k)) for k in range(FOLDS)]
     return [(train, held) for train, held in folds if len(train) and len(held)]

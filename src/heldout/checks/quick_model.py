@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -93,10 +93,19 @@ def fit(
     return QuickFit(sample, prediction, inputs, rounds)
 
 
+Fitter = Callable[[tuple[str, ...]], QuickFit]
+
+
+def fitter(sample: Subsample, folds: list[Fold], recall: str | None = None) -> Fitter:
+    """`fit` under these folds, which fits each set of columns once."""
+    return cache(lambda columns: fit(sample, columns, folds, recall))
+
+
 def split_cost(
     sample: Subsample,
     columns: Sequence[str],
-    fits: Callable[[list[str]], tuple[QuickFit, QuickFit]],
+    loose: Fitter,
+    strict: Fitter,
     change: Change,
     rows: Integers | slice = slice(None),
 ) -> tuple[float, TwoScores | None]:
@@ -109,7 +118,8 @@ def split_cost(
     strong = tuple(name for name in columns if sample.skill_alone(name) >= least)
     costs = []
     for left_out in ((), strong) if 0 < len(strong) < len(columns) else ((),):
-        mixed, apart = fits([name for name in columns if name not in left_out])
+        names = tuple(name for name in columns if name not in left_out)
+        mixed, apart = loose(names), strict(names)
         # Were there nothing to leak, rows would be independent: so this error is not by group.
         lead = Lead.of_rows((apart.losses - mixed.losses)[rows] / sample.spread.mean())
         cost = (

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 import polars as pl
 
-from heldout.checks.quick_model import QuickFit, fit, split_cost
+from heldout.checks.quick_model import fitter, split_cost
 from heldout.checks.subsample import subsample
 from heldout.checks.suggestions import resampled_copies_matter
 from heldout.core.arrays import Integers
@@ -34,13 +34,10 @@ def with_resampled(dataset: Dataset, seed: int) -> Dataset | None:
         matches = matches._replace(near=wider, differences=(*matches.differences, "cells"))
     if wider is None or (sample := subsample(dataset, dataset.features, seed, wider)) is None:
         return None
-    mixed = sample.folds_by(None if dataset.copies is None else dataset.copies[sample.rows])
-
-    def fits(names: list[str]) -> tuple[QuickFit, QuickFit]:
-        return fit(sample, names, mixed), fit(sample, names, sample.folds)
-
+    loose = fitter(sample, sample.folds_keeping(dataset.copies))
+    cost, _ = split_cost(sample, dataset.features, loose, fitter(sample, sample.folds), "copies")
     share = 1 - len(np.unique(wider)) / len(wider)
-    if not resampled_copies_matter(share, split_cost(sample, dataset.features, fits, "copies")[0]):
+    if not resampled_copies_matter(share, cost):
         return None
     return replace(dataset, matches=matches, copies=wider)
 

@@ -86,6 +86,10 @@ class Subsample:
         rows = Rows(len(self.rows), strata=strata, groups=units)
         return Resampling(folds=FOLDS, seed=self.seed).fold_indices(rows)
 
+    def folds_keeping(self, labels: Integers | None) -> list[Fold]:
+        """At random, but for the sets that these labels of the table's rows keep whole."""
+        return self.folds_by(None if labels is None else labels[self.rows])
+
     @cached_property
     def alone(self) -> dict[str, Floats]:
         """Each row's out-of-fold squared error when predicted from one column, by column."""

@@ -4,7 +4,7 @@ import numpy as np
 import polars as pl
 
 from heldout.core.arrays import Floats, Integers
-from heldout.stats.codes import counts_of, mix, sorted_codes
+from heldout.stats.codes import counts_of, first_rows, mix, sorted_codes
 
 FEWEST_COLUMNS, _MOST_COLUMNS = 5, 40
 _ROUNDS, _KEYED = 24, 0.45  # each round pairs the rows that agree in this share of the columns
@@ -41,9 +41,9 @@ def _close_pairs(codes: Integers, weights: Floats) -> Integers:
     totals, found = weights.sum(axis=0) - weights.max(axis=0), []
     for _ in range(_ROUNDS):
         keys = hashes[random.permutation(width)[: round(_KEYED * width)]].sum(axis=0)
-        _, firsts, labels = np.unique(keys, return_index=True, return_inverse=True)
-        later = np.flatnonzero(firsts[labels] != np.arange(rows))
-        earlier = firsts[labels[later]]
+        firsts = first_rows(keys)
+        later = np.flatnonzero(firsts != np.arange(rows))
+        earlier = firsts[later]
         shared = np.sum(weights[:, later], axis=0, where=codes[:, later] == codes[:, earlier])
         needed = _SHARED * np.minimum(totals[earlier], totals[later])
         close = shared >= np.maximum(needed, _BEYOND_CHANCE * np.log(rows))

@@ -21,7 +21,7 @@ from heldout.data.roles import Roles
 from heldout.data.target import Target, read_target
 from heldout.data.times import as_times, years_spanned
 from heldout.files.series import plain
-from heldout.stats.codes import dense, linked, rows_by_code
+from heldout.stats.codes import dense, first_rows, linked, rows_by_code
 from heldout.stats.serial import MOST_BLOCKS, STRETCHES, stretches
 
 # How hard to look for copies. `quick` screens a long table before it searches all its numbers.
@@ -125,14 +125,14 @@ class Dataset:
         A group or a set of copies lies where its first row does, so that no cut parts it.
         """
         order = np.arange(self.frame.height) if order is None else order
-        stretches, places = [order], np.empty(len(order))
+        classes, places = [order], np.empty(len(order))
         if self.coded_target and self.target.classes:
             by_class = rows_by_code(dense(self.target.values[order]))
-            stretches = [order[rows] for rows in by_class.values()]
-        for rows in stretches:
+            classes = [order[rows] for rows in by_class.values()]
+        for rows in classes:
             places[rows] = (np.arange(len(rows)) + 0.5) / len(rows)
         if (units := linked(self.groups, self.copies)) is not None:
-            places = places[np.unique(units, return_index=True)[1]][units]
+            places = places[first_rows(units)]
         return replace(self, places=places)
 
     def _read_target(self, rows: pl.Series, roles: Roles) -> "Dataset":

@@ -14,9 +14,10 @@ def words_in(column: pl.Series) -> pl.Series:
     return column.str.to_lowercase().str.extract_all(_WORD)
 
 
-def is_spaced(column: pl.Series) -> bool:
-    """Whether most values have a space, which a code or a file's name seldom has."""
-    return bool(2 * column.head(_GLANCE).str.contains(" ").sum() > column.head(_GLANCE).count())
+def is_spaced_prose(column: pl.Series) -> bool:
+    """Prose in which most values have a space, which a code or a file's name seldom has."""
+    head = column.head(_GLANCE)
+    return is_prose(column) and bool(2 * head.str.contains(" ").sum() > head.count())
 
 
 def is_prose(column: pl.Series) -> bool:

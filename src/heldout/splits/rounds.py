@@ -16,7 +16,7 @@ from heldout.splits.quotas import fold_quotas
 from heldout.splits.rows import Rows
 from heldout.splits.timeline import Span, Timeline, one_period_each, parse_span, periods
 from heldout.stats.chunks import in_threads
-from heldout.stats.codes import linked
+from heldout.stats.codes import first_rows, linked
 from heldout.stats.draws import Draws
 
 Fold = tuple[Array, Array]
@@ -117,8 +117,7 @@ def fold_column(rows: Rows, k: int, *, seed: int, gap: Span | None) -> Array:
     if rows.times is None:
         numbers = fold_numbers(rows, k, seed=seed).astype(np.int16) + 1
         if rows.groups is not None and (copies := linked(None, rows.copies)) is not None:
-            first = np.unique(copies, return_index=True)[1]
-            numbers[numbers != numbers[first[copies]]] = -1
+            numbers[numbers != numbers[first_rows(copies)]] = -1
         return numbers
     if rows.groups is not None:
         raise InputError(

@@ -30,6 +30,12 @@ def dense(labels: Array) -> Integers:
     return np.unique(labels, return_inverse=True)[1]
 
 
+def first_rows(labels: Array) -> Integers:
+    """For each row, the first row that has its label."""
+    _, firsts, codes = np.unique(labels, return_index=True, return_inverse=True)
+    return firsts[codes]
+
+
 def compact(labels: Array) -> Array:
     """Labels that are small enough to index an array."""
     if len(labels) and not 0 <= labels.min() <= labels.max() < 4 * len(labels):

@@ -128,6 +128,12 @@ class State:
         return [f for f in (*self.findings, *self.design_findings) if f.status == "failed"]
 
     @property
+    def oversampled(self) -> list[Finding]:
+        """That made-up rows are in the parts, and flatter every score."""
+        wanted = "synthetic_rows", "warning"
+        return [f for f in self.design_findings if (f.code, f.status) == wanted]
+
+    @property
     def lost_track(self) -> list[Finding]:
         """That rows which were used, and then edited, may have joined the test."""
         return [

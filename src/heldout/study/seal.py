@@ -202,12 +202,7 @@ def _scored(
 def _doubts(state: State, held: HeldRows) -> list[str]:
     """What the audit had left standing, and which may flatter this score."""
     failed = [finding for finding in state.design_findings if finding.status == "failed"]
-    failed += [
-        finding
-        for finding in state.design_findings
-        if (finding.code, finding.status) == ("synthetic_rows", "warning")
-    ]
-    crossings = [] if held.fresh else [*failed, *state.lost_track]
+    crossings = [] if held.fresh else [*failed, *state.oversampled, *state.lost_track]
     doubts = [f"This score may be too good: {finding.message}" for finding in crossings]
     if asked := state.suspects(blocking=False):
         doubts.append(f"This score holds only if you know {listed(asked)} when you predict.")

@@ -21,9 +21,8 @@ def asked(report: Report) -> Iterator[Text]:
     questions = report.questions
     yield from (_suspect(report, question) for question in questions.suspects)
     yield from (_split(report, question) for question in questions.splits if question.estimate)
-    for finding in report.findings:
-        if (finding.code, finding.status) == ("synthetic_rows", "warning"):
-            yield Text("This score is too good: some rows were made up by oversampling.", "bad")
+    if report.state.oversampled:
+        yield Text("This score is too good: some rows were made up by oversampling.", "bad")
     suspects = {name for question in questions.suspects for name in question.columns}
     is_hidden = report.state.suspects(blocking=True) or suspects.issuperset(report.rests_on)
     if report.has_candidates and not is_hidden:
