@@ -142,3 +142,16 @@ def test_equal_weights_give_the_plain_interval(name):
     p = (0.3 * y + 0.7 * random.random(300)).round(1)
     plain, weighted = (heldout.score(y, scores=p, weight=w)[name] for w in (None, np.full(300, 8)))
     assert (weighted.low, weighted.high) == exactly((plain.low, plain.high))
+
+
+@pytest.mark.parametrize("name", ["poisson_deviance", "gamma_deviance"])
+def test_deviances_match_scikit_learn_and_name_the_rows_outside_their_range(name):
+    random = np.random.default_rng(0)
+    mean, weight = random.gamma(4, size=300), random.uniform(0.1, 1, 300)
+    truth = random.poisson(mean) + (name == "gamma_deviance") * 0.5
+    found = heldout.score(truth, mean, weight=weight, task="regression", metrics=[name])
+    expected = getattr(sk, f"mean_{name}")(truth, mean, sample_weight=weight)
+    assert found[name].value == pytest.approx(expected)
+    for said, reason in [((1.0, 0.0), "prediction is 0 or less in 1 row"), ((1.0, 1.0), "truth")]:
+        truth = [1.5, 2.5 if 0 in said else -1]
+        assert reason in heldout.score(truth, said, metrics=[name])[name].reason

@@ -37,6 +37,36 @@ def relative_error(predictions: Predictions, rows: slice) -> Floats:
     return np.abs(_errors(predictions, rows) / predictions.truth[rows], dtype=np.float64)
 
 
+def poisson_deviance(predictions: Predictions, rows: slice) -> Floats:
+    truth, said = predictions.truth[rows], predictions.predicted[rows]
+    return np.asarray(2 * special.kl_div(truth.astype(np.float64), said.astype(np.float64)))
+
+
+def gamma_deviance(predictions: Predictions, rows: slice) -> Floats:
+    ratio = np.divide(predictions.truth[rows], predictions.predicted[rows], dtype=np.float64)
+    return np.asarray(2 * (ratio - 1 - np.log(ratio)))
+
+
+def zero_truth(predictions: Predictions) -> str | None:
+    return _where("the truth is 0", predictions.truth == 0)
+
+
+def outside_poisson(predictions: Predictions) -> str | None:
+    return _where("the truth is negative", predictions.truth < 0) or _no_mean(predictions)
+
+
+def outside_gamma(predictions: Predictions) -> str | None:
+    return _where("the truth is 0 or less", predictions.truth <= 0) or _no_mean(predictions)
+
+
+def _no_mean(predictions: Predictions) -> str | None:
+    return _where("the prediction is 0 or less", predictions.predicted <= 0)
+
+
+def _where(fault: str, rows: Array) -> str | None:
+    return f"{fault} in {count(int(np.count_nonzero(rows)), 'row')}" if rows.any() else None
+
+
 def squared_deviation(predictions: Predictions, rows: slice) -> Floats:
     deviations: Floats = np.subtract(
         predictions.truth[rows], predictions.baseline[0], dtype=np.float64
@@ -91,6 +121,9 @@ ROW_LOSSES = {
     "mse": RowLoss("MSE", squared_error),
     "brier": RowLoss("Brier loss", brier),
     "accuracy": RowLoss("error rate", miss),
+    "log_loss": RowLoss("log loss", log_loss),
+    "poisson_deviance": RowLoss("Poisson deviance", poisson_deviance),
+    "gamma_deviance": RowLoss("gamma deviance", gamma_deviance),
 }
 
 
@@ -122,6 +155,8 @@ class MeanLoss(Metric):
     `surprise` is the loss of a confident mistake, which a good model's sample may happen to lack.
     `worst` is the most that a row can lose, where that depends on the task.
     `centre` finds the constant that loses least, where that is not the mean.
+    `outside` says which rows have no loss, if any do.
+    `on_request` keeps it out of the usual table.
     """
 
     _: KW_ONLY
@@ -130,6 +165,8 @@ class MeanLoss(Metric):
     surprise: Callable[[Predictions], float] | None = None
     worst: Callable[[Predictions], float] | None = None
     centre: Callable[[Predictions], float | None] | None = None
+    outside: Callable[[Predictions], str | None] | None = None
+    on_request: bool = False
 
     heavy_tailed: ClassVar[bool] = True
 
@@ -137,10 +174,13 @@ class MeanLoss(Metric):
     def losses(self) -> tuple[Loss, ...]:
         return (self.loss,)
 
+    def usual_for(self, predictions: Predictions) -> bool:
+        return not self.on_request and super().usual_for(predictions)
+
     def value(self, predictions: Predictions) -> float:
         (mean,) = mean_losses(predictions, self.losses)
-        if self.loss is relative_error and (zeros := int(np.count_nonzero(predictions.truth == 0))):
-            raise NoValue(f"the truth is 0 in {count(zeros, 'row')}")
+        if self.outside and (reason := self.outside(predictions)):
+            raise NoValue(reason)
         return math.sqrt(mean) if self.root else mean
 
     def interval(self, predictions: Predictions, value: float, level: float) -> Interval:
