@@ -112,9 +112,9 @@ def test_an_interrupted_run_does_only_what_is_new(study):
             raise KeyboardInterrupt
 
     with pytest.raises(KeyboardInterrupt):
-        study.select(["linear", "boosting"], jobs=1, progress=interrupt)
+        study.select(["forest", "boosting"], jobs=1, progress=interrupt)
     fitted = set()
-    study.select(["linear", "boosting"], progress=lambda done, total, name: fitted.add(name))
+    study.select(["forest", "boosting"], progress=lambda done, total, name: fitted.add(name))
     assert fitted == {"boosting"}
 
 

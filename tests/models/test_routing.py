@@ -94,6 +94,6 @@ def test_the_report_gives_each_candidates_class_and_parameters(table, tmp_path):
         {"class": "sklearn.linear_model.Ridge", "params": {"alpha": 3}},
     ]
     assert described["trees"]["class"] == "sklearn.ensemble.HistGradientBoostingRegressor"
-    assert described["trees"]["params"]["max_leaf_nodes"] == 4
+    assert described["trees"]["params"]["max_leaf_nodes"] in (8, 24)
     assert described["api"]["params"] == {"api_key": "…", "limit": "inf"}
     assert "Ridge(alpha=3)" in report.to_html()

@@ -93,13 +93,24 @@ def test_the_model_predicts_what_it_did(cli, stored, name):
     assert_holds(ran.json, RECORDED[name]["predict"])
 
 
-@pytest.mark.parametrize("name", ["linear-binary", "linear-regression", "threshold", "groups"])
+@pytest.mark.parametrize("name", ["forest-binary", "polynomial-regression"])
 def test_the_same_run_adds_no_candidate_and_replays_the_look(cli, stored, name):
     before = RECORDED[stored(name)]["report"]
-    after = cli("run", name, "--models", "linear", "--test", "--json").json
+    after = cli("run", name, "--models", name.partition("-")[0], "--test", "--json").json
     assert (after["comparison"]["tried"], after["looks"]) == (before["comparison"]["tried"], 1)
     assert after["test"]["metrics"] == before["test"]["metrics"]
     assert cli("test", name, "--model", "baseline").status == 1
+
+
+@pytest.mark.parametrize("name", ["linear-binary", "linear-regression", "threshold", "groups"])
+def test_an_untuned_model_keeps_its_look_and_the_tuned_one_is_another_model(cli, stored, name):
+    before = RECORDED[stored(name)]
+    assert cli("test", name, "--model", "linear", "--json").json["replayed"]
+    after = cli("run", name, "--models", "linear", "--json").json
+    assert after["comparison"]["tried"] == before["report"]["comparison"]["tried"] + 1
+    assert after["test"]["metrics"] == before["report"]["test"]["metrics"]
+    assert cli("test", name, "--model", "linear").status == 1
+    assert_holds(cli("predict", name, before["rows"], "--json").json, before["predict"])
 
 
 def test_its_rows_are_known_in_another_order(stored):

@@ -6,6 +6,7 @@ import numpy as np
 import polars as pl
 import pytest
 from conftest import ROOT
+from sklearn.linear_model import LinearRegression
 from sklearn.metrics import f1_score, log_loss
 from sklearn.neighbors import KNeighborsRegressor
 
@@ -57,7 +58,9 @@ def test_shared_training_rows_widen_only_a_model_that_varies_with_them(start):
     random = np.random.default_rng(0)
     x = random.normal(size=600)
     study = start({"x": x, "y": x + random.uniform(-1, 1, 600)})
-    ranking = study.select({"line": "linear", "nearest": KNeighborsRegressor(1)}).comparison
+    ranking = study.select(
+        {"line": LinearRegression(), "nearest": KNeighborsRegressor(1)}
+    ).comparison
     # Uniform errors have squares with a variance of 0.8 times their mean's square.
     row_wise = 2 * 1.96 * ranking["line"].estimate.value * (0.8 / ranking.rows) ** 0.5 / 2
     assert width(ranking["line"].estimate) == pytest.approx(row_wise, rel=0.1)

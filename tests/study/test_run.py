@@ -24,7 +24,7 @@ def test_penguins_from_file_to_test_score(cli, penguins):
     assert ran.status == 0
     assert len(ran.out.splitlines()) < 30
     assert ran.out.splitlines()[-1].strip() == "heldout test penguins.species.heldout"
-    assert "fitted 20 of 20" in ran.err
+    assert "fitted 170 of 170" in ran.err
     assert "still sealed" in Path("penguins.species.heldout/report.html").read_text()
 
     tested = cli("test", "penguins.species.heldout", "--json").json
@@ -129,15 +129,21 @@ def test_scores_match_scikit_learn_by_hand(tmp_path):
     frame = pl.DataFrame(X, ["a", "b", "c"]).with_columns(y=y, part=part)
     study = heldout.Study(tmp_path / "s", frame, target="y", split_column="part")
 
-    def by_hand(fitted, scored):
-        model = make_pipeline(StandardScaler(), Ridge()).fit(X[fitted], y[fitted])
+    fit = study.select("linear").diagnosis["linear"]
+    (curve,) = fit.curves
+
+    def by_hand(fitted, scored, alpha):
+        model = make_pipeline(StandardScaler(), Ridge(alpha)).fit(X[fitted], y[fitted])
         return np.mean((model.predict(X[scored]) - y[scored]) ** 2)
 
-    fit = study.select("linear").diagnosis["linear"]
-    assert fit.train == pytest.approx(by_hand(slice(100), slice(100)))
-    assert fit.validation == pytest.approx(by_hand(slice(100), slice(100, 200)))
+    path = {it.name: by_hand(slice(100), slice(100, 200), float(it.name)) for it in curve.points}
+    assert {it.name: it.validation for it in curve.points} == pytest.approx(path)
+    assert curve.own == min(path, key=path.get)
+    assert fit.train == pytest.approx(by_hand(slice(100), slice(100), float(curve.own)))
     test = study.test()
-    assert test["mse"].value == pytest.approx(by_hand(slice(200), slice(200, 300)))
+    assert test["mse"].value == pytest.approx(
+        by_hand(slice(200), slice(200, 300), float(curve.own))
+    )
     assert test.score.baselines["mse"].value == pytest.approx(
         np.mean((y[200:] - y[:200].mean()) ** 2)
     )

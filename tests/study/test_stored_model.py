@@ -38,6 +38,7 @@ def test_a_refit_that_scores_otherwise_is_not_passed_off_as_the_tested_model(stu
     next(study.folder.glob("model-*")).unlink()
     with closing(sqlite3.connect(study.folder / "ledger.sqlite")) as db, db:
         db.execute("UPDATE candidates SET recipe = replace(recipe, 'linear', 'baseline')")
+        db.execute("UPDATE fits SET about = json_remove(about, '$.tuned')")
     with pytest.raises(heldout.StudyError, match="not the model that was tested"):
         heldout.Study(study.folder).predict(table)
 

@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from heldout.analysis.diagnosis import Diagnosis, diagnose_errors
-from heldout.analysis.verdicts import Errors
+from heldout.analysis.diagnosis import Diagnosis, diagnose_errors, diagnose_in_order, simplest_first
 from heldout.core.errors import InputError
 from heldout.core.wording import option, quoted
+from heldout.experiment.errors import Errors
 from heldout.files.columns import find_column
 from heldout.files.labels import label_text
 from heldout.files.load import load
@@ -74,8 +74,12 @@ def diagnose(
         notes += (f"To judge the level, give a constant's error as {option('baseline')}.",)
     is_log = labels.dtype.is_numeric() and len(names) > 2
     loss = "error (1 − score)" if higher_is_better else "error"
-    diagnosis = diagnose_errors(models, constant, loss)
-    return replace(diagnosis, notes=notes, step=labels.name if is_log else None)
+    if not is_log:
+        return replace(diagnose_errors(models, constant, loss), notes=notes)
+    models = [replace(model, label=f"{labels.name} {model.name}") for model in models]
+    best = min(models, key=lambda model: model.validation)
+    diagnosis = diagnose_in_order(simplest_first(models), best, constant, loss)
+    return replace(diagnosis.sorted_as(names), notes=notes, step=labels.name)
 
 
 def _table(

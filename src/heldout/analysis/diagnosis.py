@@ -1,19 +1,27 @@
 """The result of a fit diagnosis: verdicts, with what to try next."""
 
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import asdict, dataclass, replace
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from typing import Any, ClassVar
 
+import numpy as np
 import polars as pl
 
-from heldout.analysis.verdicts import Errors, FitVerdict, Lean, judge, lean_of
+from heldout.analysis.steps import Step, along, by_calibrating, to_sibling
+from heldout.analysis.verdicts import (
+    RIVALS,
+    Contest,
+    FitVerdict,
+    Judgement,
+    Lean,
+    is_plainly_better,
+)
 from heldout.core.result import KeyedResult
-from heldout.experiment.experiment import CrossFit, Experiment
+from heldout.experiment.errors import Curve, Errors, Point, errors_of
 from heldout.experiment.leaderboard import Leaderboard
-from heldout.metrics.definition import Metric
 from heldout.metrics.losses import ROW_LOSSES
-from heldout.metrics.measure import usable_metric
 from heldout.models.builtin import BASELINE
+from heldout.models.complexity import MORE_FLEXIBLE, SIMPLER, Direction, label
 
 _ADVICE: dict[str, str] = {
     "underfit": "Try a more flexible model, better features or less regularisation; "
@@ -26,9 +34,9 @@ _ADVICE: dict[str, str] = {
     "validation rows that are also in training, parts from different populations.",
 }
 _LEANS: dict[Lean, str] = {
-    "underfit": "The numbers lean towards underfit: the gap is small beside the error.",
-    "overfit": "The numbers lean towards overfit: the gap is wide.",
-    "good": "The numbers lean towards a good fit: the gap is small.",
+    "underfit": "The numbers lean towards underfit.",
+    "overfit": "The numbers lean towards overfit.",
+    "good": "The numbers lean towards a good fit.",
 }
 _SETTLE = (
     "To settle it, compare it with the baseline and with a simpler and a more flexible model, "
@@ -38,7 +46,15 @@ _SETTLE = (
 
 @dataclass(frozen=True)
 class Fit:
-    """One model's errors and verdict."""
+    """One model's errors and verdict.
+
+    Attributes
+    ----------
+    change
+        The parameter and the value that did better, where a step settled the verdict.
+    curves
+        Its errors at the values of its complexity that were tried.
+    """
 
     name: str
     train: float
@@ -50,11 +66,28 @@ class Fit:
     interpolates: bool
     reason: str
     advice: str
+    change: dict[str, float] | None = None
+    curves: tuple[Curve, ...] = ()
 
     @property
     def label(self) -> str:
         words = f"leans {self.lean}" if self.lean else self.verdict.replace("_", " ")
         return f"{words}, interpolates" if self.interpolates else words
+
+    def to_dict(self) -> dict[str, Any]:
+        curves = [
+            {
+                "parameter": curve.parameter,
+                "loss": curve.loss,
+                "value": curve.own,
+                "points": [
+                    {"value": point.name, "train": point.train, "validation": point.validation}
+                    for point in curve.points
+                ],
+            }
+            for curve in self.curves
+        ]
+        return {**vars(self), "curves": curves}
 
 
 @dataclass(frozen=True, repr=False)
@@ -86,6 +119,10 @@ class Diagnosis(KeyedResult[Fit]):
             start = fit.name
         return start
 
+    def sorted_as(self, names: Iterable[str]) -> "Diagnosis":
+        fits = self._by_name
+        return replace(self, models=tuple(fits[name] for name in names))
+
     def reconciled(self, leads: Callable[[str], bool], metric: str) -> "Diagnosis":
         """Leave a verdict open where a model `leads` the baseline on only one of two metrics."""
 
@@ -97,7 +134,7 @@ class Diagnosis(KeyedResult[Fit]):
             return replace(
                 fit,
                 verdict="inconclusive",
-                lean=lean_of(fit.validation, fit.gap, self.baseline),
+                lean=None,
                 reason=f"It clearly beats the baseline on {one}, but not on {other}.",
                 advice="The signal is weak: more informative columns or more rows would settle it.",
             )
@@ -113,60 +150,123 @@ class Diagnosis(KeyedResult[Fit]):
             "best": self.best,
             "loss": self.loss,
             "baseline": self.baseline,
-            "models": [asdict(fit) for fit in self.models],
+            "models": [fit.to_dict() for fit in self.models],
             **({"step": self.step, "overfits_from": self.overfits_from} if self.step else {}),
             "notes": list(self.notes),
         }
 
     def to_frame(self) -> pl.DataFrame:
-        return pl.DataFrame([asdict(fit) for fit in self.models], infer_schema_length=None)
-
-
-def errors_of(
-    experiment: Experiment, fits: Mapping[str, CrossFit]
-) -> tuple[dict[str, Errors], Metric]:
-    """Each fit's training and validation losses, by the first kind that all of them can give."""
-    pairs = {
-        name: (experiment.training(fit), experiment.validation(fit)) for name, fit in fits.items()
-    }
-    both = [predictions for pair in pairs.values() for predictions in pair]
-    metric = usable_metric(both, *experiment.dataset.target.task.losses)
-    return {
-        name: Errors.of(name, *pair, ROW_LOSSES[metric.name]) for name, pair in pairs.items()
-    }, metric
+        rows = [{**vars(fit), "change": None, "curves": None} for fit in self.models]
+        return pl.DataFrame(rows, infer_schema_length=None).drop("change", "curves")
 
 
 def diagnose_leaderboard(board: Leaderboard) -> Diagnosis:
     """In the order of the ranking, and in agreement with it on who beats the baseline."""
-    (errors, metric), comparison = errors_of(board.experiment, board.fits), board.comparison
-    ranked = [errors[name] for name in comparison]
-    diagnosis = diagnose_errors(ranked, errors[BASELINE], ROW_LOSSES[metric.name].title)
+    comparison = board.comparison
+    parts = {name: board.parts(name) for name in comparison}
+    errors, loss = errors_of(parts, board.criterion.metric)
+    contest, baseline = Contest.of([*errors.values()], errors[BASELINE]), errors[BASELINE]
+    title, fits = ROW_LOSSES[loss].title, []
+    for name, model in errors.items():
+        record, calibrate = board.fits[name].record, board.criterion.calibrate
+        curves = [c for c in record.curves if c.is_tuned or c.is_calibrated == calibrate]
+        steps = [step for curve in curves for step in along(curve, model, baseline)]
+        siblings = [*_siblings(name, contest, board)]
+        steps += _to_siblings(model, siblings, contest)
+        if record.columns and not calibrate:
+            steps += by_calibrating(parts[name], parts[BASELINE])
+        if name == comparison.best and not curves:
+            curves = _among_siblings(model, siblings, board, title)
+        fits.append(replace(_fit(model, contest.judge(model, steps), baseline), curves=(*curves,)))
+    diagnosis = Diagnosis(tuple(fits), title, baseline.validation)
     if comparison[BASELINE].estimate.value is None:
         return diagnosis
     return diagnosis.reconciled(board.beats_baseline, comparison.title)
 
 
-def diagnose_errors(
-    models: Sequence[Errors], baseline: Errors | None, loss: str = "error"
-) -> Diagnosis:
-    """Judge models against each other and the baseline, which may be one of them."""
-    fits = []
-    for model, judged in zip(models, judge(models, baseline), strict=True):
-        scale = baseline.validation if baseline else None
-        fits.append(
-            Fit(
-                model.name,
-                model.train,
-                model.validation,
-                model.gap,
-                model.validation / scale if scale else None,
-                judged.verdict,
-                judged.lean,
-                # No training error is only remarkable beside some error on new rows.
-                interpolates=model.train <= 1e-6 * model.validation
-                and model.validation > 1e-9 * (scale or 0),
-                reason=f"{judged.reason} {_LEANS[judged.lean]}" if judged.lean else judged.reason,
-                advice=_ADVICE.get(judged.verdict, _SETTLE),
-            )
-        )
+def diagnose_errors(models: Sequence[Errors], baseline: Errors | None, loss: str) -> Diagnosis:
+    """Models of which nothing is known but their errors."""
+    contest = Contest.of(models, baseline)
+    fits = (_fit(model, contest.judge(model, ()), baseline) for model in models)
     return Diagnosis(tuple(fits), loss, baseline.validation if baseline else None)
+
+
+def diagnose_in_order(
+    simplest_first: Sequence[Errors], chosen: Errors, baseline: Errors | None, loss: str
+) -> Diagnosis:
+    """Settings of one model. Each can only be mended by moving toward the `chosen` one."""
+    contest, fits = Contest.of(simplest_first, baseline), []
+    places = {model.name: place for place, model in enumerate(simplest_first)}
+    for place, model in enumerate(simplest_first):
+        way = SIMPLER if place > places[chosen.name] else MORE_FLEXIBLE
+        others = [] if model is chosen else [chosen, *contest.models[:RIVALS]]
+        siblings = [(other, way) for other in others if (places[other.name] - place) * way > 0]
+        steps = _to_siblings(model, siblings, contest)
+        # The choice is the step to name, wherever it is good enough to prove the point.
+        steps = steps[:1] if steps and steps[0].helps else steps
+        fits.append(_fit(model, contest.judge(model, steps, in_order=True), baseline))
+    return Diagnosis(tuple(fits), loss, baseline.validation if baseline else None)
+
+
+def simplest_first(curve: Sequence[Errors]) -> Sequence[Errors]:
+    """A simpler setting fits the training rows less closely, whichever way the parameter runs."""
+    steps = np.diff([errors.train for errors in curve])
+    rises, falls = steps[steps > 0].sum(), -steps[steps < 0].sum()
+    return curve if falls >= rises else curve[::-1]
+
+
+def _siblings(
+    name: str, contest: Contest, board: Leaderboard
+) -> Iterator[tuple[Errors, Direction]]:
+    """The same model at other complexities, the best first."""
+    if own := board.fits[name].record.complexity:
+        for other in contest.models:
+            if way := own.way_to(board.fits[other.name].record.complexity):
+                yield other, way
+
+
+def _to_siblings(
+    model: Errors, siblings: Sequence[tuple[Errors, Direction]], contest: Contest
+) -> list[Step]:
+    baseline, tried = contest.baseline, max(len(contest.models) - 1, 1)
+    return [
+        to_sibling(other, way, model, baseline, tried, is_plainly_better(other, model, baseline))
+        for other, way in siblings[: RIVALS + 1]
+    ]
+
+
+def _among_siblings(
+    model: Errors, siblings: Sequence[tuple[Errors, Direction]], board: Leaderboard, loss: str
+) -> list[Curve]:
+    """The curves that a sweep or a grid has drawn through this model."""
+    records = {other.name: board.fits[other.name].record for other, _ in [(model, 0), *siblings]}
+    places = {name: r.complexity.flexibility for name, r in records.items() if r.complexity}
+    own, curves = places.get(model.name, {}), []
+    for parameter in own:
+        line = {
+            places[other.name][parameter]: other
+            for other, _ in [*siblings, (model, 0)]
+            if places[other.name] | {parameter: own[parameter]} == own
+        }
+        points = [Point(label(abs(at)), e.train, e.validation) for at, e in sorted(line.items())]
+        if len(points) > 1:
+            curves.append(Curve(parameter, loss, tuple(points), label(abs(own[parameter]))))
+    return curves
+
+
+def _fit(model: Errors, judged: Judgement, baseline: Errors | None) -> Fit:
+    scale, reason = baseline.validation if baseline else None, judged.reason
+    return Fit(
+        model.name,
+        model.train,
+        model.validation,
+        model.gap,
+        model.validation / scale if scale else None,
+        judged.verdict,
+        judged.lean,
+        # No training error is only remarkable beside some error on new rows.
+        model.train <= 1e-6 * model.validation and model.validation > 1e-9 * (scale or 0),
+        reason[0].upper() + reason[1:] + (f" {_LEANS[judged.lean]}" if judged.lean else ""),
+        judged.advice or _ADVICE.get(judged.verdict, _SETTLE),
+        judged.change,
+    )

@@ -7,18 +7,29 @@ from typing import Any, ClassVar
 import numpy as np
 import polars as pl
 
-from heldout.analysis.diagnosis import Diagnosis, Fit, diagnose_errors, errors_of
-from heldout.analysis.verdicts import Errors, proven_lead
+from heldout.analysis.diagnosis import (
+    Diagnosis,
+    Fit,
+    diagnose_errors,
+    diagnose_in_order,
+    simplest_first,
+)
+from heldout.analysis.verdicts import lacks_skill
 from heldout.core.errors import InputError
 from heldout.core.estimate import Estimate, Measured
 from heldout.core.result import KeyedResult
 from heldout.core.wording import quoted
 from heldout.data.task import Task
-from heldout.experiment.experiment import CrossFit, Experiment
+from heldout.experiment.errors import Errors, Parts, errors_of, proven_lead
+from heldout.experiment.experiment import Experiment
+from heldout.experiment.fits import CrossFit
 from heldout.metrics.comparison import Comparison
 from heldout.metrics.losses import ROW_LOSSES
 from heldout.metrics.measure import measure
+from heldout.metrics.registry import METRICS
+from heldout.models.builtin import Deviance
 from heldout.models.candidates import CONSTANT, Candidate, candidates_from
+from heldout.models.complexity import Complexity
 from heldout.models.grids import parse_grid
 from heldout.models.workers import Workers
 from heldout.splits.rounds import Fold
@@ -109,8 +120,16 @@ class SweepPlan:
             varied.sort(key=lambda candidate: candidate.params[parameter])
         return cls(base, parameter, varied)
 
+    def minimising(self, deviance: Deviance | None) -> "SweepPlan":
+        model, *others = (each.minimising(deviance) for each in (self.model, *self.candidates))
+        return replace(self, model=model, candidates=others)
+
     def run(
-        self, experiment: Experiment, workers: Workers, level: float | None
+        self,
+        experiment: Experiment,
+        workers: Workers,
+        level: float | None,
+        metric: str | None = None,
     ) -> tuple[Sweep, dict[str, CrossFit | str]]:
         """The curve; and the fits of the baseline and the candidates, or their errors, by name."""
         fits = experiment.fit([CONSTANT, *self.candidates], workers)
@@ -128,22 +147,35 @@ class SweepPlan:
         fitted = {at: fit for at, fit in results.items() if isinstance(fit, CrossFit)}
         if len(fitted) < 2 or isinstance(constant := fits[CONSTANT.name], str):
             raise InputError(f"Too few settings could be fitted for a curve. {''.join(failed[:1])}")
-        errors, metric = errors_of(experiment, {**fitted, "the baseline": constant})
+        parts = {
+            name: Parts(experiment.training(fit), experiment.validation(fit))
+            for name, fit in {**fitted, "the baseline": constant}.items()
+        }
+        errors, loss = errors_of(parts, metric)
         *curve, baseline = errors.values()
         label = f"{self.parameter} {{}}" if self.candidates else "{} rows"
         curve = [replace(point, label=label.format(point.name)) for point in curve]
-        diagnosis = diagnose_errors(curve, baseline, ROW_LOSSES[metric.name].title)
-        scores = (measure(experiment.validation(fit), metric, level) for fit in fitted.values())
+        title, choice = ROW_LOSSES[loss].title, curve[-1]
+        if self.candidates:
+            ordered = _in_order(curve, [fit.record.complexity for fit in fitted.values()])
+            choice = _recommended(ordered, baseline)
+            diagnosis = diagnose_in_order(ordered, choice, baseline, title).sorted_as(fitted)
+        else:
+            diagnosis = diagnose_errors(curve, baseline, title)
+        scores = (measure(parts[name].validation, loss, level) for name in fitted)
         estimates = tuple(
-            score.complement() if metric.higher_is_better and isinstance(score, Estimate) else score
+            score.complement()
+            if METRICS[loss].higher_is_better and isinstance(score, Estimate)
+            else score
             for score in scores
         )
         k, rows = experiment.resampling.folds, sum(len(held) for _, held in experiment.folds)
         how = f"by {k}-fold cross-validation on {rows:,} rows" if k else f"on {rows:,} rows"
-        choice = _recommended(curve, baseline, diagnosis) if self.candidates else curve[-1].name
         helps = None if self.candidates else proven_lead(curve[-1], curve[-2]) > 0
         notes = (f"Validated {how}; no test row was read.", *failed)
-        sweep = Sweep(self.model.name, self.parameter, diagnosis, estimates, choice, helps, notes)
+        sweep = Sweep(
+            self.model.name, self.parameter, diagnosis, estimates, choice.name, helps, notes
+        )
         return sweep, fits
 
     def beaten_by(self, setting: str, comparison: Comparison) -> str | None:
@@ -174,21 +206,23 @@ def _growing(experiment: Experiment) -> Iterator[tuple[int, list[Fold] | None]]:
             yield round(np.mean(sizes)), folds if share < 1 else None
 
 
-def _recommended(curve: Sequence[Errors], baseline: Errors, diagnosis: Diagnosis) -> str:
-    """The simplest setting within a standard error of the lowest."""
-    lowest = min(curve, key=lambda errors: errors.validation)
+def _recommended(ordered: Sequence[Errors], baseline: Errors) -> Errors:
+    """The simplest setting within a standard error of the lowest that has any skill."""
+    lowest = min(ordered, key=lambda errors: errors.validation)
     # The floor keeps rounding error from choosing between exact fits.
     near = lowest.validation + max(lowest.validation_noise, 1e-12 * baseline.validation)
-    skilled = (
-        errors for errors in _simplest_first(curve) if diagnosis[errors.name].verdict != "no_skill"
-    )
-    return next((errors for errors in skilled if errors.validation <= near), lowest).name
+    close = (errors for errors in ordered if errors.validation <= near)
+    return next((errors for errors in close if not lacks_skill(errors, baseline)), lowest)
 
 
-def _simplest_first(curve: Sequence[Errors]) -> Sequence[Errors]:
-    """A simpler setting fits the training rows less closely, whichever way the parameter runs."""
+def _in_order(curve: Sequence[Errors], places: Sequence[Complexity | None]) -> Sequence[Errors]:
+    """The simplest first: as declared for this parameter, or else as the training errors show."""
+    known = [place for place in places if place and places[0] and place.family == places[0].family]
+    if len(known) == len(curve):
+        order = sorted(range(len(curve)), key=lambda at: [*known[at].flexibility.values()])
+        return [curve[at] for at in order]
     steps = np.diff([errors.train for errors in curve])
     rises, falls = steps[steps > 0].sum(), -steps[steps < 0].sum()
     if min(rises, falls) > 0.25 * max(rises, falls):  # the settings are in no order
         return sorted(curve, key=lambda errors: -errors.train)
-    return curve if falls >= rises else curve[::-1]
+    return simplest_first(curve)

@@ -1,168 +1,199 @@
-"""The rule that turns training and validation errors into a verdict on the fit."""
+"""A verdict on a model's fit, from what was tried beside it."""
 
-import math
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Literal
 
-from heldout.core.arrays import Floats, Integers
-from heldout.core.wording import number, quoted
-from heldout.metrics.losses import RowLoss
-from heldout.metrics.predictions import Predictions
-from heldout.stats.means import mean_error
-from heldout.stats.paired import Lead
-from heldout.stats.serial import Span
+from heldout.analysis.steps import Step
+from heldout.core.wording import number
+from heldout.experiment.errors import Errors, proven_lead
 
-FitVerdict = Literal["underfit", "good", "overfit", "negative_gap", "no_skill", "inconclusive"]
+FitVerdict = Literal[
+    "underfit", "good", "overfit", "miscalibrated", "negative_gap", "no_skill", "inconclusive"
+]
 Lean = Literal["underfit", "good", "overfit"]
 
-_TAIL = 0.05  # each question is one-sided
-_RIVALS = 10  # only the leaders can be the ones to beat a model
+RIVALS = 10  # only the leaders can be the ones to beat a model
 _COIN_TOSS = 0.5  # stands in for a missing baseline, for the lean alone, where errors are rates
-
-
-@dataclass(frozen=True)
-class Errors:
-    """One model's mean losses, with as much as is known of their noise."""
-
-    name: str
-    train: float
-    validation: float
-    train_noise: float = 0.0  # standard errors
-    validation_noise: float = 0.0
-    freedom: float = math.inf
-    losses: Floats | None = field(default=None, repr=False)  # a loss a validation row
-    groups: Integers | None = field(default=None, repr=False)
-    span: Span | None = None
-    label: str = ""  # how a sentence names it, if not by its name
-
-    @classmethod
-    def of(cls, name: str, train: Predictions, validation: Predictions, loss: RowLoss) -> "Errors":
-        losses, groups = loss.by_row(validation, slice(None)), validation.groups
-        fitted, fitted_noise, _ = mean_error(loss.by_row(train, slice(None)), train.groups)
-        held, held_noise, freedom = mean_error(losses, groups, span := validation.span)
-        return cls(name, fitted, held, fitted_noise, held_noise, freedom, losses, groups, span)
-
-    @property
-    def shown(self) -> str:
-        return quoted(self.label or self.name)
-
-    @property
-    def gap(self) -> float:
-        return self.validation - self.train
-
-    @property
-    def gap_margin(self) -> float:
-        noise = math.hypot(self.train_noise, self.validation_noise)
-        return Lead.with_error(0.0, noise, self.freedom).interval(1 - 2 * _TAIL)[1]
+_NEGLIGIBLE = 1e-3  # of the baseline's error: a rival that is ahead by no more is no better
 
 
 @dataclass(frozen=True)
 class Judgement:
+    """`advice` is given where the evidence names the very change to make."""
+
     verdict: FitVerdict
     reason: str
     lean: Lean | None = None
+    advice: str | None = None
+    change: dict[str, float] | None = None
 
 
-def judge(models: Sequence[Errors], baseline: Errors | None) -> list[Judgement]:
-    """A verdict for each model. `baseline` may itself be one of them."""
-    contenders = sorted((m for m in models if m is not baseline), key=lambda m: m.validation)
-    skilled = next((m for m in contenders[:1] if baseline and proven_lead(m, baseline) > 0), None)
-    return [_judge(model, contenders, baseline, skilled) for model in models]
+@dataclass(frozen=True)
+class Contest:
+    """The models that are judged together, the lowest validation error first."""
 
+    models: Sequence[Errors]
+    baseline: Errors | None
 
-def proven_lead(leader: Errors, other: Errors, comparisons: int = 1) -> float:
-    """The least by which `leader`'s validation loss is lower, once noise is allowed for."""
-    if leader.losses is not None and other.losses is not None:
-        lead = Lead.of_rows(other.losses - leader.losses, other.groups, other.span)
-    else:
-        noise = math.hypot(leader.validation_noise, other.validation_noise)
-        lead = Lead.with_error(other.validation - leader.validation, noise, other.freedom)
-    return lead.interval(1 - 2 * _TAIL / comparisons)[0]
+    @classmethod
+    def of(cls, models: Sequence[Errors], baseline: Errors | None) -> "Contest":
+        others = (model for model in models if model is not baseline)
+        return cls(sorted(others, key=lambda model: model.validation), baseline)
 
+    def judge(self, model: Errors, steps: Sequence[Step], in_order: bool = False) -> Judgement:
+        """With `in_order`, all the models are settings of one, so only its `steps` can beat it."""
+        rivals = [other for other in self.models[: RIVALS + 1] if other is not model]
+        moves = [step for step in steps if step.mends != "miscalibrated"]
+        winners = [] if in_order else self._winners(model, rivals)
+        # Once a simpler setting has been tried, a simpler rival says nothing of overfitting.
+        is_open = not any(step.mends == "overfit" for step in moves)
+        simpler = next((w for w in winners if is_open and self._is_simpler(w, model)), None)
+        move = max((step for step in moves if step.helps), key=_gain, default=None)
+        mend = next((step for step in steps if step.mends == "miscalibrated" and step.helps), None)
+        # An overfit model is overconfident too, so calibration has to do much better than a step.
+        if move and not (mend and move.gain < mend.gain / 2):
+            return _by_step(move)
+        if mend and not simpler:
+            return _by_step(mend)
+        if simpler:
+            cause = f"{simpler.shown} fits the training rows less closely, yet does better"
+            return Judgement("overfit", f"{cause} on new ones: {_against(simpler, model)}.")
+        if richer := next((w for w in winners if self._is_richer(w, model)), None):
+            return _outclassed(model, richer, is_settled=bool(moves))
+        if model is self.baseline:
+            return Judgement("no_skill", "It predicts a constant.")
+        if model.gap + model.gap_margin < 0:
+            reason = "It does better on validation rows than on training rows."
+            return Judgement("negative_gap", reason)
+        return self._unbeaten(model, moves, rivals, winners, in_order)
 
-def _judge(
-    model: Errors, contenders: list[Errors], baseline: Errors | None, skilled: Errors | None
-) -> Judgement:
-    rivals = [m for m in contenders[: _RIVALS + 1] if m is not model]
-    if winner := _winner_over(model, rivals, baseline, skilled, len(contenders)):
-        lean = _lean_against(model, winner, baseline)
-        gap = number(model.gap, model.validation)
-        cause = (
-            f"Even its training error is {number(model.train)}"
-            if lean == "underfit"
-            else f"Its error rises by {gap} from training rows to new ones"
-        )
-        behind = f"{number(model.validation)} on validation, where {winner.shown} reaches"
-        return Judgement(lean, f"{cause}: it ends at {behind} {number(winner.validation)}.")
-    if model is baseline:
-        return Judgement("no_skill", "It predicts a constant.")
-    if model.gap + model.gap_margin < 0:
-        return Judgement("negative_gap", "It does better on validation rows than on training rows.")
-    if baseline is None:
+    def _unbeaten(
+        self,
+        model: Errors,
+        moves: Sequence[Step],
+        rivals: Sequence[Errors],
+        winners: Sequence[Errors],
+        in_order: bool,
+    ) -> Judgement:
+        """Nothing that was tried shows it to be too simple or too flexible."""
+        baseline = self.baseline
+        is_skilled = baseline is None or proven_lead(model, baseline) > 0
+        if baseline and lacks_skill(model, baseline):
+            reason = f"It does no better than predicting a constant: {number(baseline.validation)}."
+            if model.train < 0.5 * baseline.train:
+                reason += " It fits the training rows, but that does not carry over to new ones."
+            if not any(step.is_promising for step in moves):
+                return Judgement("no_skill", reason)
+        if hint := max((step for step in moves if step.is_promising), key=_gain, default=None):
+            lean: Lean = "overfit" if hint.mends == "overfit" else "underfit"
+            return Judgement("inconclusive", f"{hint.evidence}, but that may be noise.", lean)
+        scale = baseline.validation if baseline else None
+        if not is_skilled:
+            reason = "Its lead over the baseline may be noise."
+            guess = None if moves or in_order else lean_of(model.validation, model.gap, scale)
+            return Judgement("inconclusive", reason, guess)
+        if own := [step for step in moves if step.is_own]:
+            return _settled(own, winners)
+        if winners:
+            reason = f"{winners[0].shown} does better: {_against(winners[0], model)}."
+            return Judgement("inconclusive", f"{reason} Their errors do not show why.")
+        if (
+            rivals
+            and scale
+            and not in_order
+            and model.validation - rivals[0].validation > 0.15 * scale
+        ):
+            guess = "overfit" if self._is_simpler(rivals[0], model) else None
+            guess = "underfit" if self._is_richer(rivals[0], model) else guess
+            reason = f"It is well behind {rivals[0].shown}, but that may be noise."
+            return Judgement("inconclusive", reason, guess)
         if rivals:
-            return Judgement("good", "No other model does clearly better.")
-        return _unsettled(model, None, "Two errors alone cannot settle a verdict")
-    scale = baseline.validation
-    is_skilled = proven_lead(model, baseline) > 0
-    if not is_skilled and model.validation >= 0.9 * scale:
-        reason = f"Predicting a constant does about as well: {number(scale)}."
-        if model.train < 0.5 * baseline.train:
-            reason += " It fits the training rows, but that does not carry over to new ones."
-        return Judgement("no_skill", reason)
-    if rivals and model.validation - rivals[0].validation > 0.15 * scale:
-        reason = f"It is well behind {rivals[0].shown}, but that may be noise."
-        return Judgement("inconclusive", reason, _lean_against(model, rivals[0], baseline))
-    if not is_skilled:
-        return _unsettled(model, scale, "Its lead over the baseline may be noise")
-    if rivals:
-        return Judgement("good", "It beats the baseline, and no other model does clearly better.")
-    if model.gap - model.gap_margin > 0.1 * scale or model.validation > 0.5 * scale:
-        return _unsettled(
-            model, scale, "It beats the baseline, but no rival shows what is possible"
-        )
-    return Judgement("good", "It removes most of the baseline's error, with a small gap.")
+            beats = "It beats the baseline, and no" if baseline else "No"
+            return Judgement("good", f"{beats} other model does clearly better.")
+        if (
+            scale
+            and model.gap - model.gap_margin <= 0.1 * scale
+            and model.validation <= 0.5 * scale
+        ):
+            return Judgement("good", "It removes most of the baseline's error, with a small gap.")
+        reason = "Two errors alone cannot settle a verdict."
+        if baseline:
+            reason = "It beats the baseline, but no rival shows what is possible."
+        return Judgement("inconclusive", reason, lean_of(model.validation, model.gap, scale))
+
+    def _winners(self, model: Errors, rivals: Sequence[Errors]) -> list[Errors]:
+        """Those that clearly beat this model, the best first."""
+        baseline = self.baseline
+        others = rivals if baseline is None or baseline is model else [*rivals, baseline]
+
+        def wins(other: Errors) -> bool:
+            matters = 0.05 * other.validation
+            if baseline:
+                scale = baseline.validation
+                matters = min(0.02 * scale, max(other.validation / 2, _NEGLIGIBLE * scale))
+            if model.validation - other.validation <= matters:
+                return False
+            return is_plainly_better(other, model, baseline) or (
+                proven_lead(other, model, len(self.models)) > matters
+            )
+
+        return sorted(filter(wins, others), key=lambda other: other.validation)
+
+    def _is_simpler(self, rival: Errors, model: Errors) -> bool:
+        return model.train < rival.train and not self._is_richer(rival, model)
+
+    def _is_richer(self, rival: Errors, model: Errors) -> bool:
+        """Whether the model does worse on its own training rows than the rival on new ones."""
+        # Where even a constant does worse on validation, those rows are harder.
+        constant = self.baseline
+        harder = constant.validation / constant.train if constant and constant.train > 0 else 1
+        is_behind = model.train > rival.train and model.train * max(harder, 1) >= rival.validation
+        return rival is not constant and (is_behind or model is constant)
 
 
-def _winner_over(
-    model: Errors, rivals: list[Errors], baseline: Errors | None, skilled: Errors | None, tried: int
-) -> Errors | None:
-    """The best model that clearly beats this one, if any does."""
-    others = rivals if baseline is None or baseline is model else [*rivals, baseline]
-    for other in sorted(others, key=lambda m: m.validation):
-        matters = _what_matters(other, baseline)
-        is_ahead = model.validation - other.validation > matters
-        if is_ahead and proven_lead(other, model, tried) > matters:
-            return other
-    if baseline and model.validation > 2 * baseline.validation:
-        return baseline
-    # Stuck at the baseline's level on data where skill has been shown to be possible.
-    if baseline and skilled and skilled.validation < 0.5 * baseline.validation:
-        return skilled if model.validation >= 0.9 * baseline.validation else None
-    return None
+def lacks_skill(model: Errors, baseline: Errors) -> bool:
+    return model.validation >= 0.9 * baseline.validation and not proven_lead(model, baseline) > 0
 
 
-def _what_matters(leader: Errors, baseline: Errors | None) -> float:
-    """The smallest lead worth a verdict. The floor keeps rounding from parting exact fits."""
+def is_plainly_better(other: Errors, model: Errors, baseline: Errors | None) -> bool:
+    """Too far ahead to need a test, which a few rows with wild errors would fail."""
     if baseline is None:
-        return 0.05 * leader.validation
-    return min(0.02 * baseline.validation, max(leader.validation / 2, 1e-9 * baseline.validation))
+        return False
+    scale = baseline.validation
+    if model.validation > 2 * scale >= 2 * other.validation:
+        return True
+    is_stuck = model.validation >= 0.9 * scale and other.validation < 0.5 * scale
+    return is_stuck and proven_lead(other, baseline) > 0
 
 
-def _lean_against(model: Errors, better: Errors, baseline: Errors | None) -> Lean:
-    """Whether more of the distance to a better model is there in training, or opens up after."""
-    # Where even a constant does worse on validation, those rows are harder: that is no overfit.
-    harder = baseline.validation / baseline.train if baseline and baseline.train > 0 else 1
-    train = model.train * max(harder, 1)
-    is_stiffer = model.train > better.train and model.gap <= better.gap
-    is_underfit = (
-        model is baseline or is_stiffer or train - better.validation > model.validation - train
+def _by_step(step: Step) -> Judgement:
+    return Judgement(step.mends, f"{step.evidence}.", advice=step.advice, change=step.change)
+
+
+def _outclassed(model: Errors, rival: Errors, is_settled: bool) -> Judgement:
+    reason = (
+        f"Even its training error, {number(model.train)}, is above the "
+        f"{number(rival.validation)} that {rival.shown} reaches on new rows."
     )
-    return "underfit" if is_underfit else "overfit"
+    advice = "No step in its complexity clearly helps, so use a more flexible kind of model."
+    return Judgement("underfit", reason, advice=advice if is_settled else None)
 
 
-def _unsettled(model: Errors, scale: float | None, why: str) -> Judgement:
-    return Judgement("inconclusive", f"{why}.", lean_of(model.validation, model.gap, scale))
+def _settled(steps: Sequence[Step], winners: Sequence[Errors]) -> Judgement:
+    nearest = max(steps, key=_gain)
+    reason = f"No step in its complexity clearly helps. At best, {nearest.evidence}."
+    if not winners:
+        return Judgement("good", reason)
+    return Judgement("good", reason, advice=f"{winners[0].shown} does better all the same.")
+
+
+def _against(better: Errors, model: Errors) -> str:
+    return f"{number(better.validation)}, against {number(model.validation)}"
+
+
+def _gain(step: Step) -> float:
+    return step.gain
 
 
 def lean_of(validation: float, gap: float, scale: float | None) -> Lean:

@@ -118,6 +118,9 @@ class SplitFlags(TableFlags):
 @Parameter(name="*", group=HelpGroup("Settings that the study remembers", sort_key=1))
 @dataclass(frozen=True, kw_only=True)
 class StudyFlags(SplitFlags):
+    weight: Annotated[
+        str | None, Parameter(help="A column of how much each row counts, such as an exposure.")
+    ] = None
     level: Annotated[
         float | None, Parameter(help="The confidence level of the intervals; 0.95 unless given.")
     ] = None

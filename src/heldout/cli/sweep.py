@@ -25,7 +25,7 @@ def sweep(
     Parameters
     ----------
     model
-        linear, forest, boosting, polynomial or module:object.
+        linear, boosting, forest, polynomial or module:object.
     vary
         rows, or a parameter and its values: degree=1..18, alpha=0.01..100.0, max_depth=2,5,None.
     """

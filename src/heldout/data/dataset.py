@@ -8,7 +8,7 @@ from typing import Literal
 import numpy as np
 import polars as pl
 
-from heldout.core.arrays import Array, Integers, Mask
+from heldout.core.arrays import Array, Floats, Integers, Mask
 from heldout.core.errors import InputError
 from heldout.core.wording import quoted
 from heldout.data.copies import Cells, by_position, find_copies, find_repeats
@@ -20,6 +20,7 @@ from heldout.data.parts import TEST, read_parts
 from heldout.data.roles import Roles
 from heldout.data.target import Target, read_target
 from heldout.data.times import as_times, years_spanned
+from heldout.data.weights import read_weights
 from heldout.files.series import plain
 from heldout.stats.codes import dense, first_rows, linked, rows_by_code
 from heldout.stats.serial import MOST_BLOCKS, STRETCHES, stretches
@@ -157,6 +158,7 @@ class Dataset:
         """The columns that models may use."""
         group = key_columns(self.roles.group, self.frame.columns)
         barred = {self.roles.id, *group * (len(group) == 1), *self.ids, *self.roles.drop}
+        barred |= {self.roles.weight} - {*self.roles.accept}
         return [name for name in self.inputs if name not in barred]
 
     @cached_property
@@ -168,6 +170,11 @@ class Dataset:
     def times(self) -> Array | None:
         key = self.roles.time
         return None if key is None else as_times(time_values(self.frame, key))
+
+    @cached_property
+    def weights(self) -> Floats | None:
+        name = self.roles.weight
+        return None if name is None else read_weights(self.frame[name])
 
     @property
     def order(self) -> Array | None:

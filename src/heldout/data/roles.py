@@ -10,7 +10,7 @@ from heldout.core.wording import listed, option, quoted
 from heldout.data.keys import find_key, key_columns
 from heldout.files.columns import find_column
 
-ONE_COLUMN = ("target", "group", "time", "id", "split_column")
+ONE_COLUMN = ("target", "group", "time", "id", "split_column", "weight")
 KEYS = ("group", "time")
 
 
@@ -25,6 +25,7 @@ class Roles:
     time: str | None = None
     id: str | None = None
     split_column: str | None = None
+    weight: str | None = None
     drop: tuple[str, ...] = ()
     accept: tuple[str, ...] = ()
 
@@ -36,7 +37,7 @@ class Roles:
     @property
     def labels(self) -> list[str]:
         """The columns that hold classes or keys, and so are read as they are spelt."""
-        return [name for role, name in self.columns.items() if role != "time"]
+        return [name for role, name in self.columns.items() if role not in ("time", "weight")]
 
     def sources(self, columns: Sequence[str]) -> list[tuple[str, str]]:
         """Each role with each of a table's columns that it reads."""

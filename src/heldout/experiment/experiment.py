@@ -1,10 +1,9 @@
 """Development rows, their folds and a cache of fits. No test row gets in here."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
@@ -14,61 +13,25 @@ from heldout.data.dataset import Dataset
 from heldout.data.digests import digest
 from heldout.data.parts import TRAIN, VALIDATION
 from heldout.data.task import Output
-from heldout.experiment.fitting import FoldOutputs, cross_fit
+from heldout.experiment.fits import CrossFit, FitCache, FitRecord, fit_key
+from heldout.experiment.schedule import Outcome, outcomes
 from heldout.experiment.sizing import is_noisy
+from heldout.experiment.tuning import Tuned, blended
 from heldout.experiment.validation import Validation
 from heldout.metrics.predictions import Predictions
-from heldout.models.adapter import CallersTable, InputFormat
+from heldout.models.adapter import CallersTable
+from heldout.models.builtin import Goal
 from heldout.models.candidates import Candidate
+from heldout.models.complexity import Complexity
+from heldout.models.description import describe
 from heldout.models.model import Examples, Model, columns_of, fit_model
+from heldout.models.routing import WEIGHTS, takes_weights
 from heldout.models.workers import Workers, quietly
 from heldout.splits.resampling import Resampling
 from heldout.splits.rounds import Fold
 from heldout.splits.rows import Rows
 
 _FOLDS, _INNER_FOLDS = 5, 3
-
-
-@dataclass(frozen=True)
-class FitRecord:
-    """What was fitted over the folds.
-
-    Attributes
-    ----------
-    identity
-        The candidate's digest; where that cannot be vouched for, with its predictions mixed in.
-    data
-        A digest of the rows, columns and folds.
-    candidate
-        The candidate's digest alone. Format 1 did not record it.
-    encoded_because
-        The error that it raised on the columns as they are.
-    model
-        Its class and parameters. Older studies did not record them.
-    """
-
-    identity: str
-    data: str
-    columns: tuple[str, ...]
-    input_format: InputFormat
-    versions: dict[str, str]
-    candidate: str | None = None
-    encoded_because: str | None = None
-    model: dict[str, Any] | None = None
-
-    @property
-    def key(self) -> str:
-        return _key(self.identity, self.data)
-
-
-class CrossFit(NamedTuple):
-    record: FitRecord
-    outputs: FoldOutputs
-
-
-class FitCache(Protocol):
-    def get(self, key: str, /) -> CrossFit | None: ...
-    def __setitem__(self, key: str, fit: CrossFit, /) -> None: ...
 
 
 @dataclass
@@ -136,45 +99,84 @@ class Experiment:
         columns: Sequence[str] | None = None,
         folds: Sequence[Fold] | None = None,
         identity: str | None = None,
+        race_by: str | None = None,
     ) -> dict[str, CrossFit | str]:
         """Each candidate's fit, or its error, by name. New fits are cached as they end.
 
         By default on all the features and the experiment's own folds. `identity` is that of an
-        earlier fit which a lone candidate is known to match.
+        earlier fit which a lone candidate is known to match. With `race_by`, trials that fall
+        behind on that metric are dropped.
         """
         columns = self.dataset.features if columns is None else columns
-        fits: dict[str, CrossFit | str] = {}
-        records, target = {}, self.dataset.target
+        validated = self.validated if folds is None else Validation(self.dataset, folds)
+        fits, records = dict[str, CrossFit | str](), dict[Candidate, FitRecord]()
         for candidate in candidates:
-            used, own = tuple(candidate.columns_used(columns)), candidate.identity.digest
-            data = self.digest(used, folds)
-            model = candidate.description(target.task, target.values)
-            record = FitRecord(
-                identity or own, data, used, "encoded", candidate.versions, own, model=model
-            )
-            stored = self.cache.get(record.key) if identity or candidate.identity.vouched else None
-            if stored and stored.record.versions == record.versions:
-                if stored.record.model is None:
-                    stored = stored._replace(record=replace(stored.record, model=model))
-                    self.cache[record.key] = stored
+            record = self.record_of(candidate, columns, folds)
+            record = replace(record, identity=identity) if identity else record
+            is_known = identity or candidate.identity.vouched
+            if stored := is_known and self._stored(record, race_by if candidate.is_trial else None):
                 fits[candidate.name] = stored
             else:
                 records[candidate] = record
-        for candidate, error, outputs in cross_fit(
-            list(records), self._examples(columns), folds or self.folds, workers
-        ):
-            if isinstance(outputs, str):
-                fits[candidate.name] = outputs
-                continue
-            form = "encoded" if error else self.table.input_format
-            record = replace(records[candidate], input_format=form, encoded_because=error)
+
+        def keep(candidate: Candidate, outcome: Outcome | str) -> None:
+            if isinstance(outcome, str):
+                fits[candidate.name] = outcome
+                return
+            record = replace(records[candidate], **outcome.facts)
+            if record.tuned:
+                record = self._described(record, candidate.with_params(record.tuned))
+            if not record.encoded_because:
+                record = replace(record, input_format=self.table.input_format)
             if not (identity or candidate.identity.vouched):
-                record = replace(record, identity=digest(record.identity, *outputs.validation))
-            fits[candidate.name] = self.cache[record.key] = CrossFit(record, outputs)
+                record = replace(record, identity=digest(record.identity, *outcome.outputs[0]))
+            record = _dropped(record, race_by) if record.dropped_after else record
+            fits[candidate.name] = self.cache[record.key] = CrossFit(record, outcome.outputs)
+
+        single = [candidate for candidate in records if not candidate.members]
+        examples = self._examples(columns)
+        for ended in outcomes(single, examples, validated, workers, race_by):
+            keep(*ended)
+        for blend in (candidate for candidate in records if candidate.members):
+            members = self.fit(blend.members, workers, columns=columns, folds=folds)
+            keep(blend, _blended(blend, members, validated))
         return {candidate.name: fits[candidate.name] for candidate in candidates}
 
+    def record_of(
+        self,
+        candidate: Candidate,
+        columns: Sequence[str] | None = None,
+        folds: Sequence[Fold] | None = None,
+    ) -> FitRecord:
+        """What is known of a fit before it is made."""
+        used = tuple(candidate.columns_used(self.dataset.features if columns is None else columns))
+        own, data = candidate.identity.digest, self.digest(used, folds)
+        record = FitRecord(own, data, used, "encoded", candidate.versions, own)
+        return self._described(record, candidate)
+
+    def _described(self, record: FitRecord, candidate: Candidate) -> FitRecord:
+        try:
+            estimator = candidate.build(self.goal)
+            unweighted = self.goal.weights is not None and not takes_weights(estimator)
+            record = replace(record, model=describe(estimator), unweighted=unweighted)
+            return replace(record, complexity=Complexity.of(estimator))
+        except Exception:  # a user's model can raise anything, and then does so when it is fitted
+            unknown = {"class": type(candidate.template).__qualname__, "params": {}}
+            return replace(record, model=record.model or unknown)
+
+    def _stored(self, record: FitRecord, race_by: str | None) -> CrossFit | None:
+        stored = self.cache.get(record.key)
+        if race_by and not stored:
+            stored = self.cache.get(_dropped(record, race_by).key)
+        if not stored or stored.record.versions != record.versions:
+            return None
+        if stored.record.model is None or (record.complexity and not stored.record.complexity):
+            known = replace(stored.record, model=record.model, complexity=record.complexity)
+            stored = self.cache[known.key] = stored._replace(record=known)
+        return stored
+
     def cached(self, identity: str, columns: Sequence[str]) -> CrossFit | None:
-        return self.cache.get(_key(identity, self.digest(columns)))
+        return self.cache.get(fit_key(identity, self.digest(columns)))
 
     def is_unchanged(self, candidate: Candidate, fit: CrossFit, workers: Workers) -> bool:
         """Whether this is still the model that gave that fit.
@@ -208,13 +210,17 @@ class Experiment:
         table = replace(self.table, input_format=record.input_format)
         examples = replace(self._examples(record.columns).take(rows), table=table)
         with quietly(threads := workers.threads_for(len(examples.y))):
-            return fit_model(candidate, examples, threads)
+            return fit_model(candidate.with_params(record.tuned), examples, threads)
 
     def validation(self, fit: CrossFit) -> Predictions:
         return self.validated.held_out(fit.outputs)
 
     def training(self, fit: CrossFit) -> Predictions:
         return self.validated.training(fit.outputs)
+
+    @cached_property
+    def goal(self) -> Goal:
+        return Goal(self.dataset.target.task, self.dataset.target.values, self.dataset.weights)
 
     @cached_property
     def validated(self) -> Validation:
@@ -246,16 +252,31 @@ class Experiment:
     @cached_property
     def _layout(self) -> str:
         target, rows = self.dataset.target, (rows for fold in self.folds for rows in fold)
-        return digest(target.values, target.classes, self.resampling.seed, *rows)
+        weights = [] if self.dataset.weights is None else [self.dataset.weights]
+        return digest(target.values, target.classes, self.resampling.seed, *rows, *weights)
 
     def _examples(self, columns: Sequence[str]) -> Examples:
         frame, target = self.dataset.frame, self.dataset.target
         slots = frame.drop(target.name).columns if self.table.input_format == "numpy" else []
         features, seed = columns_of(frame, columns), self.resampling.seed
-        keys = {"groups": self.dataset.groups, "times": self.dataset.order}
+        dataset = self.dataset
+        keys = {"groups": dataset.groups, "times": dataset.order, WEIGHTS: dataset.weights}
         given = {name: values for name, values in keys.items() if values is not None}
         return Examples(features, target.values, target.task, seed, self.table, slots, given)
 
 
-def _key(identity: str, data: str) -> str:
-    return f"{identity[:20]}{data[:20]}"
+def _dropped(record: FitRecord, race_by: str | None) -> FitRecord:
+    """Under a key of its own, so that it is never taken for a whole fit."""
+    return replace(record, identity=digest(record.identity, "dropped", race_by))
+
+
+def _blended(
+    blend: Candidate, fits: Mapping[str, CrossFit | str], validated: Validation
+) -> Outcome | str:
+    members = {}
+    for name, fit in fits.items():
+        if isinstance(fit, str):
+            return fit
+        members[name] = Tuned(fit.outputs, fit.record.tuned, fit.record.curves)
+    outputs, params, curves = blended(blend, members, validated)
+    return Outcome(outputs, {"tuned": params, "curves": curves})

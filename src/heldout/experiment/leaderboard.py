@@ -2,10 +2,8 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
-
-import numpy as np
 
 from heldout.core.errors import InputError
 from heldout.core.estimate import is_clear_lead
@@ -14,17 +12,22 @@ from heldout.core.wording import option, quoted
 from heldout.data.digests import digest
 from heldout.data.task import Output, Task
 from heldout.experiment.choices import Options, cross_fitted
-from heldout.experiment.experiment import CrossFit, Experiment, FitRecord
+from heldout.experiment.errors import Parts
+from heldout.experiment.experiment import Experiment
+from heldout.experiment.fits import CrossFit, FitRecord
 from heldout.metrics.comparison import Comparison
 from heldout.metrics.definition import Metric
 from heldout.metrics.evaluate import evaluate
-from heldout.metrics.measure import check_level, usable_metric
+from heldout.metrics.measure import check_level, measure, usable_metric
 from heldout.metrics.predictions import Predictions
 from heldout.metrics.rank import difference, rank
 from heldout.metrics.registry import rankable_metric
 from heldout.metrics.result import Score, Threshold
 from heldout.metrics.thresholds import choose_threshold, parse_rule
-from heldout.models.builtin import BASELINE
+from heldout.models.adjustment import Adjustment, Calibration
+from heldout.models.builtin import BASELINE, Deviance
+
+_DEVIANCES: dict[str | None, Deviance] = {"poisson_deviance": "poisson", "gamma_deviance": "gamma"}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -35,6 +38,7 @@ class Criterion:
     threshold: str | None = None
     level: float = 0.95
     tried: int = 0  # models that were tuned outside the study
+    calibrate: bool = False
 
     def check(self, task: Task) -> None:
         check_level(self.level)
@@ -47,6 +51,26 @@ class Criterion:
             raise InputError(
                 f"{option('threshold')} needs two classes, and the task is {task.name}."
             )
+
+        if type(self.calibrate) is not bool:
+            raise InputError(f"{option('calibrate')} is either True or False.")
+        if self.calibrate and not task.classes:
+            raise InputError(
+                f"{option('calibrate', True)} mends the probabilities of classes, and the task is "
+                f"{task.name}. Leave it out."
+            )
+
+    def racing_metric(self, task: Task) -> str:
+        """Trials race before any calibration or threshold, so with those by the usual metric."""
+        chosen = None if self.threshold or self.calibrate else self.available_metric(task)
+        return chosen.name if chosen else task.metrics[0]
+
+    def deviance(self, truth: Predictions) -> Deviance | None:
+        """The one that ranks the models, if it is defined on these rows."""
+        if (metric := self.available_metric(truth.task)) is None or metric.name not in _DEVIANCES:
+            return None
+        is_defined = measure(truth.answering(truth.baseline[0]), metric, None).value is not None
+        return _DEVIANCES[metric.name] if is_defined else None
 
     def ranking_metric(self, task: Task) -> Metric | None:
         """The chosen metric, if there is one. Raises if it cannot rank in this process."""
@@ -68,12 +92,15 @@ class Leaderboard:
     fits: Mapping[str, CrossFit]
     criterion: Criterion
     tried: int
+    _calibrations: dict[str, tuple[Predictions, Calibration | None]] = field(
+        default_factory=dict, init=False
+    )
 
     @cached_property
     def metric(self) -> Metric:
         """Unless the user chose one, a metric that every candidate can give."""
         chosen = self.criterion.available_metric(self.experiment.dataset.target.task)
-        return chosen or usable_metric(self._untuned.values())
+        return chosen or usable_metric([self._calibrated(name)[0] for name in self.fits])
 
     @cached_property
     def comparison(self) -> Comparison:
@@ -97,10 +124,21 @@ class Leaderboard:
     def threshold(self, name: str) -> float | None:
         return self._tuned_fits[name][1]
 
+    def adjustment(self, name: str) -> Adjustment:
+        """The final model's, which all the validation rows choose."""
+        return Adjustment(self._calibrated(name)[1], self.threshold(name))
+
+    def parts(self, name: str) -> Parts:
+        """What its fit is diagnosed on: after any calibration, and before any threshold."""
+        (validation, calibration), fit = self._calibrated(name), self.fits[name]
+        training = self.experiment.training(fit)
+        output = Adjustment(calibration).applied(training.task, training.output)
+        return Parts(training.with_output(output), validation)
+
     def key(self, name: str) -> str:
         """What a look at this model is recorded under."""
         chosen = self.constant(name) if name == BASELINE else self.threshold(name)
-        return look_key(self.fits[name].record, chosen)
+        return look_key(self.fits[name].record, chosen, self._calibrated(name)[1] is not None)
 
     def beats_baseline(self, name: str) -> bool:
         """Whether this model does so by more than noise, allowing for all that were tried."""
@@ -134,27 +172,46 @@ class Leaderboard:
     def _tuned_fits(self) -> dict[str, tuple[Predictions, float | None]]:
         return {name: self._tuned(name) for name in self.fits}
 
+    def _calibrated(self, name: str) -> tuple[Predictions, Calibration | None]:
+        own = self._untuned[name]
+        if not (
+            self.criterion.calibrate and own.offers("scores") and self.fits[name].record.columns
+        ):
+            return own, None
+        if name not in self._calibrations:
+            self._calibrations[name] = calibrated(own), Calibration.of(own, own.has_probabilities)
+        return self._calibrations[name]
+
     def _tuned(self, name: str) -> tuple[Predictions, float | None]:
         """Cross-fitted at the rule's threshold, if it can pick one; and the final model's."""
-        predictions, rule = self.untuned(name), self.criterion.threshold
+        rule = self.criterion.threshold
+        predictions = self.untuned(name) if name == BASELINE else self._calibrated(name)[0]
         if rule is None or not self.fits[name].record.columns:
             return predictions, None
 
-        def choose(options: Options) -> float:
+        def choose(options: Options) -> Adjustment:
             try:
-                return choose_threshold(options[0], rule)
+                return Adjustment(threshold=choose_threshold(options[0], rule))
             except InputError:  # rows that cannot meet the rule call nothing positive
-                return math.inf
+                return Adjustment(threshold=math.inf)
 
-        if (threshold := choose([predictions])) == math.inf:
+        if (threshold := choose([predictions]).threshold) == math.inf:
             return predictions, None
-        return cross_fitted([predictions], choose, at_threshold), threshold
+        return cross_fitted([predictions], choose, adjusted), threshold
 
 
-def at_threshold(threshold: float, options: Options) -> Output:
-    scores = options[0].given_scores
-    return Output((scores >= threshold).astype(np.int16), scores)
+def adjusted(adjustment: Adjustment, options: Options) -> Output:
+    return adjustment.applied(options[0].task, options[0].output)
 
 
-def look_key(fit: FitRecord, threshold: float | None) -> str:
-    return digest(fit.key, threshold)[:24]
+def calibrated(predictions: Predictions) -> Predictions:
+    """Each fold under the calibration that the other folds give."""
+
+    def choose(options: Options) -> Adjustment:
+        return Adjustment(Calibration.of(options[0], predictions.has_probabilities))
+
+    return cross_fitted([predictions], choose, adjusted)
+
+
+def look_key(fit: FitRecord, threshold: float | None, is_calibrated: bool) -> str:
+    return digest(fit.key, threshold, *["calibrated"] * is_calibrated)[:24]

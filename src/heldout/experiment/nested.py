@@ -12,13 +12,15 @@ from heldout.core.estimate import Estimate, Measured, Undefined
 from heldout.core.wording import listed
 from heldout.data.task import Output
 from heldout.experiment.choices import Options, applied
-from heldout.experiment.experiment import Experiment, FitRecord
-from heldout.experiment.leaderboard import Leaderboard, at_threshold
+from heldout.experiment.experiment import Experiment
+from heldout.experiment.fits import FitRecord
+from heldout.experiment.leaderboard import Leaderboard, adjusted
 from heldout.metrics.evaluate import evaluate
 from heldout.metrics.measure import measure
 from heldout.metrics.rank import corrected_for, difference, rank
 from heldout.metrics.result import Score
 from heldout.metrics.tails import with_tail
+from heldout.models.adjustment import Adjustment
 from heldout.models.builtin import BASELINE
 from heldout.models.candidates import Candidate
 from heldout.models.workers import Workers
@@ -70,7 +72,7 @@ def fit_inside(
 def nested(board: Leaderboard, others: int, require: Sequence[str] = ()) -> Nested:
     """From the cache, once `fit_inside` has filled it."""
     experiment, metric, level = board.experiment, board.metric.name, board.criterion.level
-    names, settings = list(board.fits), dict[int, tuple[int, float | None]]()
+    names, settings = list(board.fits), dict[int, tuple[int, Adjustment]]()
 
     def undefined(reason: str) -> Nested:
         nothing = Undefined(reason, board.comparison.rows)
@@ -85,7 +87,7 @@ def nested(board: Leaderboard, others: int, require: Sequence[str] = ()) -> Nest
             return undefined(f"{listed(missing)} could not be fitted inside the folds")
         within = Leaderboard(inner, fits, replace(board.criterion, metric=metric), len(fits))
         best = within.comparison.best
-        settings[fold] = names.index(best), within.threshold(best)
+        settings[fold] = names.index(best), within.adjustment(best)
     predictions = with_tail(applied(list(map(board.untuned, names)), settings, _output))
     estimate, constant = measure(predictions, metric, level), board.predictions(BASELINE)
     if others and isinstance(estimate, Estimate):
@@ -103,6 +105,6 @@ def nested(board: Leaderboard, others: int, require: Sequence[str] = ()) -> Nest
     )
 
 
-def _output(setting: tuple[int, float | None], models: Options) -> Output:
-    at, threshold = setting
-    return models[at].output if threshold is None else at_threshold(threshold, [models[at]])
+def _output(setting: tuple[int, Adjustment], models: Options) -> Output:
+    at, adjustment = setting
+    return adjusted(adjustment, [models[at]])

@@ -11,12 +11,15 @@ from heldout.splits.plan import is_small_test, should_cross_validate
 from heldout.splits.ratios import HELD_OUT_CAP
 from heldout.stats.codes import dense
 from heldout.stats.serial import autocorrelation
+from heldout.stats.spread import effective_count
 
 
 def is_noisy(dataset: Dataset, validation: Mask) -> bool:
     """Whether these rows alone are too noisy to choose a model by."""
     rows, truth = int(validation.sum()), dataset.target.values[validation]
     units = _groups(dataset, validation)
+    if dataset.weights is not None:
+        units = min(units, effective_count(dataset.weights[validation]))
     if dataset.places is not None and rows < HELD_OUT_CAP:
         return True  # one stretch of a file may be a single recording
     if (order := dataset.times) is not None:

@@ -23,7 +23,13 @@ def truth_of(dataset: Dataset, task: Task, truth: Array, rows: Array | slice) ->
     """Some rows' truth, and which of them vary together. It awaits a model's output."""
     stretches = dataset.stretches(rows)
     groups = dataset.units(rows) if stretches is None else stretches
-    return Predictions(task, truth[rows], groups=groups, in_time=stretches is not None)
+    in_time = stretches is not None
+    return replace(_weighted(dataset, task, truth, rows), groups=groups, in_time=in_time)
+
+
+def _weighted(dataset: Dataset, task: Task, truth: Array, rows: Array | slice) -> Predictions:
+    weights = None if dataset.weights is None else dataset.weights[rows]
+    return Predictions(task, truth[rows], weights=weights)
 
 
 @dataclass
@@ -36,7 +42,7 @@ class Validation:
     _twice: dict[bytes, _Twice] = field(default_factory=dict)
 
     def held_out(self, outputs: FoldOutputs) -> Predictions:
-        predictions = self._allowing_for_unseen(self._truth.with_output(outputs.validation))
+        predictions = self._allowing_for_unseen(self.truth.with_output(outputs.validation))
         return with_tail(replace(predictions, refits=self._refits(outputs)))
 
     def training(self, outputs: FoldOutputs) -> Predictions:
@@ -44,13 +50,14 @@ class Validation:
         if (key := rows.tobytes()) not in self._trained:
             units = self.dataset.units(rows)
             groups = dense(rows) if units is None else units  # a row trains in several folds
-            self._trained[key] = Predictions(target.task, target.values[rows], groups=groups)
+            truth = _weighted(self.dataset, target.task, target.values, rows)
+            self._trained[key] = replace(truth, groups=groups)
         return self._trained[key].with_output(outputs.training)
 
     def best_constant(self, metric: Metric, rows: Array | slice = slice(None)) -> float | None:
         """For these training rows, where the constant model's own answer may not be the best."""
         target = self.dataset.target
-        return metric.best_constant(Predictions(target.task, target.values[rows]))
+        return metric.best_constant(_weighted(self.dataset, target.task, target.values, rows))
 
     def baseline(self, outputs: FoldOutputs, metric: Metric) -> Predictions:
         """The constant model, answering in each fold what is best for the metric in training."""
@@ -78,7 +85,8 @@ class Validation:
         return np.concatenate([held for _, held in self.folds])
 
     @cached_property
-    def _truth(self) -> Predictions:
+    def truth(self) -> Predictions:
+        """The validation rows, awaiting a model's output."""
         sizes, target = [len(held) for _, held in self.folds], self.dataset.target
         folds = np.repeat(np.arange(len(sizes)), sizes) if len(sizes) > 1 else None
         return replace(truth_of(self.dataset, target.task, target.values, self._rows), folds=folds)
@@ -111,10 +119,10 @@ class Validation:
 
         None where no two folds train on each other's rows: forward folds, and one validation part.
         """
-        if self._truth.folds is None or self.dataset.times is not None:
+        if self.truth.folds is None or self.dataset.times is not None:
             return None
         if (key := outputs.training_rows.tobytes()) not in self._twice:
-            self._twice[key] = self._trained_twice(outputs.training_rows, self._truth.folds)
+            self._twice[key] = self._trained_twice(outputs.training_rows, self.truth.folds)
         truth, places = self._twice[key]
         one, other = (truth.with_output(outputs.training.take(at)) for at in places)
         return one, other
@@ -126,4 +134,4 @@ class Validation:
         rows = self._rows[twice]
         starts = (times.cumsum() - times)[rows]
         places = [by_row[starts + (folds[twice] + turn) % times[rows]] for turn in (0, 1)]
-        return self._truth.take(twice), places
+        return self.truth.take(twice), places

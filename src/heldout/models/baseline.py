@@ -14,7 +14,7 @@ class Constant:
 
     value: Floats
 
-    def fit(self, X: Array, y: Array) -> Self:
+    def fit(self, X: Array, y: Array, sample_weight: Floats | None = None) -> Self:
         return self
 
     def predict(self, X: Array) -> Floats:

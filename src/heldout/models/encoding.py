@@ -77,6 +77,17 @@ class Encoder:
         return matrix if matrix.shape[1] else np.zeros((frame.height, 1))
 
 
+@dataclass
+class Encoders:
+    """Both styles, for a blend."""
+
+    one_hot: Encoder
+    ranked: Encoder
+
+    def transform(self, frame: pl.DataFrame) -> tuple[Array, Array]:
+        return self.one_hot.transform(frame), self.ranked.transform(frame)
+
+
 def is_plain(frame: pl.DataFrame) -> bool:
     """Whether the table is finite numbers throughout, which any model can take."""
     return all(

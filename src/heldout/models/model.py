@@ -2,12 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 import polars as pl
 
-from heldout.core.arrays import Array
+from heldout.core.arrays import Array, Floats
 from heldout.core.errors import InputError
 from heldout.core.wording import listed
 from heldout.data.task import Output, Task
@@ -16,10 +16,13 @@ from heldout.files.load import LoadedTable, load
 from heldout.files.options import ReadOptions
 from heldout.files.schema import Schema
 from heldout.models.adapter import Adapter, CallersTable
+from heldout.models.adjustment import Adjustment, Calibration
 from heldout.models.baseline import ClassShares, Constant
+from heldout.models.builtin import Goal
 from heldout.models.candidates import CONSTANT, Candidate
-from heldout.models.encoding import Encoder
-from heldout.models.routing import Keys, fit_routed, validates_itself
+from heldout.models.encoding import Encoder, Encoders, Style
+from heldout.models.routing import WEIGHTS, Keys, fit_routed, validates_itself
+from heldout.models.stages import staged
 from heldout.models.workers import Workers, quietly
 
 
@@ -37,6 +40,28 @@ class Examples:
     table: CallersTable
     slots: Sequence[str] = ()
     keys: Keys = field(default_factory=dict)
+    _encoded: dict[str, tuple[Encoder, Array]] = field(default_factory=dict, init=False)
+
+    @property
+    def weights(self) -> Floats | None:
+        return self.keys.get(WEIGHTS)
+
+    @property
+    def goal(self) -> Goal:
+        return Goal(self.task, self.y, self.weights)
+
+    def encoded(self, style: Style | Literal["both"]) -> tuple[Encoder | Encoders, Any]:
+        """An encoder that is fitted on these rows, and their matrix. Models share both."""
+        if style == "both":
+            (one_hot, wide), (ranked, narrow) = self._encode("one-hot"), self._encode("ranked")
+            return Encoders(one_hot, ranked), (wide, narrow)
+        return self._encode(style)
+
+    def _encode(self, style: Style) -> tuple[Encoder, Array]:
+        if style not in self._encoded:
+            encoder = Encoder.fit(self.features, self.y, style, self.table.categorical)
+            self._encoded[style] = encoder, encoder.transform(self.features)
+        return self._encoded[style]
 
     def take(self, rows: Array | slice) -> "Examples":
         keys = {name: values[rows] for name, values in self.keys.items()}
@@ -51,12 +76,13 @@ class Model:
     ----------
     estimator
         The fitted scikit-learn object. It sees classes as codes, in the order of `classes`.
-    threshold
-        The score from which a row is called positive, where one was chosen.
+    threshold, calibration
+        The score from which a row is called positive, and the map from the estimator's scores to
+        probabilities, where those were chosen.
     """
 
     estimator: Any
-    preparer: Encoder | Adapter
+    preparer: Encoder | Encoders | Adapter
     empty: pl.DataFrame  # the feature columns' names and types
     task: Task
     seen: Array  # the classes that were in the training rows
@@ -65,10 +91,15 @@ class Model:
     labels: Array | None = None  # the classes as the table has them
     schema: Schema = field(default_factory=Schema)
     reading: ReadOptions = field(default_factory=ReadOptions)
+    calibration: Calibration | None = None
 
     @property
     def classes(self) -> tuple[str, ...]:
         return self.task.classes
+
+    @property
+    def gives_probabilities(self) -> bool:
+        return self.calibration is not None or hasattr(self.estimator, "predict_proba")
 
     def answering(self, constant: float) -> "Model":
         """The constant model, with another amount or class as its answer."""
@@ -83,7 +114,7 @@ class Model:
 
     def predict_proba(self, data: Any) -> Array:
         """A column of probabilities for each of `classes`."""
-        if not hasattr(self.estimator, "predict_proba"):
+        if not self.gives_probabilities:
             raise InputError("This model gives no probabilities. Use `predict`.")
         return self.table(self.read(data).frame).drop("prediction").to_numpy()
 
@@ -103,48 +134,68 @@ class Model:
             raise InputError(f"The model cannot predict these rows. {failure(error)}") from error
         labels = np.array(self.classes) if self.labels is None else self.labels
         columns = {"prediction": labels[prediction] if self.classes else prediction}
-        if scores is not None and hasattr(self.estimator, "predict_proba"):
+        if scores is not None and self.gives_probabilities:
             names = (f"probability_{name}" for name in self.classes)
             columns |= zip(names, self.task.by_class(scores).T, strict=True)
         return pl.DataFrame(columns)
 
     def output(self, frame: pl.DataFrame) -> Output:
-        """Predictions as metrics take them.
+        """Predictions as metrics take them."""
+        return self.outputs(frame)[0]
+
+    def outputs(self, frame: pl.DataFrame, rounds: Sequence[int] = ()) -> list[Output]:
+        """One, or one after each of these rising numbers of a boosted model's rounds.
 
         A model that cannot take a gap in a column that had none in training gets its median.
         """
         features = columns_of(frame, self.empty.columns)
         try:
-            return self._output(features)
+            return self.of_prepared(self.preparer.transform(features), frame.height, rounds)
         except ValueError:
-            if isinstance(self.preparer, Encoder):
+            if not isinstance(self.preparer, Adapter):
                 raise
             if not (filled := self.preparer.new_gaps_filled(features)):
                 raise
-        return self._output(features.with_columns(filled))
+        X = self.preparer.transform(features.with_columns(filled))
+        return self.of_prepared(X, frame.height, rounds)
 
-    def _output(self, frame: pl.DataFrame) -> Output:
-        X = self.preparer.transform(frame)
-        scores = self._scores(X, frame.height) if self.classes else None
-        if scores is not None and self.threshold is not None:
-            return Output((scores >= self.threshold).astype(np.int16), scores)
+    def of_prepared(self, X: Any, rows: int, rounds: Sequence[int] = ()) -> list[Output]:
+        """As `outputs`, for rows that the `preparer` has already transformed."""
+        if rounds and not isinstance(self.estimator, Constant):  # as on rows of one class
+            return [
+                self._likeliest(self._widened(said)) if self.classes else Output(finite(said))
+                for said in staged(self.estimator, X, rounds)
+            ]
+        output = self._output(X, rows)
+        adjusted = Adjustment(self.calibration, self.threshold).applied(self.task, output)
+        return [adjusted] * (len(rounds) or 1)
+
+    def _output(self, X: Any, rows: int) -> Output:
+        scores = self._scores(X) if self.classes else None
         if scores is not None and self.predicts_likeliest:
-            return Output(self.task.by_class(scores).argmax(axis=1).astype(np.int16), scores)
-        said = finite(self.estimator.predict(X)).reshape(frame.height)
+            return self._likeliest(scores)
+        said = finite(self.estimator.predict(X)).reshape(rows)
         if self.classes and not np.isin(said, np.arange(len(self.seen))).all():
             raise InputError(f"It predicts numbers, but the task is {self.task.name}.")
         return Output(
             self.seen[said.astype(int)].astype(np.int16) if self.classes else said, scores
         )
 
-    def _scores(self, X: Any, rows: int) -> Array | None:
+    def _scores(self, X: Any) -> Array | None:
         if hasattr(self.estimator, "predict_proba"):
-            scores = np.zeros((rows, len(self.classes)))
-            scores[:, self.seen] = finite(self.estimator.predict_proba(X)).clip(0, 1)
-            return np.ascontiguousarray(self.task.scores_from(scores))
+            return self._widened(self.estimator.predict_proba(X))
         if hasattr(self.estimator, "decision_function") and len(self.seen) == len(self.classes):
             return finite(self.estimator.decision_function(X))
         return None
+
+    def _widened(self, probabilities: Any) -> Array:
+        """The task's scores, from the probabilities of the classes that were seen."""
+        scores = np.zeros((len(probabilities), len(self.classes)))
+        scores[:, self.seen] = finite(probabilities).clip(0, 1)
+        return np.ascontiguousarray(self.task.scores_from(scores))
+
+    def _likeliest(self, scores: Array) -> Output:
+        return Output(self.task.by_class(scores).argmax(axis=1).astype(np.int16), scores)
 
 
 def columns_of(frame: pl.DataFrame, names: Sequence[str]) -> pl.DataFrame:
@@ -161,22 +212,28 @@ def fit_model(candidate: Candidate, examples: Examples, threads: int = 1) -> Mod
         seen, y = np.flatnonzero(is_seen), np.cumsum(is_seen)[y] - 1  # some libraries refuse gaps
     candidate = CONSTANT if len(seen) == 1 else candidate
     classes = [task.classes[code] for code in seen]
-    features = columns_of(examples.features, candidate.columns_used(examples.features.columns))
-    built_in, table = candidate.built_in, examples.table
-    estimator = candidate.build(replace(task, classes=tuple(classes)), y)
-    preparer: Encoder | Adapter
-    if built_in or table.input_format == "encoded":
-        style = built_in.encoding if built_in else "one-hot"
-        preparer = Encoder.fit(features, y, style, table.categorical)
+    if not candidate.columns_used(examples.features.columns):
+        examples = replace(examples, features=columns_of(examples.features, []))
+    features, built_in, table = examples.features, candidate.built_in, examples.table
+    estimator = candidate.build(Goal(replace(task, classes=tuple(classes)), y, examples.weights))
+    preparer: Encoder | Encoders | Adapter
+    if built_in:
+        preparer, X = examples.encoded(built_in.encoding)
+    elif table.input_format == "encoded":
+        preparer, X = examples.encoded("one-hot")
     else:
         preparer = Adapter.fit(features, table.for_model(estimator, features), examples.slots)
+        X = preparer.transform(features)
     _settle(estimator, examples.seed, classes)
     if threaded := built_in and built_in.threaded:
         estimator.set_params(n_jobs=threads)
-    if built_in or not examples.keys:
-        estimator.fit(preparer.transform(features), y)
+    if built_in:  # their penalties count in rows, whatever the unit of the weights
+        weights = examples.weights
+        estimator.fit(X, y, sample_weight=None if weights is None else weights / weights.mean())
+    elif examples.keys:
+        fit_routed(estimator, X, y, examples.keys)
     else:
-        fit_routed(estimator, preparer.transform(features), y, examples.keys)
+        estimator.fit(X, y)
     if threaded:
         estimator.set_params(n_jobs=1)
     return Model(estimator, preparer, features.clear(), task, seen, built_in is not None)

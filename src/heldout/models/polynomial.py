@@ -34,10 +34,15 @@ class Polynomial(RegressorMixin, BaseEstimator):  # type: ignore[misc]
     def __init__(self, degree: int = 3) -> None:
         self.degree = degree
 
-    def fit(self, X: Any, y: Any) -> Self:
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         x, y = validate_data(self, _columns(X), y, dtype=np.float64, y_numeric=True)
-        self.domain_ = _domain(x)
-        factor = _factor(x, y, self.domain_, _highest([self.degree]))
+        weights = None if sample_weight is None else np.asarray(sample_weight, np.float64)
+        if weights is not None and (
+            weights.shape != y.shape or weights.min() < 0 or not weights.any()
+        ):
+            raise ValueError("Give each row a weight of zero or more, and some row more than zero.")
+        self.domain_ = _domain(x if weights is None else x[weights > 0])
+        factor = _factor(x, y, weights, self.domain_, _highest([self.degree]))
         (self.weights_,) = _solved(factor, [self.degree], x.shape[1])
         return self
 
@@ -57,7 +62,11 @@ class Polynomial(RegressorMixin, BaseEstimator):  # type: ignore[misc]
 
 
 def predict_degrees(
-    x: Floats, y: Array, degrees: Sequence[int], rounds: Sequence[tuple[Array, Array]]
+    x: Floats,
+    y: Array,
+    degrees: Sequence[int],
+    rounds: Sequence[tuple[Array, Array]],
+    weights: Floats | None = None,
 ) -> Iterator[Floats]:
     """For each pair of training rows and rows to predict, a row of predictions a degree.
 
@@ -79,7 +88,8 @@ def predict_degrees(
             domain = whole
         keys = [(int(at), domain.tobytes()) for at in np.flatnonzero(is_training)]
         for at, basis in set(keys) - factors.keys():
-            factors[at, basis] = _factor(xs[at], y[cells[at]], domain, highest)
+            own = None if weights is None else weights[cells[at]]
+            factors[at, basis] = _factor(xs[at], y[cells[at]], own, domain, highest)
         factor = _triangle(np.vstack([factors[key] for key in keys]))
         yield _predictions(x[asked], domain, _solved(factor, degrees, x.shape[1]))
 
@@ -115,12 +125,15 @@ def _terms(x: Floats, domain: Floats, degree: int) -> Floats:
     return terms.reshape(-1, len(x))[x.shape[1] - 1 :]
 
 
-def _factor(x: Floats, y: Array, domain: Floats, degree: int) -> Floats:
+def _factor(x: Floats, y: Array, weights: Floats | None, domain: Floats, degree: int) -> Floats:
     """The triangle of the terms and then y. Each lower degree's is a leading block of it."""
-    designs = (
-        np.vstack([_terms(x[block], domain, degree), y[block]]).T for block in _blocks(len(x))
-    )
-    return _triangle(np.vstack([_triangle(design) for design in designs]))
+    triangles = []
+    for block in _blocks(len(x)):
+        design = np.vstack([_terms(x[block], domain, degree), y[block]])
+        if weights is not None:
+            design *= np.sqrt(weights[block])
+        triangles.append(_triangle(design.T))
+    return _triangle(np.vstack(triangles))
 
 
 def _triangle(rows: Floats) -> Floats:

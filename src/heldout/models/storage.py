@@ -20,7 +20,10 @@ from heldout.models.model import Model, failure
 _OURS = {
     "heldout.models.baseline.ClassShares",
     "heldout.models.baseline.Constant",
+    "heldout.models.blend.Blend",
     "heldout.models.encoding.Encoder",
+    "heldout.models.encoding.Encoders",
+    "heldout.models.adjustment.Calibration",
     "heldout.models.adapter.Adapter",
     "heldout.models.polynomial.Polynomial",
     "numpy.dtype",

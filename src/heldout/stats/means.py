@@ -5,18 +5,22 @@ import math
 import numpy as np
 from scipy import special
 
-from heldout.core.arrays import Array, Integers
+from heldout.core.arrays import Array, Floats, Integers
 from heldout.stats.serial import Span
 from heldout.stats.spread import Moments, critical, spread_of
 
 
 def mean_error(
-    values: Array, groups: Integers | None = None, span: Span | None = None
+    values: Array,
+    groups: Integers | None = None,
+    span: Span | None = None,
+    weights: Floats | None = None,
 ) -> tuple[float, float, float]:
     """The mean, its standard error and that error's degrees of freedom (0 for a lone unit)."""
-    mean = float(values.mean(dtype=np.float64))
-    deviations = np.subtract(values, mean, dtype=np.float64)
-    spread = spread_of(deviations, groups, 1 / len(values), span=span).in_blocks()
+    shares = np.float64(1 / len(values)) if weights is None else weights / (weights.sum() or 1)
+    mean = float(values.mean(dtype=np.float64) if weights is None else values @ shares)
+    deviations = np.subtract(values, mean, dtype=np.float64) * shares
+    spread = spread_of(deviations, groups, span=span).in_blocks()
     return mean, math.sqrt(spread.variance), spread.freedom
 
 

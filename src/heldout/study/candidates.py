@@ -7,7 +7,7 @@ import polars as pl
 
 from heldout.core.errors import HeldoutError, InputError, StudyError
 from heldout.core.wording import listed, on_command_line, option, quoted
-from heldout.experiment.experiment import CrossFit
+from heldout.experiment.fits import CrossFit
 from heldout.experiment.leaderboard import Leaderboard
 from heldout.experiment.nested import fit_inside
 from heldout.models.builtin import BASELINE
@@ -31,7 +31,9 @@ def leaderboard(store: Store, revision: Revision) -> tuple[Leaderboard, dict[str
     for entry in ever:
         if not (record := entry.fit):
             entries.pop(entry.name, None)
-        elif features >= set(record.columns) and record.data == experiment.digest(record.columns):
+        elif record.dropped_after or not features >= set(record.columns):
+            continue
+        elif record.data == experiment.digest(record.columns):
             entries[entry.name] = entry
     fits = {
         name: fit
@@ -99,14 +101,15 @@ class Candidates:
             if isinstance(fit, str):
                 entries.append(Entry(name, None, candidate.recipe, fit))
                 continue
-            if old and _repeats(old, fit):
-                fit = old._replace(record=replace(old.record, candidate=fit.record.candidate))
+            if old and fit.is_whole and _repeats(old, fit):
+                fit = old._replace(record=replace(fit.record, identity=old.record.identity))
                 self.store[fit.record.key] = fit
             self.given[name, fit.record.key] = candidate
             entries.append(Entry(name, fit.record, candidate.recipe))
         if revision.state.split.is_nested:
             records = {entry.name: entry.fit for entry in entries if entry.fit}
-            fit_inside(revision.experiment, candidates, records, workers)
+            whole = {name: record for name, record in records.items() if not record.dropped_after}
+            fit_inside(revision.experiment, candidates, whole, workers)
         self.store.add_entries(entries, _events)
 
     def validated(self, board: Leaderboard, entry: Entry, workers: Workers) -> Candidate:
@@ -138,7 +141,7 @@ class Candidates:
             if (constant := board.constant(name)) is not None:
                 model = model.answering(constant)
             labels = dataset.target.labels(dataset.frame)
-            self.fitted[key] = replace(model, threshold=board.threshold(name), labels=labels)
+            self.fitted[key] = replace(model, **board.adjustment(name)._asdict(), labels=labels)
         return self.fitted[key]
 
     def final(
@@ -183,11 +186,11 @@ class Candidates:
         board, entries = leaderboard(self.store, revision)
         entry, rule = entries[chosen_name(board, name)], board.criterion.threshold
         key = board.key(entry.name)
-        threshold = board.threshold(entry.name)
+        adjustment = board.adjustment(entry.name)
         shown = quoted(entry.name)
 
         def predict(features: pl.DataFrame) -> Answer:
-            if rule is not None and entry.name != BASELINE and threshold is None:
+            if rule is not None and entry.name != BASELINE and adjustment.threshold is None:
                 raise InputError(
                     f"{shown} cannot meet {option('threshold', rule)} on validation. "
                     "Choose another rule or model."
@@ -208,7 +211,7 @@ class Candidates:
                 return answer._replace(notes=(f"The model cannot be stored ({failure(error)})",))
             return answer._replace(model_file=self.store.write_model(key, content))
 
-        return Submission(entry.name, key, predict, threshold, board.predictions(entry.name))
+        return Submission(entry.name, key, predict, adjustment, board.predictions(entry.name))
 
 
 def _events(added: list[Entry]) -> Iterator[str]:

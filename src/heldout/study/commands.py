@@ -26,18 +26,20 @@ def run(
     require: Sequence[str],
     test: bool,
     workers: Workers,
+    trials: int | None = None,
+    probe: bool = True,
 ) -> Report:
     """With `test`, the requirements are held against the test and not against validation."""
     store, data = Store.beside(data, folder, settings.get("target"), reading)
     revision = revise(store, data, settings, reading)
-    candidates = checked_candidates(store, models or None, require, revision.task)
+    candidates = checked_candidates(store, revision, models or None, require, trials)
     if test and not revision.state.split.sizes["test"]:
         raise InputError(
             f"This split has no test rows. Leave out {option('test')}, and give `test` new rows "
             f"with {option('data')} when you have some."
         )
     study = Study(store.folder, revision)
-    report = study.select(candidates, require=() if test else require, **vars(workers))
+    report = study.select(candidates, probe=probe, require=() if test else require, **vars(workers))
     if not (test and report.has_candidates):
         return report
     try:
@@ -81,6 +83,6 @@ def sweep(
     revision = revise(store, data, settings, reading)
     plan = SweepPlan.of(model, vary, revision.task)
     if store is None:
-        return audited_sweep(plan, revision, workers)[0]
+        return audited_sweep(plan.minimising(revision.deviance), revision, workers)[0]
     store.refuse_own_code(plan.model.source)
     return Study(store.folder, revision).sweep(plan.model, vary, **vars(workers))

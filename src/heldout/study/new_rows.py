@@ -6,6 +6,7 @@ import polars as pl
 
 from heldout.core.errors import InputError
 from heldout.core.wording import Note, count, listed, quoted
+from heldout.data.weights import ratio_columns, with_ratio
 from heldout.files.columns import folded
 from heldout.files.labels import label_text
 from heldout.files.load import load, open_table
@@ -20,13 +21,16 @@ def read_labelled(
 
     state, known = revision.state, revision.snapshot.dataset.frame
     target, split = state.target, state.split
-    needed = {target, *state.features, *split.sources(state.columns), state.settings.id}
     data = open_table(data, reading)
     present = set(map(folded, data.names))
+    ratio = None if folded(target) in present else ratio_columns(target, state.columns)
+    needed = {*(ratio or [target]), *state.features, *split.sources(state.columns)}
+    needed |= set(filter(None, [state.settings.id, state.settings.weight]))
     names = [name for name in known.columns if name in needed or folded(name) in present]
     like = revision.schema.of_columns(needed)
     table = load(data, columns=names, labels=[target, split.group], like=like)
     frame = table.frame.rename(dict(zip(table.frame.columns, names, strict=True)))
+    frame = with_ratio(frame, target)
     frame = frame.filter(frame[target].is_not_null())
     lacking = table.frame.height - frame.height
     notes = [f"Set aside {count(lacking, 'row')} without a target."] if lacking else []

@@ -13,8 +13,10 @@ from heldout.checks.finding import SPLIT_CODES, Finding
 from heldout.checks.target_leak import whole_fit
 from heldout.core.errors import InputError
 from heldout.core.estimate import Measured
+from heldout.data.digests import digest
 from heldout.data.parts import TRAIN
 from heldout.experiment.experiment import Experiment
+from heldout.experiment.fits import FitRecord
 from heldout.experiment.leaderboard import Leaderboard
 from heldout.metrics.measure import measure
 from heldout.models.builtin import BUILT_IN
@@ -101,7 +103,7 @@ def read_questions(revision: Revision, board: Leaderboard) -> Questions:
             for finding in _split_doubts(state)
         ),
         rests,
-        _leader_score(board, experiment, rests.columns) if rests.columns else None,
+        _leader_score(board, experiment, rests.columns, settled=True) if rests.columns else None,
     )
 
 
@@ -109,19 +111,26 @@ def price_questions(revision: Revision, candidates: Candidates, workers: Workers
     """Fit the leader under each other answer."""
     (board, entries), state = leaderboard(candidates.store, revision), revision.state
     entry, record = entries[board.comparison.best], board.fits[board.comparison.best].record
-    others = [(board.experiment, gone) for _, _, gone in _suspects(state)]
-    others += [(e, ()) for doubt in _split_doubts(state) if (e := _stricter(revision, doubt))]
+    others = [(board.experiment, gone, False) for _, _, gone in _suspects(state)]
+    others += [(e, (), False) for f in _split_doubts(state) if (e := _stricter(revision, f))]
     # Every run asks this, so it waits for other questions, and spares a model that may take hours.
     if entry.recipe and entry.recipe["source"] in BUILT_IN and not _suspects(state):
-        others.append((board.experiment, _reliance(revision).columns))
+        others.append((board.experiment, _reliance(revision).columns, True))
     workers = replace(workers, progress=None)  # it counts the candidates' fits, which have ended
-    for experiment, gone in others:
+    for experiment, gone, settled in others:
         rest = [name for name in record.columns if name not in gone]
         # A model given in another process cannot be fitted: its findings carry their own price.
         with suppress(InputError):
-            if rest and experiment.cached(record.identity, rest) is None:
+            identity = _identity(record, settled)
+            if rest and experiment.cached(identity, rest) is None:
                 leader = candidates.validated(board, entry, workers)
-                experiment.fit([leader], workers, columns=rest, identity=record.identity)
+                leader = leader.with_params(record.tuned) if settled else leader
+                experiment.fit([leader], workers, columns=rest, identity=identity)
+
+
+def _identity(record: FitRecord, settled: bool) -> str:
+    """A `settled` model keeps the parameters that it chose, which spares it tuning again."""
+    return digest(record.identity, record.tuned) if settled and record.tuned else record.identity
 
 
 def _reliance(revision: Revision) -> Reliance:
@@ -164,14 +173,18 @@ def _stricter(revision: Revision, finding: Finding) -> Experiment | None:
 
 
 def _leader_score(
-    board: Leaderboard, experiment: Experiment | None, without: Sequence[str] = ()
+    board: Leaderboard,
+    experiment: Experiment | None,
+    without: Sequence[str] = (),
+    settled: bool = False,
 ) -> Measured | None:
     """The leader's score in this experiment, without some columns, if it has been fitted so."""
     if experiment is None or not board.fits:
         return None
     name = board.comparison.best
     record = board.fits[name].record
-    fit = experiment.cached(record.identity, [c for c in record.columns if c not in without])
+    columns = [column for column in record.columns if column not in without]
+    fit = experiment.cached(_identity(record, settled), columns)
     if fit is None:
         return None
     alone = replace(board, experiment=experiment, fits={name: fit})

@@ -16,10 +16,11 @@ from heldout.data.dataset import Dataset
 from heldout.data.digests import digest
 from heldout.data.keys import key_columns
 from heldout.data.parts import PART_NAMES
-from heldout.experiment.experiment import FitRecord
+from heldout.experiment.fits import FitRecord
 from heldout.files.options import ReadOptions, after_utf8, laid_over
 from heldout.files.schema import Schema
 from heldout.models.adapter import CallersTable
+from heldout.models.adjustment import Calibration
 from heldout.stats.codes import mix
 from heldout.study.settings import Settings
 
@@ -217,6 +218,8 @@ class Look:
     seed: int | None = None
     elsewhere: int = 0
     caution: Note | None = None
+    weight: str | None = None
+    calibration: Calibration | None = None
 
     @property
     def turn(self) -> int:

@@ -84,6 +84,8 @@ class Report(Result):
     history: tuple[tuple[str, str], ...]
     versions: Mapping[str, str]
     built_in: tuple[str, ...]
+    unweighted: tuple[str, ...]  # the candidates whose `fit` takes no weights
+    dropped_trials: int  # on these rows and folds
     encoded: Mapping[str, str | None]
     prose: tuple[str, ...]  # the features that hold sentences
     sources: tuple[str, ...]  # what `--models` would take to fit the candidates again
@@ -170,6 +172,9 @@ class Report(Result):
             "task": self.task,
             "classes": list(state.classes),
             "positive": TASKS[state.task](state.classes).positive,
+            "weight": state.settings.weight,
+            "calibrated": state.settings.calibrate,
+            "dropped_trials": self.dropped_trials,
             "rows": self.rows,
             "rows_without_target": state.source.without_target,
             "features": list(state.features),
@@ -227,7 +232,9 @@ def read_report(store: Store, revision: Revision, require: Sequence[str] = ()) -
         test=tests[-1] if tests else None,
         history=tuple(store.history()),
         versions={"heldout": version("heldout"), **versions},
-        built_in=tuple(name for name in recipes if recipes[name] == {"source": name, "params": {}}),
+        built_in=tuple(n for n, r in recipes.items() if (r["source"], r["params"]) == (n, {})),
+        unweighted=tuple(name for name, record in records.items() if record.unweighted),
+        dropped_trials=_dropped_trials(store, board),
         encoded={
             name: record.encoded_because
             for name, record in records.items()
@@ -243,6 +250,13 @@ def read_report(store: Store, revision: Revision, require: Sequence[str] = ()) -
         keys=frozenset(map(board.key, records)),
         news=(f"{lost} The usual one stands in.",) if lost else (),
     )
+
+
+def _dropped_trials(store: Store, board: Leaderboard) -> int:
+    experiment = board.experiment
+    dropped = [entry.fit for entry in store.entries() if entry.fit and entry.fit.dropped_after]
+    data = experiment.digest(experiment.dataset.features) if dropped else None
+    return len({record.key for record in dropped if record.data == data})
 
 
 def _retired(store: Store, board: Leaderboard) -> int:

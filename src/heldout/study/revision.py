@@ -18,13 +18,16 @@ from heldout.data.digests import digest
 from heldout.data.parts import TEST
 from heldout.data.target import Target
 from heldout.data.task import TASKS, Task
+from heldout.data.weights import with_ratio
 from heldout.experiment.experiment import Experiment
 from heldout.files.columns import folded
 from heldout.files.formats import path_of
 from heldout.files.load import column_names, load
 from heldout.files.options import ReadOptions, laid_over
 from heldout.files.schema import Schema
+from heldout.metrics.predictions import Predictions
 from heldout.models.adapter import CallersTable
+from heldout.models.builtin import Deviance
 from heldout.study import format_1
 from heldout.study.partition import Partition, crossing_copies, partition, partition_again
 from heldout.study.records import Origin, Snapshot, State, Version, file_name
@@ -48,6 +51,12 @@ class Revision:
     def task(self) -> Task:
         return self.snapshot.dataset.target.task
 
+    @property
+    def deviance(self) -> Deviance | None:
+        """What the built-in models are to minimise, if not their usual loss."""
+        task, y, weights, _ = self.experiment.goal
+        return self.state.settings.deviance(Predictions(task, y, weights=weights))
+
     @cached_property
     def schema(self) -> Schema:
         source = self.state.source
@@ -67,6 +76,8 @@ class Revision:
             before = getattr(old.settings, role) if old else ()
             if added := [name for name in getattr(new.settings, role) if name not in before]:
                 yield f"{verb} {listed(added)}."
+        if new.settings.weight != (old.settings.weight if old else None):
+            yield f"Weighted the rows by {quoted(new.settings.weight)}."
         if new.settings.tried != (old.settings.tried if old else 0):
             yield f"Declared {count(new.settings.tried, 'model')} tried outside the study."
         if old and old.split.folds != new.split.folds and old.split.sizes == new.split.sizes:
@@ -141,6 +152,7 @@ def _read(
         reading = _reading_again(old.source, data, file, reading)
     table = load(data, reading, labels=replace(settings, **given).labels)
     whole = _as_spelt_before(table.frame, old) if old else table.frame
+    whole = with_ratio(whole, settings.target or given.get("target"))
     settings = settings.updated(given, whole.columns)
     has_target = whole[str(settings.target)].is_not_null()
     if (rows := int(has_target.sum())) < _FEWEST_ROWS:
@@ -148,7 +160,7 @@ def _read(
             f"The table has {count(rows, 'row')} with a value in {quoted(settings.target)}, and "
             f"training, validating and testing need at least {_FEWEST_ROWS}. Add rows."
         )
-    spellings = dict(zip(whole.columns, table.frame.columns, strict=True))
+    spellings = dict(zip(whole.columns, table.frame.columns, strict=False))
     source = Origin(
         table.name,
         file,
@@ -228,6 +240,7 @@ def _prepared(
     roles = replace(settings, group=split.group, time=split.time, drop=settings.drop + overruled)
     ids = tuple(name for name in state.ids if name not in settings.accept)
     dataset = replace(snapshot.dataset, roles=roles, ids=ids)
+    _ = dataset.weights  # those of the test rows are checked now, and not at the test
     if not dataset.features:
         others = [name for name in state.columns if name != state.target]
         cause = f"{listed(others)} cannot be used" if others else "the table has only the target"

@@ -28,6 +28,7 @@ from heldout.metrics.predictions import Predictions
 from heldout.metrics.rank import difference
 from heldout.metrics.requirements import parse_requirement
 from heldout.metrics.tails import caution, largest_error
+from heldout.models.adjustment import Adjustment
 from heldout.study import register
 from heldout.study.final_test import FinalTest, replay, series_of
 from heldout.study.records import Look, State, file_name
@@ -60,7 +61,7 @@ class Submission(NamedTuple):
     name: str
     key: str
     predict: Callable[[pl.DataFrame], Answer]
-    threshold: float | None = None
+    adjustment: Adjustment = Adjustment()
     validated: Predictions | None = None
 
 
@@ -138,9 +139,9 @@ def _scored(
     state, frame, learnt = revision.state, held.dataset.frame, revision.experiment.dataset.target
     answer = submission.predict(frame.drop(state.target))
     column = frame[state.target]
-    level = state.settings.level
+    level, weights = state.settings.level, revision.experiment.dataset.weights
     unseen = in_order(set(label_text(column)) - set(learnt.classes)) if learnt.classes else ()
-    constant = learnt.task.constant(learnt.task.baseline(learnt.values), frame.height)
+    constant = learnt.task.constant(learnt.task.baseline(learnt.values, weights), frame.height)
     (task, output), (_, constant) = (
         learnt.task.widened(said, unseen) for said in (answer.output, constant)
     )
@@ -186,7 +187,9 @@ def _scored(
         baselines={name: estimate.to_dict() for name, estimate in baselines.items()},
         lead=difference(model, baseline(main), main.name, level=level)[0].to_dict(),
         trained_on=answer.trained_on,
-        threshold=submission.threshold,
+        threshold=submission.adjustment.threshold,
+        calibration=submission.adjustment.calibration,
+        weight=state.settings.weight,
         model_file=answer.model_file,
         notes=tuple(notes),
         doubts=(*held.doubts, *_doubts(state, held)),

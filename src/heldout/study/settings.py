@@ -10,13 +10,14 @@ from heldout.core.errors import InputError
 from heldout.core.names import added_up
 from heldout.core.wording import listed, option, quoted
 from heldout.data.roles import ONE_COLUMN, Roles
+from heldout.data.weights import ratio_columns
 from heldout.experiment.leaderboard import Criterion
 from heldout.splits.ratios import parse_ratios
 from heldout.splits.resampling import Resampling
 from heldout.splits.timeline import span_text
 
 _SPLIT = ("group", "time", "split", "split_column", "ratios", "gap", "seed")
-_AFTER_THE_SPLIT = ("drop", "accept", "folds", "metric", "threshold", "level", "tried")
+_AFTER_THE_SPLIT = ("drop", "accept", "weight", "folds", *(f.name for f in fields(Criterion)))
 # Giving the first withdraws what was said before of the others.
 _OVERRULES = {
     "split": ("split_column",),
@@ -24,7 +25,7 @@ _OVERRULES = {
     "split_column": ("split", "ratios", "gap"),
     "group": ("split",),
     "time": ("split",),
-    "task": ("positive", "metric", "threshold"),
+    "task": ("positive", "metric", "threshold", "calibrate"),
 }
 
 
@@ -53,6 +54,10 @@ class Settings(Roles, Resampling, Criterion):
         new, drop = self._withdrawn(new) | new, named.drop
         if self.split_column and new.get("split_column", self.split_column) != self.split_column:
             drop += (self.split_column,)  # it must not turn into a feature
+        if self.weight and new.get("weight", self.weight) != self.weight:
+            drop += (self.weight,) * (self.weight not in (*self.accept, *named.accept))
+        if self.target is None and (ratio := ratio_columns(named.target, columns)):
+            drop += ratio[:1]  # with the other column, it spells out the target
         new["drop"] = added_up(self.drop, drop, named.accept)
         new["accept"] = added_up(self.accept, named.accept, drop)
         return replace(self, **new).found_in(columns).checked(columns)
@@ -74,7 +79,7 @@ class Settings(Roles, Resampling, Criterion):
             names += ["group", "time", "gap"]
         if self.split == "hash" and "split_column" not in new:
             names = [name for name in names if name != "split"]
-        return dict.fromkeys(names)
+        return {name: getattr(Settings, name) for name in names}
 
 
 SETTINGS = frozenset(field.name for field in fields(Settings))

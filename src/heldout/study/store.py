@@ -10,6 +10,7 @@ import shutil
 import sqlite3
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
+from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any, TypeVar
@@ -26,7 +27,8 @@ from heldout.core.names import LEDGER
 from heldout.core.objects import home_of
 from heldout.core.wording import option, quoted
 from heldout.data.task import TASKS, Output
-from heldout.experiment.experiment import CrossFit, FitRecord
+from heldout.data.weights import ratio_columns
+from heldout.experiment.fits import CrossFit, FitRecord
 from heldout.experiment.fitting import FoldOutputs
 from heldout.files.columns import find_column
 from heldout.files.formats import path_of
@@ -77,9 +79,9 @@ class Store:
         columns = column_names(data, reading)
         if target is None:
             raise no_target(columns)
-        safe = re.sub(
-            r'[\x00-\x1f\x7f/\\:*?"<>|]', "_", find_column(columns, target, "target").strip()
-        )
+        ratio = ratio_columns(target, columns) if target not in columns else None
+        name = "/".join(ratio) if ratio else find_column(columns, target, "target")
+        safe = re.sub(r'[\x00-\x1f\x7f/\\:*?"<>|]', "_", name.strip())
         return cls(f"{table_name(data)}.{safe[:40]}.heldout"), data
 
     def require_free(self) -> None:
@@ -197,6 +199,7 @@ class Store:
         task, in_time = TASKS[look.task](look.classes), "stretches" in arrays
         groups = arrays.get("stretches" if in_time else "groups")
         rows = Predictions(task, arrays["truth"], groups=groups, in_time=in_time)
+        rows = replace(rows, weights=arrays.get("weights"))
         return rows.with_output(_output(arrays, "")), rows.with_output(_output(arrays, "baseline_"))
 
     def add_look(
@@ -212,7 +215,7 @@ class Store:
         """
         outputs = {"": model.output, "baseline_": baseline.output}
         units = {"stretches" if model.in_time else "groups": model.groups}
-        arrays = _packed(outputs, truth=model.truth, **units)
+        arrays = _packed(outputs, truth=model.truth, weights=model.weights, **units)
         with self._ledger(write=True) as db:
             look, event = admit(_looks(db))
             if event is None:

@@ -75,9 +75,8 @@ def stored_model(
 def _refits(store: Store, state: State, look: Look) -> Iterator[tuple[Model, Output]]:
     """The look's recipe on each version of the table that it may have been fitted on."""
     entries = (entry for entry in store.entries() if entry.name == look.model and entry.recipe)
-    entry = next(
-        (e for e in entries if e.fit and look_key(e.fit, look.threshold) == look.key), None
-    )
+    chosen = look.threshold, look.calibration is not None
+    entry = next((e for e in entries if e.fit and look_key(e.fit, *chosen) == look.key), None)
     if entry is None or entry.fit is None or entry.recipe is None:
         return
     store.refuse_own_code(entry.recipe["source"])
@@ -87,9 +86,8 @@ def _refits(store: Store, state: State, look: Look) -> Iterator[tuple[Model, Out
         model = Experiment(trained, resampling, state.source.table).refit(
             candidate, entry.fit, Workers()
         )
-        model = replace(
-            model, threshold=look.threshold, labels=trained.target.labels(trained.frame)
-        )
+        model = replace(model, threshold=look.threshold, calibration=look.calibration)
+        model = replace(model, labels=trained.target.labels(trained.frame))
         yield model, _output(model, look, held)
 
 
@@ -108,7 +106,8 @@ def _rows(store: Store, state: State, look: Look) -> Iterator[tuple[Dataset, pl.
                 learnt = look.classes[: label_text(frame[state.target]).n_unique()]
                 task = Binary(learnt) if len(learnt) == 2 else replace(whole, classes=learnt)
             target = Target(state.target, task, task.encode(frame[state.target]), "")
-            yield Dataset(frame, _roles(state, frame), target, parts[parts < TEST]), held
+            roles = replace(_roles(state, frame), weight=look.weight)
+            yield Dataset(frame, roles, target, parts[parts < TEST]), held
 
 
 def _roles(state: State, frame: pl.DataFrame) -> Roles:

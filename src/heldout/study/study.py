@@ -13,8 +13,8 @@ from heldout.core.errors import InputError
 from heldout.core.names import Names, TaskName, as_list
 from heldout.core.wording import option
 from heldout.data.parts import TEST, TRAIN, VALIDATION
-from heldout.data.task import Task
-from heldout.experiment.experiment import CrossFit
+from heldout.experiment.fits import CrossFit
+from heldout.experiment.probes import fit_and_probe
 from heldout.files.load import open_table
 from heldout.files.options import ReadOptions
 from heldout.metrics.registry import metric_name
@@ -53,6 +53,9 @@ class Study:
         The column to predict. The task and the positive class are worked out unless given.
     group, time, id
         Columns for rows that belong together, for their order, and for their names.
+    weight
+        A column of how much each row counts, in every fit and score. With an exposure, the
+        target may be a ratio of two columns: `target="claims/exposure", weight="exposure"`.
     split, split_column, ratios, gap, seed
         How to split, where the default will not do. Changing one clears the leaderboard.
         `ratios="100/0"` holds out no test rows, and gives a nested estimate instead.
@@ -83,6 +86,7 @@ class Study:
         group: str | None = None,
         time: str | None = None,
         id: str | None = None,
+        weight: str | None = None,
         split: str | None = None,
         split_column: str | None = None,
         ratios: str | Sequence[float] | None = None,
@@ -108,6 +112,9 @@ class Study:
         threshold: str | float | None = None,
         level: float | None = None,
         tried: int | None = None,
+        trials: int | None = None,
+        calibrate: bool | None = None,
+        probe: bool = True,
         drop: Names = (),
         accept: Names = (),
         require: Names = (),
@@ -121,8 +128,8 @@ class Study:
         ----------
         models
             Built-in names, scikit-learn-compatible estimators, or a mapping of them by name. A
-            pair `(model, {"alpha": [0.1, 1]})` stands for a grid. By default: linear, forest
-            and boosting.
+            pair `(model, space)` gives parameters lists of values or distributions. By default:
+            linear, boosting and their blend.
         metric, level
             What to rank by, and the level of the intervals. Both are remembered.
         threshold
@@ -131,6 +138,12 @@ class Study:
         tried
             How many more models were tuned on these rows outside the study. It is remembered,
             and counts in what to expect of the leader.
+        trials
+            Draw so many settings from each space, and race them.
+        calibrate
+            Mend every model's probabilities on validation, for the test too. It is remembered.
+        probe
+            Diagnose each model by fitting it a step simpler and a step more flexible.
         drop, accept
             Answers to the audit's questions.
         require
@@ -139,12 +152,18 @@ class Study:
             Cores to use, a Dask scheduler's address, and `progress(done, total, name)`.
         """
         workers = Workers(jobs, scheduler, progress)
-        candidates = checked_candidates(self._store, models, require, self._revision.task)
+        candidates = checked_candidates(self._store, self._revision, models, require, trials)
         metric = metric if metric is None or isinstance(metric, str) else metric_name(metric)
-        revision = self._update(
-            metric=metric, threshold=threshold, level=level, tried=tried, drop=drop, accept=accept
-        )
-        fits = revision.experiment.fit(candidates, workers)
+        criterion = {"metric": metric, "threshold": threshold, "level": level, "tried": tried}
+        revision = self._update(**criterion, calibrate=calibrate, drop=drop, accept=accept)
+        experiment, settings = revision.experiment, revision.state.settings
+        candidates = [candidate.minimising(revision.deviance) for candidate in candidates]
+        if probe:
+            fits = fit_and_probe(experiment, candidates, settings, workers)
+        else:
+            fits = experiment.fit(
+                candidates, workers, race_by=settings.racing_metric(revision.task)
+            )
         self._candidates.enter(revision, candidates, fits, workers)
         price_questions(revision, self._candidates, workers)
         failures = {name: error for name, error in fits.items() if isinstance(error, str)}
@@ -165,8 +184,8 @@ class Study:
         leaderboard as, say, `polynomial degree=5`.
         """
         workers = Workers(jobs, scheduler, progress)
-        plan = SweepPlan.of(model, vary, self._revision.task)
         store, revision = self._store, self._update()
+        plan = SweepPlan.of(model, vary, revision.task).minimising(revision.deviance)
         store.refuse_own_code(plan.model.source)
         sweep, fits = audited_sweep(plan, revision, workers)
         if plan.candidates:
@@ -315,13 +334,15 @@ class Study:
         return next((look for look in reversed(self._store.looks()) if look.trained_on), None)
 
 
-def checked_candidates(store: Store, models: Any, require: Names, task: Task) -> list[Candidate]:
+def checked_candidates(
+    store: Store, revision: Revision, models: Any, require: Names, trials: int | None
+) -> list[Candidate]:
     """The baseline and these models, once nothing about them or the requirements is amiss."""
-    candidates = candidates_from(models, task)
+    candidates = candidates_from(models, revision.task, trials, revision.state.settings.seed)
     for candidate in candidates:
         store.refuse_own_code(candidate.source)
     for requirement in as_list(require):
-        parse_requirement(requirement, task)
+        parse_requirement(requirement, revision.task)
     return [CONSTANT, *(candidate for candidate in candidates if candidate.name != BASELINE)]
 
 
@@ -329,6 +350,7 @@ def audited_sweep(
     plan: SweepPlan, revision: Revision, workers: Workers
 ) -> tuple[Sweep, dict[str, CrossFit | str]]:
     """A sweep whose notes begin with the checks that failed."""
-    sweep, fits = plan.run(revision.experiment, workers, revision.state.settings.level)
+    settings = revision.state.settings
+    sweep, fits = plan.run(revision.experiment, workers, settings.level, settings.metric)
     alarms = (f"{finding.message} {finding.fix or ''}" for finding in revision.state.failed)
     return replace(sweep, notes=(*alarms, *sweep.notes)), fits

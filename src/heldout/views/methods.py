@@ -26,6 +26,8 @@ def methods(report: Report) -> str:
         said.append("Copies of a row were kept from crossing between parts.")
     if unused := [*settings.drop, *(name for name in state.ids if name not in state.features)]:
         said.append(f"Models were not given {listed(dict.fromkeys(unused), 'or')}.")
+    if settings.weight:
+        said.append(f"Fits and scores were weighted by {quoted(settings.weight)}.")
     if comparison:
         names = [model.name for model in comparison.models]
         kinds = [
@@ -38,6 +40,12 @@ def methods(report: Report) -> str:
             f"only, and {quoted(comparison.best)} "
             f"ranked first of {count(comparison.tried, 'candidate')} tried in all."
         )
+        if settings.calibrate:
+            said.append("Probabilities were calibrated on validation by a logistic fit.")
+        if report.dropped_trials:
+            said.append(
+                f"A race dropped {count(report.dropped_trials, 'trial')} in the first folds."
+            )
         if settings.tried:
             said.append(f"Of those, {settings.tried:,} were tuned outside the study.")
     if (nested := report.nested) and nested.estimate.method:

@@ -125,6 +125,8 @@ def data_fact(report: Report) -> str:
     text = f"{count(report.rows, 'row')}, {count(len(state.features), 'feature')}"
     if state.source.without_target:
         text += f"; {count(state.source.without_target, 'row')} without a target set aside"
+    if state.settings.weight:
+        text += f"; weighted by {quoted(state.settings.weight)}"
     if state.settings.drop:
         text += f"; dropped {listed(state.settings.drop)}"
     return f"{text}."

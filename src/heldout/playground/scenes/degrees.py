@@ -13,7 +13,8 @@ from heldout.data.parts import TRAIN, VALIDATION
 from heldout.data.roles import Roles
 from heldout.data.target import Target
 from heldout.data.task import Regression
-from heldout.experiment.experiment import CrossFit, Experiment
+from heldout.experiment.experiment import Experiment
+from heldout.experiment.fits import CrossFit
 from heldout.metrics.losses import squared_error
 from heldout.metrics.predictions import Predictions
 from heldout.models.polynomial import Polynomial

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 
 from heldout.analysis.diagnosis import Diagnosis, Fit
 from heldout.core.estimate import Measured
+from heldout.experiment.errors import Point
 from heldout.views.blocks import Spec
 from heldout.views.theme import BLUE, GREY, INK, ORANGE
 
@@ -34,28 +35,25 @@ def gaps(diagnosis: Diagnosis, fits: Sequence[Fit]) -> Spec:
 
 
 def curve(
-    diagnosis: Diagnosis,
+    points: Sequence[Fit | Point],
+    loss: str,
     setting: str,
     marks: Mapping[str, str],
     estimates: Sequence[Measured] = (),
 ) -> Spec:
     """Both errors against a setting or a step. `marks` maps a label to the setting it points at."""
-    every = -(-len(diagnosis.models) // _MOST_POINTS)
-    shown = [
-        fit
-        for at, fit in enumerate(diagnosis.models)
-        if at % every == 0 or fit.name in marks.values()
-    ]
+    every = -(-len(points) // _MOST_POINTS)
+    shown = [fit for at, fit in enumerate(points) if at % every == 0 or fit.name in marks.values()]
     names = [fit.name for fit in shown]
     errors = [error for fit in shown for error in (fit.train, fit.validation)]
     typical = sorted(errors)[len(errors) // 2]
     scale: Spec = {"domain": [0, 1.3 * max(errors) or 1]}
     if max(errors) > 30 * typical > 0:  # one exploding fit would flatten all the others
         scale = {"type": "log", "domain": [max(min(errors), typical / 1e3) / 2, 2 * max(errors)]}
-    y = {"type": "quantitative", "title": diagnosis.loss, "scale": {**scale, "clamp": True}}
+    y = {"type": "quantitative", "title": loss, "scale": {**scale, "clamp": True}}
     band = [
         {"name": fit.name, "low": estimate.low, "high": estimate.high}
-        for fit, estimate in zip(diagnosis.models, estimates, strict=False)
+        for fit, estimate in zip(points, estimates, strict=False)
         if estimate.high is not None and fit.name in names
     ]
     labels = {name: " and ".join(k for k in marks if marks[k] == name) for name in marks.values()}
@@ -102,7 +100,7 @@ def curve(
     }
 
 
-def _points(fits: Sequence[Fit]) -> list[Spec]:
+def _points(fits: Sequence[Fit | Point]) -> list[Spec]:
     return [
         {"name": fit.name, "part": part, "error": getattr(fit, part)}
         for fit in fits

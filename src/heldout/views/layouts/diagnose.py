@@ -33,7 +33,8 @@ def page(result: Diagnosis) -> Iterator[Block]:
         marks = {"keep": result.best}
         if result.overfits_from:
             marks["overfits from here"] = result.overfits_from
-        yield Chart("Training and validation error", charts.curve(result, result.step, marks))
+        curve = charts.curve(result.models, result.loss, result.step, marks)
+        yield Chart("Training and validation error", curve)
     else:
         yield gap_chart(result)
 
@@ -58,6 +59,19 @@ def gap_chart(result: Diagnosis) -> Chart:
         charts.gaps(result, thinned(result.models, {result.best})),
         "Lower is better. The line is the gap: what does not carry over to new rows.",
     )
+
+
+def complexity_charts(fit: Fit) -> Iterator[Chart]:
+    """A blend has one for each of its members."""
+    for curve in fit.curves:
+        *owner, parameter = curve.parameter.split("__")
+        whose = quoted(fit.name) + "".join(f", its {quoted(part)} part" for part in owner[-1:])
+        marks = {"chosen" if curve.is_tuned else "in use": curve.own}
+        yield Chart(
+            f"{whose}: error by {quoted(parameter)}",
+            charts.curve(curve.points, curve.loss, parameter, marks),
+            "Lower is better. The model is simpler to the left, and more flexible to the right.",
+        )
 
 
 def explanations(fits: Sequence[Fit], prefix: str = "") -> Iterator[Text]:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
-from heldout.analysis.diagnosis import Diagnosis
+from heldout.analysis.diagnosis import Diagnosis, Fit
 from heldout.core.wording import count, joined, listed, number, on_command_line, quoted
 from heldout.metrics.comparison import Comparison
 from heldout.metrics.result import Score
@@ -41,6 +41,8 @@ def summary(report: Report) -> Iterator[Block]:
     if report.comparison and report.diagnosis:
         yield _leaderboard(report.comparison, report.diagnosis)
         yield Text(_reading_aid(report, report.comparison, report.diagnosis), "quiet")
+        shown = report.diagnosis.models[:_MOST_MODELS]
+        yield from diagnose_layout.explanations([fit for fit in shown if _needs_mending(fit)])
     # An open question already stands under the verdict, with its price and its commands.
     asked = {
         name for question in report.open_questions if question.without for name in question.columns
@@ -81,6 +83,7 @@ def page(report: Report) -> Iterator[Block]:
         fits = diagnose_layout.thinned(diagnosis.models, {comparison.best})
         yield diagnose_layout.table(diagnosis, fits, marked=comparison.best)
         yield diagnose_layout.gap_chart(diagnosis)
+        yield from diagnose_layout.complexity_charts(diagnosis[comparison.best])
         yield from diagnose_layout.explanations([fit for fit in fits if fit.name != BASELINE])
     if test:
         yield Heading(f"{quoted(test.model)} on held-out rows")
@@ -165,6 +168,10 @@ def _leaderboard(comparison: Comparison, diagnosis: Diagnosis) -> Table:
     return Table(columns, rows, marked=0)
 
 
+def _needs_mending(fit: Fit) -> bool:
+    return fit.name != BASELINE and fit.verdict in ("underfit", "overfit", "miscalibrated")
+
+
 def _reading_aid(report: Report, comparison: Comparison, diagnosis: Diagnosis) -> str:
     better = "higher" if comparison.higher_is_better else "lower"
     said = [
@@ -174,6 +181,11 @@ def _reading_aid(report: Report, comparison: Comparison, diagnosis: Diagnosis) -
     ]
     if hidden := sum(model.name != BASELINE for model in comparison.models[_MOST_MODELS:]):
         said.append(f"The report has {hidden} more.")
+    if report.dropped_trials:
+        trials = count(report.dropped_trials, "trial")
+        said.append(f"That counts {trials} that fell behind in the first folds.")
+    if report.state.settings.calibrate:
+        said.append("Probabilities are calibrated, each validation row's by other rows.")
     if report.validation and (threshold := report.validation.threshold):
         said.append(f"Threshold {number(threshold.value)}: {threshold.rule}.")
         if parse_rule(str(report.state.settings.threshold)).kind != "fixed":
@@ -205,6 +217,11 @@ def _notes(report: Report) -> list[str]:
     if report.prose and set(report.built_in) - {BASELINE}:
         notes.append(
             f"Built-in models read {listed(report.prose)} as text, by the topics of the words."
+        )
+    if report.unweighted:
+        notes.append(
+            f"{listed(report.unweighted)} cannot be fitted with weights, and so learnt from all "
+            "rows alike. Scores are weighted all the same."
         )
     if report.encoded:
         notes.append(

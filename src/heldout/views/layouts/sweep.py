@@ -28,7 +28,9 @@ def page(result: Sweep) -> Iterator[Block]:
 def chart(result: Sweep) -> Chart:
     return Chart(
         f"Training and validation error by {result.parameter}",
-        charts.curve(result.diagnosis, result.parameter, _marks(result), result.estimates),
+        charts.curve(
+            result.models, result.diagnosis.loss, result.parameter, _marks(result), result.estimates
+        ),
         "Lower is better. The band is the validation error's interval, cut off at the top.",
     )
 
