@@ -31,7 +31,7 @@ def score(
     threshold: str | None = None,
     weight: Weight = None,
     group: flags.GroupFlag = None,
-    by: str | None = None,
+    by: tuple[str, ...] = (),
     metric: tuple[str, ...] = (),
     level: flags.Level = 0.95,
     require: flags.Require = (),
@@ -56,7 +56,8 @@ def score(
         The score from which a row is positive, or a rule: f1, youden, cost=1:5, 'precision>=0.9'
         or 'recall>=0.9'.
     by
-        Also score each value of this column on its own.
+        Also score each slice of this column, with numbers in bands; repeat it to cross columns.
+        --require 'recall>=0.8 in every slice' gates them all.
     metric
         Show only this metric; module:function for your own. Repeatable.
     thresholds
@@ -79,7 +80,7 @@ def score(
         threshold=threshold,
         weight=weight,
         group=group,
-        by=by,
+        by=list(dict.fromkeys(by)) or None,
         metrics=metric or None,
         level=level,
         require=require,

@@ -119,6 +119,21 @@ class Columns:
     def groups(self, given: Any) -> Integers | None:
         return None if given is None else codes_of(self.filled(given, "group"))
 
+    def table(self, given: Any, role: str) -> pl.DataFrame:
+        """Some columns by name or as a table, or else one column."""
+        if self.frame is not None and is_column_list(given):
+            columns = [self.column(name, role) for name in given]
+        elif (names := keys_of(given)) is not None:
+            columns = [self.column(given[name], role).alias(str(name)) for name in names]
+        else:
+            columns = [self.column(given, role)]
+        return pl.DataFrame({column.name: column for column in columns})
+
+
+def is_column_list(given: Any) -> bool:
+    """Names of columns, as against one column's labels, some of which would repeat."""
+    return is_names(given) and len(set(given)) == len(given)
+
 
 def is_names(given: Any) -> bool:
     return isinstance(given, list | tuple) and all(isinstance(name, str) for name in given)

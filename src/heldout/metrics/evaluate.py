@@ -4,23 +4,25 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 
 import numpy as np
+import polars as pl
 
 from heldout.core.errors import InputError
 from heldout.core.estimate import Measured
-from heldout.core.wording import option
+from heldout.core.wording import option, quoted
 from heldout.metrics import curves
 from heldout.metrics.areas import Area
 from heldout.metrics.confusion import confusion
 from heldout.metrics.definition import Metric
-from heldout.metrics.losses import MeanLoss, mean_losses
-from heldout.metrics.measure import check_level, measure
+from heldout.metrics.measure import check_level, measure, measure_all
 from heldout.metrics.predictions import Predictions
 from heldout.metrics.ranking import pooled_ranking
 from heldout.metrics.rates import CountMetric, Rate
 from heldout.metrics.registry import BUILT_IN, METRICS, find_metric
 from heldout.metrics.remarks import remarks
 from heldout.metrics.requirements import RequirementCheck, parse_requirement
-from heldout.metrics.result import Score, Subset
+from heldout.metrics.result import Score
+from heldout.metrics.slices import CROSS, compared_metrics, score_slices
+from heldout.metrics.subsets import Slice, Subset
 from heldout.stats.chunks import tally
 
 _PER_CLASS = ("precision", "recall", "f1", "roc_auc")
@@ -35,17 +37,21 @@ def evaluate(
     level: float | None = 0.95,
     baseline: Callable[[Metric], Predictions] | None = None,
     require: Iterable[str] = (),
+    by: pl.DataFrame | None = None,
 ) -> Score:
     """Score a sample by the named metrics, or by all that it can give.
 
     `baseline` gives the best constant's predictions for a metric; without it the constant is
-    fitted to these rows. Naming metrics with `level=None` asks for bare numbers: no baseline, curve
-    or remark.
+    fitted to these rows. `by` holds the columns to slice by, with a row for each of the sample's.
+    Naming metrics with `level=None` asks for bare numbers: no baseline, curve or remark.
     """
     check_level(level)
     requirements = [parse_requirement(text, predictions.task) for text in require]
     if requirements and level is None:
         raise InputError(f"{option('require')} is judged on intervals, so it needs a level.")
+    by = by if by is not None and by.width else None
+    if by is None and (sliced := [asked for asked in requirements if asked.every_slice]):
+        raise InputError(f"{quoted(sliced[0])} needs slices. Name a column with {option('by')}.")
     if metrics is None:
         metrics = [metric.name for metric in METRICS.values() if metric.usual_for(predictions)]
         bare = False
@@ -55,7 +61,10 @@ def evaluate(
     chosen = [find_metric(name, predictions.task) for name in names]
     measured = measure_all(predictions, chosen, level)
     ranked = predictions.scores is not None and any(isinstance(metric, Area) for metric in chosen)
-    task = predictions.task
+    task, slices = predictions.task, tuple[Slice, ...]()
+    if by is not None and predictions.rows:
+        compared = compared_metrics(chosen, [asked.metric for asked in requirements])
+        slices = score_slices(predictions, by, chosen, compared, level)
     score = Score(
         task.name,
         predictions.rows,
@@ -64,8 +73,10 @@ def evaluate(
         task.classes,
         task.positive,
         requirements=tuple(
-            RequirementCheck(asked, measured[asked.metric]) for asked in requirements
+            RequirementCheck(asked, measured[asked.metric], slices) for asked in requirements
         ),
+        by=None if by is None else CROSS.join(by.columns),
+        slices=slices,
         ranking=pooled_ranking(predictions, 1) if ranked and task.positive is not None else None,
     )
     if bare or not predictions.rows:
@@ -88,16 +99,6 @@ def evaluate(
             residuals=() if task.classes else curves.residuals(predictions),
             remarks=tuple(remarks(predictions, measured)),
         )
-
-
-def measure_all(
-    predictions: Predictions, chosen: Sequence[Metric], level: float | None
-) -> dict[str, Measured]:
-    means = [m for m in chosen if isinstance(m, MeanLoss) and predictions.offers(m.needs)]
-    if means and predictions.rows:
-        with np.errstate(all="ignore"):
-            mean_losses(predictions, (loss for metric in means for loss in metric.losses))
-    return {metric.name: measure(predictions, metric, level) for metric in chosen}
 
 
 def _baselines(predictions: Predictions, chosen: Sequence[Metric]) -> dict[str, Measured]:

@@ -1,7 +1,7 @@
 """One metric on one sample: a finite estimate with its interval, or the reason for none."""
 
 import math
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 
 import numpy as np
 
@@ -9,6 +9,7 @@ from heldout.core.errors import InputError
 from heldout.core.estimate import Estimate, Measured, Undefined
 from heldout.core.wording import count, option
 from heldout.metrics.definition import Metric, NoValue
+from heldout.metrics.losses import MeanLoss, mean_losses
 from heldout.metrics.predictions import Predictions
 from heldout.metrics.refits import inflation
 from heldout.metrics.registry import BUILT_IN, find_metric
@@ -79,6 +80,16 @@ def measure(predictions: Predictions, metric: str | Metric, level: float | None 
         rows,
         approximate or is_dependent(predictions),
     )
+
+
+def measure_all(
+    predictions: Predictions, chosen: Sequence[Metric], level: float | None
+) -> dict[str, Measured]:
+    means = [m for m in chosen if isinstance(m, MeanLoss) and predictions.offers(m.needs)]
+    if means and predictions.rows:
+        with np.errstate(all="ignore"):
+            mean_losses(predictions, (loss for metric in means for loss in metric.losses))
+    return {metric.name: measure(predictions, metric, level) for metric in chosen}
 
 
 def shared_training(metric: Metric, *models: Predictions) -> float:

@@ -14,19 +14,8 @@ from heldout.metrics.curves import Bin, Curve
 from heldout.metrics.ranking import Ranking
 from heldout.metrics.registry import metric_name
 from heldout.metrics.requirements import RequirementCheck
+from heldout.metrics.subsets import Slice, Subset, plain
 from heldout.metrics.thresholds import threshold_table
-
-
-@dataclass(frozen=True)
-class Subset:
-    """The metrics of one class against the rest, or of one slice of the rows."""
-
-    name: str
-    rows: int
-    metrics: Mapping[str, Measured]
-
-    def to_dict(self) -> dict[str, Any]:
-        return {"name": self.name, "rows": self.rows, "metrics": _plain(self.metrics)}
 
 
 @dataclass(frozen=True)
@@ -51,7 +40,7 @@ class Score(KeyedResult[Measured]):
     confusion
         Rows (or their weights) by actual class, then by predicted class.
     per_class, slices
-        The metrics of each of several classes, and of each value of the column `by`.
+        The metrics of each of several classes, and of each slice of the columns `by`.
     curves, calibration, residuals
         What the charts draw, thinned. `thresholds()` gives every point.
     remarks
@@ -77,7 +66,7 @@ class Score(KeyedResult[Measured]):
     calibration: tuple[Bin, ...] = ()
     residuals: tuple[Bin, ...] = ()
     by: str | None = None
-    slices: tuple[Subset, ...] = ()
+    slices: tuple[Slice, ...] = ()
     remarks: tuple[str, ...] = ()
     notes: tuple[str, ...] = ()
     ranking: Ranking | None = field(default=None, compare=False)
@@ -115,8 +104,8 @@ class Score(KeyedResult[Measured]):
             "classes": list(self.classes),
             "positive": self.positive,
             "threshold": self.threshold and asdict(self.threshold),
-            "metrics": _plain(self.metrics),
-            "baselines": _plain(self.baselines),
+            "metrics": plain(self.metrics),
+            "baselines": plain(self.baselines),
             "requirements": [outcome.to_dict() for outcome in self.requirements],
             "confusion": [list(row) for row in self.confusion],
             "per_class": [part.to_dict() for part in self.per_class],
@@ -150,7 +139,3 @@ class Score(KeyedResult[Measured]):
             **dict.fromkeys(["method", "reason"], pl.String),
         }
         return pl.from_dicts(rows, schema)
-
-
-def _plain(metrics: Mapping[str, Measured]) -> dict[str, Any]:
-    return {name: measured.to_dict() for name, measured in metrics.items()}

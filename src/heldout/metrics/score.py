@@ -5,25 +5,21 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
-import polars as pl
 
 from heldout.core.errors import InputError
 from heldout.core.names import TaskName, as_list
-from heldout.core.wording import listed, option, quoted
+from heldout.core.wording import option
 from heldout.data.task import Binary
-from heldout.files.labels import label_text
 from heldout.files.options import ReadOptions
-from heldout.metrics.columns import Columns, codes_of, is_names
-from heldout.metrics.evaluate import evaluate, measure_all
+from heldout.metrics.columns import Columns, is_column_list, is_names
+from heldout.metrics.evaluate import evaluate
 from heldout.metrics.interpret import interpret
 from heldout.metrics.predictions import Predictions
-from heldout.metrics.registry import find_metric
 from heldout.metrics.remarks import reversal
-from heldout.metrics.result import Score, Subset, Threshold
+from heldout.metrics.result import Score, Threshold
+from heldout.metrics.slices import banding_notes
 from heldout.metrics.thresholds import choose_threshold, parse_rule
-from heldout.stats.codes import rows_by_code
 
-_MOST_SLICES = 1_000
 _MOST_COUNTED = 10**14
 
 
@@ -78,13 +74,15 @@ def score(
     group
         Rows that belong together, such as a patient's. Intervals treat each group as one unit.
     by
-        Also score each value of this column on its own.
+        Also score each slice of this column, and say which differ beyond chance. Numbers are cut
+        into bands. Several columns, as names or a table, are crossed.
     metrics
         Names or `@heldout.metric` functions. By default, all that the input can give.
     level
         The intervals' confidence level; None skips them.
     require
         Conditions such as "recall>=0.8". The result's `ok` is whether whole intervals meet them.
+        "recall>=0.8 in every slice" must hold in each slice too.
     reading
         How to read `data`, where it is a file.
 
@@ -106,7 +104,8 @@ def score(
         )
     else:
         score_names = scores if is_names(scores) else [scores]
-        labels, others = [truth, prediction, group, by], (*score_names, weight)
+        by_names = by if is_column_list(by) else [by]
+        labels, others = [truth, prediction, group, *by_names], (*score_names, weight)
         columns = Columns.read(data, reading, labels, others, classes=[truth, prediction])
         (predictions,), notes = interpret(
             columns.filled(truth, "truth"),
@@ -119,8 +118,9 @@ def score(
         )
         notes += map(str, columns.notes)
         if by is not None:
-            slicer = columns.column(by, "by")
+            slicer = columns.table(by, "by")
             slicer = slicer if weights is None else slicer.filter(weights > 0)
+            notes += banding_notes(slicer)
         del columns  # a long table's columns are not needed beside the sample's
         predictions, cut = _at_threshold(predictions, threshold)
         if predictions.scores is not None and metrics is None and not predictions.has_probabilities:
@@ -134,9 +134,8 @@ def score(
         metrics=[metrics] if isinstance(metrics, str) or callable(metrics) else metrics,
         level=level,
         require=as_list(require),
+        by=slicer,
     )
-    if slicer is not None:
-        result = replace(result, by=slicer.name, slices=_slices(predictions, slicer, result))
     remarks = (*result.remarks, *reversal(predictions, result.metrics))
     return replace(result, threshold=cut, remarks=remarks, notes=tuple(notes))
 
@@ -180,18 +179,3 @@ def _at_threshold(
     called = replace(predictions, prediction=scores >= (value if narrow else np.float64(value)))
     called.memory.update(predictions.memory)  # only the sorted scores so far, which are unchanged
     return called, Threshold(value, parsed.words, tuned=parsed.kind != "fixed")
-
-
-def _slices(predictions: Predictions, slicer: pl.Series, whole: Score) -> tuple[Subset, ...]:
-    values = slicer.unique().sort(nulls_last=True)
-    if len(values) > _MOST_SLICES:
-        raise InputError(
-            f"{quoted(slicer.name)} has {len(values):,} values ({listed(values.head(3))}…), and "
-            f"the limit for {option('by')} is {_MOST_SLICES:,}. Put them into bands first."
-        )
-    names = label_text(values).fill_null("(missing)")
-    chosen = [find_metric(name, predictions.task) for name in whole.metrics]
-    return tuple(
-        Subset(names[code], len(rows), measure_all(predictions.take(rows), chosen, whole.level))
-        for code, rows in rows_by_code(codes_of(slicer)).items()
-    )

@@ -5,12 +5,13 @@ from collections.abc import Iterator, Sequence
 from heldout.core.estimate import Estimate, Undefined
 from heldout.core.wording import count, joined, number, option, quoted
 from heldout.metrics.registry import METRICS
-from heldout.metrics.result import Score, Subset
+from heldout.metrics.result import Score
+from heldout.metrics.subsets import Subset
 from heldout.views.blocks import Block, Cell, Chart, Heading, Table, Text, Verdict
-from heldout.views.charts import comparison, predictions
+from heldout.views.charts import predictions
+from heldout.views.layouts import subsets
 
 _HEADLINES = ("roc_auc", "roc_auc_macro", "rmse", "balanced_accuracy")
-_SLICE_METRICS = ("roc_auc", "roc_auc_macro", "accuracy", "recall", "f1_macro", "rmse", "mae", "r2")
 _MOST_PARTS = 12  # in the terminal
 _MOST_PARTS_ON_A_PAGE = 200
 
@@ -83,10 +84,7 @@ def charts(score: Score) -> Iterator[Block]:
     if len(score.residuals) > 2:  # fewer bands show no pattern
         caption = "The mean error and its middle 80%. A bend or a slope is a pattern missed."
         yield Chart("Residuals", predictions.residuals(score.residuals), caption)
-    if score.slices and (name := _headline(score)):
-        rows = [(part.name, part.metrics[name], "") for part in score.slices]
-        spec = comparison.intervals(rows, name, score.metrics[name].value)
-        yield Chart(f"By {quoted(score.by)}", spec, "The dashed line is all rows together.")
+    yield from subsets.slice_chart(score)
 
 
 def _headline(score: Score) -> str | None:
@@ -102,6 +100,7 @@ def _opening(score: Score) -> Iterator[Block]:
         yield Verdict(text, "bad" if failed else "good")
         yield from (Text(o.message, "good" if o.holds else "bad") for o in score.requirements)
     yield _verdict(score)
+    yield from subsets.slice_verdict(score)
     yield from (Text(remark, "warning") for remark in score.remarks)
     if (cut := score.threshold) and score.confusion:
         text = f"Scores of {cut.value:.6g} or more are called positive ({cut.rule})."
@@ -159,10 +158,7 @@ def _parts(score: Score, most: int) -> Iterator[Block]:
         yield from _part_table(
             "class", score.per_class, names[: 3 if most == _MOST_PARTS else 4], most
         )
-    if score.slices:
-        usual = [name for name in _SLICE_METRICS if name in score.metrics]
-        names = usual if usual and len(score.metrics) > 3 else [*score.metrics]
-        yield from _part_table(str(score.by), score.slices, names[:3], most)
+    yield from subsets.slice_table(score, on_page=most > _MOST_PARTS)
 
 
 def _part_table(
