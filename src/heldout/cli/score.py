@@ -29,6 +29,7 @@ def score(
     positive: flags.Positive = None,
     classes: Classes = (),
     threshold: str | None = None,
+    costs: str | None = None,
     weight: Weight = None,
     group: flags.GroupFlag = None,
     by: tuple[str, ...] = (),
@@ -55,6 +56,9 @@ def score(
     threshold
         The score from which a row is positive, or a rule: f1, youden, cost=1:5, 'precision>=0.9'
         or 'recall>=0.9'.
+    costs
+        What a false positive and a false negative cost, such as 1:5. Says whether the model beats
+        flagging everyone or no one.
     by
         Also score each slice of this column, with numbers in bands; repeat it to cross columns.
         --require 'recall>=0.8 in every slice' gates them all.
@@ -78,6 +82,7 @@ def score(
         positive=positive,
         classes=classes or None,
         threshold=threshold,
+        costs=costs,
         weight=weight,
         group=group,
         by=list(dict.fromkeys(by)) or None,

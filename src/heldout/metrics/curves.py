@@ -1,5 +1,6 @@
 """Curves of bounded size that describe predictions without holding any row."""
 
+import math
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -38,6 +39,14 @@ class Bin(NamedTuple):
     rows: int
 
 
+class Benefit(NamedTuple):
+    """The net benefit of flagging rows from a probability, and of flagging everyone."""
+
+    threshold: float
+    model: float
+    everyone: float
+
+
 @dataclass(frozen=True)
 class Curve:
     """One class against the rest, from the highest threshold down."""
@@ -58,6 +67,24 @@ def curve(name: str, ranking: Ranking, points: int) -> Curve:
     return Curve(name, positives / (positives + negatives), tuple(map(Point._make, rows)))
 
 
+def net_benefit(ranking: Ranking) -> tuple[Benefit, ...]:
+    """At each hundredth up to the highest probability; at finer steps if all are small.
+
+    A threshold's odds are what it takes a false positive to cost, in true positives.
+    """
+    highest = float(max(ranking.positive.scores[-1], ranking.negative.scores[-1]))
+    thresholds = np.arange(1, 100) / 10.0 ** (2 - math.ceil(math.log10(max(highest, 1e-9))))
+    thresholds = thresholds[: thresholds.searchsorted(highest) + 1]
+    # In the scores' own width, or NumPy would copy them all.
+    tp, fp = ranking.counts_at(
+        thresholds.astype(np.result_type(ranking.positive.scores, np.float32))
+    )
+    positives, negatives = ranking.positive.total, ranking.negative.total
+    odds, total = thresholds / (1 - thresholds), positives + negatives
+    columns = thresholds, (tp - fp * odds) / total, (positives - negatives * odds) / total
+    return tuple(map(Benefit._make, np.column_stack(columns).tolist()))
+
+
 def _spaced(side: Side, points: int) -> Array:
     if len(side.scores) <= points:
         return side.scores
@@ -76,15 +103,17 @@ def calibration(predictions: Predictions, level: float) -> tuple[Bin, ...]:
             predictions.given_scores[rows], predictions.truth[rows]
         )
         band = np.minimum((said * bins).astype(np.intp), bins - 1)
-        sizes = np.bincount(band, minlength=bins)
-        sums = [np.bincount(band, predictions.weighted(x, rows), bins) for x in (said, happened)]
+        band += bins * happened.astype(np.uint8)  # so that one count gives both outcomes
+        sizes = np.bincount(band, minlength=2 * bins)
+        sums = np.bincount(band, predictions.weighted(said, rows), 2 * bins)
         if predictions.weights is None:
-            return np.array([sizes, sizes, sizes, *sums])
+            return np.array([sizes, sizes, sizes, sums])
         weights = predictions.weights[rows]
-        return np.array([sizes, *(np.bincount(band, weights**n, bins) for n in (1, 2)), *sums])
+        return np.array([sizes, *(np.bincount(band, weights**n, 2 * bins) for n in (1, 2)), sums])
 
     bands = []
-    for size, weight, squares, said, happened in summed(add, predictions.rows).T.tolist():
+    no, yes = np.hsplit(summed(add, predictions.rows), 2)
+    for size, weight, squares, said, happened in np.vstack([no + yes, yes[1]]).T.tolist():
         if size:
             share = min(happened / weight, 1.0)
             ends = clopper_pearson(share, weight**2 / squares, level)

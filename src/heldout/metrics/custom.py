@@ -6,7 +6,7 @@ import warnings
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import KW_ONLY, dataclass
-from typing import Any, TypeVar, get_args, overload
+from typing import Any, ClassVar, TypeVar, get_args, overload
 
 import numpy as np
 
@@ -16,7 +16,7 @@ from heldout.core.names import TaskName
 from heldout.core.wording import listed, quoted
 from heldout.metrics.definition import UNBOUNDED, Interval, Metric, NoValue
 from heldout.metrics.predictions import Needs, Predictions, fold_rows, remembered
-from heldout.metrics.registry import BUILT_IN, METRICS
+from heldout.metrics.registry import BUILT_IN, METRICS, REPLACEABLE
 from heldout.stats.codes import dense
 from heldout.stats.resampling import resamples, tail_ends
 from heldout.stats.serial import blocks
@@ -34,6 +34,8 @@ class Custom(Metric):
     _: KW_ONLY
     function: Callable[..., Any]
     keywords: frozenset[str]
+
+    built_in: ClassVar[bool] = False
 
     def usual_for(self, predictions: Predictions) -> bool:
         return super().usual_for(predictions) and not predictions.counted
@@ -196,7 +198,7 @@ def metric(
 
     def declare(function: Any) -> Any:
         key = name or getattr(function, "__name__", "")
-        if not callable(function) or not key.isidentifier() or key in BUILT_IN:
+        if not callable(function) or not key.isidentifier() or key in BUILT_IN.keys() - REPLACEABLE:
             raise InputError(
                 f"{quoted(key)} cannot name a new metric. Decorate a function, with a `name=` of "
                 "letters, digits and underscores that no built-in metric has."

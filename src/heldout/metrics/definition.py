@@ -36,6 +36,7 @@ class Metric(ABC):
     bounds: tuple[float, float] = (0.0, 1.0)
 
     heavy_tailed: ClassVar[bool] = False  # whether one row can move it without limit
+    built_in: ClassVar[bool] = True
 
     @property
     def higher_is_better(self) -> bool:

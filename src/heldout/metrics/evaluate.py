@@ -11,23 +11,24 @@ from heldout.core.estimate import Measured
 from heldout.core.wording import option, quoted
 from heldout.metrics import curves
 from heldout.metrics.areas import Area
+from heldout.metrics.calibration import Calibration
 from heldout.metrics.confusion import confusion
+from heldout.metrics.costs import Costs
+from heldout.metrics.decision import decide
 from heldout.metrics.definition import Metric
 from heldout.metrics.measure import check_level, measure, measure_all
+from heldout.metrics.per_class import commonest_confusions, score_classes
 from heldout.metrics.predictions import Predictions
 from heldout.metrics.ranking import pooled_ranking
-from heldout.metrics.rates import CountMetric, Rate
-from heldout.metrics.registry import BUILT_IN, METRICS, find_metric
-from heldout.metrics.remarks import remarks
+from heldout.metrics.rates import CountMetric
+from heldout.metrics.registry import METRICS, find_metric, priced
+from heldout.metrics.remarks import miscalibration, remarks
 from heldout.metrics.requirements import RequirementCheck, parse_requirement
-from heldout.metrics.result import Score
+from heldout.metrics.result import Score, Threshold
 from heldout.metrics.slices import CROSS, compared_metrics, score_slices
-from heldout.metrics.subsets import Slice, Subset
-from heldout.stats.chunks import tally
+from heldout.metrics.subsets import Slice, Subset, worst_first
 
-_PER_CLASS = ("precision", "recall", "f1", "roc_auc")
-_MOST_CLASS_INTERVALS = 100
-_MOST_CURVES = 6
+MOST_CURVES = 6
 
 
 def evaluate(
@@ -38,11 +39,14 @@ def evaluate(
     baseline: Callable[[Metric], Predictions] | None = None,
     require: Iterable[str] = (),
     by: pl.DataFrame | None = None,
+    costs: Costs | None = None,
+    threshold: Threshold | None = None,
 ) -> Score:
     """Score a sample by the named metrics, or by all that it can give.
 
     `baseline` gives the best constant's predictions for a metric; without it the constant is
     fitted to these rows. `by` holds the columns to slice by, with a row for each of the sample's.
+    `costs` price the predicted classes as they stand, and `threshold` says how they were called.
     Naming metrics with `level=None` asks for bare numbers: no baseline, curve or remark.
     """
     check_level(level)
@@ -52,19 +56,22 @@ def evaluate(
     by = by if by is not None and by.width else None
     if by is None and (sliced := [asked for asked in requirements if asked.every_slice]):
         raise InputError(f"{quoted(sliced[0])} needs slices. Name a column with {option('by')}.")
+    bare = metrics is not None and level is None
     if metrics is None:
-        metrics = [metric.name for metric in METRICS.values() if metric.usual_for(predictions)]
-        bare = False
-    else:
-        bare = level is None
+        metrics = [m for m in METRICS.values() if priced(m, costs).usual_for(predictions)]
     names = [*metrics, *(requirement.metric for requirement in requirements)]
-    chosen = [find_metric(name, predictions.task) for name in names]
+    chosen = [priced(find_metric(name, predictions.task), costs) for name in names]
+    if not costs and threshold and 0 < threshold.value < 1 and predictions.has_probabilities:
+        # As on the decision curve, the threshold's odds say what a false positive costs.
+        implied = Costs(threshold.value, 1 - threshold.value)
+        chosen = [priced(m, implied) if m.name == "net_benefit" else m for m in chosen]
     measured = measure_all(predictions, chosen, level)
     ranked = predictions.scores is not None and any(isinstance(metric, Area) for metric in chosen)
     task, slices = predictions.task, tuple[Slice, ...]()
     if by is not None and predictions.rows:
         compared = compared_metrics(chosen, [asked.metric for asked in requirements])
         slices = score_slices(predictions, by, chosen, compared, level)
+    ranking = pooled_ranking(predictions, 1) if ranked and task.positive is not None else None
     score = Score(
         task.name,
         predictions.rows,
@@ -77,27 +84,38 @@ def evaluate(
         ),
         by=None if by is None else CROSS.join(by.columns),
         slices=slices,
-        ranking=pooled_ranking(predictions, 1) if ranked and task.positive is not None else None,
+        threshold=threshold,
+        ranking=ranking,
     )
     if bare or not predictions.rows:
         return score
     counted = predictions.offers("prediction") and any(isinstance(m, CountMetric) for m in chosen)
     calibrated = any(m.needs == "probabilities" for m in chosen) and predictions.has_probabilities
     with np.errstate(all="ignore"):
+        rivalled = [m for m in chosen if not isinstance(m, Calibration)]  # they have an ideal
         baselines = (
-            {m.name: measure(baseline(m), m, None) for m in chosen}
+            {m.name: measure(baseline(m), m, None) for m in rivalled}
             if baseline
-            else _baselines(predictions, chosen)
+            else _baselines(predictions, rivalled)
         )
+        classes = score_classes(predictions, counted, ranked, level)
+        doubts = miscalibration(predictions) if calibrated else ()
         return replace(
             score,
             baselines=baselines,
             confusion=_matrix(predictions) if counted else (),
-            per_class=_per_class(predictions, counted, ranked, level),
-            curves=_curves(predictions) if ranked else (),
+            confusions=commonest_confusions(predictions) if counted and classes else (),
+            per_class=classes,
+            decision=decide(predictions, costs, level, tuned=bool(threshold and threshold.tuned))
+            if costs and level and task.positive is not None and predictions.offers("prediction")
+            else None,
+            benefit_curve=curves.net_benefit(ranking)
+            if ranking and ranking.has_both and predictions.has_probabilities
+            else (),
+            curves=_curves(predictions, classes) if ranked else (),
             calibration=curves.calibration(predictions, level or 0.95) if calibrated else (),
             residuals=() if task.classes else curves.residuals(predictions),
-            remarks=tuple(remarks(predictions, measured)),
+            remarks=(*remarks(predictions, measured), *doubts),
         )
 
 
@@ -113,7 +131,7 @@ def _baselines(predictions: Predictions, chosen: Sequence[Metric]) -> dict[str, 
         )
 
     def best(metric: Metric) -> Measured:
-        rows = brief if metric.name in BUILT_IN else whole
+        rows = brief if metric.built_in else whole
         constant = metric.best_constant(predictions)
         return replace(measure(rows.answering(constant), metric, None), n=whole.rows)
 
@@ -125,34 +143,10 @@ def _matrix(predictions: Predictions) -> tuple[tuple[float, ...], ...]:
     return tuple(map(tuple, confusion(predictions, 1).astype(int if whole else float).tolist()))
 
 
-def _per_class(
-    predictions: Predictions, counted: bool, ranked: bool, level: float | None
-) -> tuple[Subset, ...]:
-    wanted = [
-        metric
-        for metric in map(METRICS.get, _PER_CLASS)
-        if (isinstance(metric, Rate) and counted) or (isinstance(metric, Area) and ranked)
-    ]
-    if len(predictions.task.scored_classes) < 2 or not wanted:
-        return ()
-    level = level if len(predictions.classes) <= _MOST_CLASS_INTERVALS else None
-    (sizes,) = tally(None, predictions.truth, (1, len(predictions.classes)))
-    return tuple(
-        Subset(
-            name,
-            int(sizes[code]),
-            measure_all(predictions, [replace(m, over=code) for m in wanted], level),
-        )
-        for code, name in enumerate(predictions.classes)
-    )
-
-
-def _curves(predictions: Predictions) -> tuple[curves.Curve, ...]:
-    """The positive class's curve, or those of the commonest classes."""
-    commonest = np.argsort(-predictions.baseline, kind="stable")[:_MOST_CURVES]
-    codes, points = (
-        ([1], 150) if predictions.task.positive is not None else (sorted(commonest.tolist()), 40)
-    )
+def _curves(predictions: Predictions, classes: Sequence[Subset]) -> tuple[curves.Curve, ...]:
+    """The positive class's curve, or those of the worst classes."""
+    worst = [predictions.classes.index(part.name) for part in worst_first(classes)[:MOST_CURVES]]
+    codes, points = (sorted(worst), 40) if classes else ([1], 150)
     return tuple(
         curves.curve(predictions.classes[code], ranking, points)
         for code in codes

@@ -12,7 +12,7 @@ from heldout.metrics.definition import Metric, NoValue
 from heldout.metrics.losses import MeanLoss, mean_losses
 from heldout.metrics.predictions import Predictions
 from heldout.metrics.refits import inflation
-from heldout.metrics.registry import BUILT_IN, find_metric
+from heldout.metrics.registry import find_metric
 
 _WANTED = {
     "prediction": "predicted classes",
@@ -94,7 +94,7 @@ def measure_all(
 
 def shared_training(metric: Metric, *models: Predictions) -> float:
     """The `inflation`. For a user's metric, which is slow to resample, that of the usual one."""
-    return inflation(metric if metric.name in BUILT_IN else usable_metric(models), models)
+    return inflation(metric if metric.built_in else usable_metric(models), models)
 
 
 def design_words(predictions: Predictions) -> str:

@@ -32,12 +32,18 @@ class CountMetric(Metric):
         gloomy, hopeful = (
             tail_ends(np.where(np.isfinite(draws), draws, value), level) for draws in drawn
         )
-        return Interval(gloomy[0], hopeful[1], "two-prior Dirichlet")
+        low, high = (gloomy, hopeful) if self.higher_is_better else (hopeful, gloomy)
+        return Interval(low[0], high[1], "two-prior Dirichlet")
 
     def spread(self, predictions: Predictions, value: float) -> Spread:
         cells = cell_influence(margins(predictions, 1), self.of)
         typical = confusion(predictions, 2).sum() / predictions.total
         step = float(np.ptp(cells, axis=1).max() * typical)
+        if (
+            predictions.counted and predictions.weights is not None
+        ):  # a cell stands for so many independent rows
+            parts = _by_row(predictions, cells) / np.sqrt(predictions.weights.clip(1))
+            return Spread(parts, predictions.rows - 1, step)
         return predictions.spread(_by_row(predictions, cells), step=step)
 
     def _reach(self, counts: Margins) -> Array:
@@ -68,7 +74,7 @@ class Agreement(CountMetric):
         value = float(self.of(margins(predictions, 1)))
         if not math.isfinite(value):
             raise NoValue(self.empty)
-        return value
+        return value if abs(value) > 1e-15 else 0.0  # a constant's is 0 but for rounding
 
 
 @dataclass(frozen=True)

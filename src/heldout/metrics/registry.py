@@ -1,17 +1,20 @@
 """Every metric, declared once. The commands, the manual and the invariant tests read this list."""
 
 import math
+from collections.abc import Mapping
 from dataclasses import replace
 from difflib import get_close_matches
 from typing import Any, TypeVar
 
 from heldout.core.errors import InputError
 from heldout.core.objects import load_object
-from heldout.core.wording import listed, quoted
+from heldout.core.wording import listed, option, quoted
 from heldout.data.task import Task
-from heldout.metrics import losses, rates
+from heldout.metrics import calibration, losses, rates
 from heldout.metrics.areas import Area
-from heldout.metrics.definition import Metric, Over
+from heldout.metrics.calibration import Calibration
+from heldout.metrics.costs import Costs, Priced
+from heldout.metrics.definition import UNBOUNDED, Metric, Over
 from heldout.metrics.losses import Explained, MeanLoss
 from heldout.metrics.rates import Agreement, Rate
 
@@ -45,6 +48,7 @@ _SQUARED: dict[str, Any] = {
     "loss": losses.squared_error,
     "surprise": lambda sample: sample.unseen_error**2,
 }
+_CALIBRATION: dict[str, Any] = {"tasks": ("binary",), "needs": "probabilities", "better": None}
 _RECALL = Rate(
     "recall",
     "recall",
@@ -167,6 +171,47 @@ _DECLARED: list[Metric] = [
         better="lower",
         bounds=(0.0, 2.0),
     ),
+    Calibration(
+        "calibration_slope",
+        "calibration slope",
+        "the slope of a logistic regression of the truth on the predicted log odds",
+        fit=calibration.slope,
+        ideal=1.0,
+        bounds=UNBOUNDED,
+        **_CALIBRATION,
+    ),
+    Calibration(
+        "calibration_intercept",
+        "calibration intercept",
+        "that regression's intercept with its slope held at 1",
+        fit=calibration.intercept,
+        ideal=0.0,
+        bounds=UNBOUNDED,
+        **_CALIBRATION,
+    ),
+    Calibration(
+        "observed_expected",
+        "observed over expected",
+        "the number of positives over the sum of the probabilities",
+        fit=calibration.observed_expected,
+        ideal=1.0,
+        bounds=(0.0, math.inf),
+        **_CALIBRATION,
+    ),
+    Priced(
+        "cost",
+        "cost",
+        "the cost of the false positives and false negatives, over the number of rows",
+        tasks=("binary",),
+        **_LOSS,
+    ),
+    Priced(
+        "net_benefit",
+        "net benefit",
+        "true positives less false ones at the ratio of the costs, over the number of rows",
+        tasks=("binary",),
+        bounds=(-math.inf, 1.0),
+    ),
     MeanLoss("mse", "MSE", "the mean squared error", **_SQUARED),
     MeanLoss("rmse", "RMSE", "the root of MSE", root=True, **_SQUARED),
     MeanLoss(
@@ -215,8 +260,10 @@ _DECLARED: list[Metric] = [
     ),
 ]
 
-METRICS: dict[str, Metric] = {metric.name: metric for metric in _DECLARED}
-BUILT_IN = frozenset(METRICS)
+BUILT_IN: Mapping[str, Metric] = {metric.name: metric for metric in _DECLARED}
+METRICS = dict(BUILT_IN)  # with the user's own
+# Programs had metrics of their own by such names first, and those still take precedence.
+REPLACEABLE = frozenset(m.name for m in _DECLARED if isinstance(m, Calibration | Priced))
 
 
 _OTHER_NAMES = {"auc": "roc_auc", "auroc": "roc_auc", "sensitivity": "recall", "ppv": "precision"}
@@ -240,6 +287,8 @@ def find_metric(name: object, task: Task) -> Metric:
 
     A `module:object` is imported, so never pass one on from a source that is not the user.
     """
+    if isinstance(name, Metric):
+        return name
     key = metric_name(name)
     for candidate in (key, f"{key}_macro"):
         if candidate in METRICS and task.name in METRICS[candidate].tasks:
@@ -254,9 +303,25 @@ def find_metric(name: object, task: Task) -> Metric:
     raise InputError(f"{problem} Choose from {listed(fitting, 'or', most=len(fitting))}.")
 
 
+def priced(metric: Metric, costs: Costs | None) -> Metric:
+    """With these costs of errors, if it uses any."""
+    return replace(metric, costs=costs) if costs and isinstance(metric, Priced) else metric
+
+
 def rankable_metric(name: object, task: Task) -> Metric:
     """As `find_metric`, for one that says which way is better."""
-    if (metric := find_metric(name, task)).better is None:
+    metric = find_metric(name, task)
+    if isinstance(metric, Calibration):
+        raise InputError(
+            f"{quoted(metric.name)} is best at {metric.ideal:g}, so it cannot rank models. "
+            "`log_loss` and `brier` reward true probabilities."
+        )
+    if isinstance(metric, Priced) and metric.costs is None:
+        raise InputError(
+            f"Models cannot be ranked by {quoted(metric.name)}. Rank by another metric, and give "
+            f"`score` each model with {option('costs', '1:5')}."
+        )
+    if metric.better is None:
         raise InputError(
             f"Ranking by {quoted(metric.name)} needs to know which way is better. Declare it "
             "with `@heldout.metric(higher_is_better=True)`, or False."

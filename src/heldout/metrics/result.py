@@ -10,11 +10,12 @@ from heldout.core.errors import InputError
 from heldout.core.estimate import Measured
 from heldout.core.names import TaskName
 from heldout.core.result import KeyedResult
-from heldout.metrics.curves import Bin, Curve
+from heldout.metrics.curves import Benefit, Bin, Curve
+from heldout.metrics.decision import Decision
 from heldout.metrics.ranking import Ranking
 from heldout.metrics.registry import metric_name
 from heldout.metrics.requirements import RequirementCheck
-from heldout.metrics.subsets import Slice, Subset, plain
+from heldout.metrics.subsets import Confusion, Slice, Subset, plain
 from heldout.metrics.thresholds import threshold_table
 
 
@@ -39,9 +40,13 @@ class Score(KeyedResult[Measured]):
         Of two classes, the second is the positive one.
     confusion
         Rows (or their weights) by actual class, then by predicted class.
+    confusions
+        Of several classes, the commonest mistakes.
+    decision
+        Given the costs of errors, whether acting on the model pays.
     per_class, slices
         The metrics of each of several classes, and of each slice of the columns `by`.
-    curves, calibration, residuals
+    curves, calibration, benefit_curve, residuals
         What the charts draw, thinned. `thresholds()` gives every point.
     remarks
         What a reader could easily miss, such as accuracy that flatters.
@@ -69,6 +74,9 @@ class Score(KeyedResult[Measured]):
     slices: tuple[Slice, ...] = ()
     remarks: tuple[str, ...] = ()
     notes: tuple[str, ...] = ()
+    confusions: tuple[Confusion, ...] = ()
+    decision: Decision | None = None
+    benefit_curve: tuple[Benefit, ...] = ()
     ranking: Ranking | None = field(default=None, compare=False)
 
     @property
@@ -108,6 +116,8 @@ class Score(KeyedResult[Measured]):
             "baselines": plain(self.baselines),
             "requirements": [outcome.to_dict() for outcome in self.requirements],
             "confusion": [list(row) for row in self.confusion],
+            "confusions": [mistake._asdict() for mistake in self.confusions],
+            "decision": self.decision and self.decision.to_dict(),
             "per_class": [part.to_dict() for part in self.per_class],
             "by": self.by,
             "slices": [part.to_dict() for part in self.slices],
@@ -116,6 +126,7 @@ class Score(KeyedResult[Measured]):
                 for curve in self.curves
             ],
             "calibration": [band._asdict() for band in self.calibration],
+            "benefit_curve": [point._asdict() for point in self.benefit_curve],
             "residuals": [band._asdict() for band in self.residuals],
             "remarks": list(self.remarks),
             "notes": list(self.notes),

@@ -12,13 +12,14 @@ from heldout.core.wording import option
 from heldout.data.task import Binary
 from heldout.files.options import ReadOptions
 from heldout.metrics.columns import Columns, is_column_list, is_names
+from heldout.metrics.costs import Costs, parse_costs
 from heldout.metrics.evaluate import evaluate
 from heldout.metrics.interpret import interpret
 from heldout.metrics.predictions import Predictions
 from heldout.metrics.remarks import reversal
 from heldout.metrics.result import Score, Threshold
 from heldout.metrics.slices import banding_notes
-from heldout.metrics.thresholds import choose_threshold, parse_rule
+from heldout.metrics.thresholds import choose_threshold, costs_of, parse_rule
 
 _MOST_COUNTED = 10**14
 
@@ -34,6 +35,7 @@ def score(
     positive: object = None,
     classes: Sequence[object] | None = None,
     threshold: float | str | None = None,
+    costs: str | Sequence[float] | None = None,
     weight: Any = None,
     group: Any = None,
     by: Any = None,
@@ -69,6 +71,9 @@ def score(
     threshold
         The score from which a row is called positive (0.5 for probabilities), or a rule for
         choosing it: "f1", "youden", "cost=1:5", "precision>=0.9" or "recall>=0.9".
+    costs
+        What a false positive and a false negative cost, as "1:5" or a pair. The result then says
+        whether the model beats flagging everyone or no one. A "cost=1:5" threshold implies them.
     weight
         Importance or survey weights.
     group
@@ -92,6 +97,7 @@ def score(
     0.75
     """
     cut, slicer, notes = None, None, list[str]()
+    prices = costs_of(threshold) if costs is None else parse_costs(costs)
     if counts is not None:
         others = (truth, prediction, scores, data, threshold, weight, group, by, positive, classes)
         if any(other is not None for other in others):
@@ -122,22 +128,29 @@ def score(
             slicer = slicer if weights is None else slicer.filter(weights > 0)
             notes += banding_notes(slicer)
         del columns  # a long table's columns are not needed beside the sample's
-        predictions, cut = _at_threshold(predictions, threshold)
+        predictions, cut = _at_threshold(predictions, threshold, prices)
         if predictions.scores is not None and metrics is None and not predictions.has_probabilities:
             notes.append(
                 "The scores are not probabilities, so there is no log loss or Brier score."
             )
             if not predictions.offers("prediction"):
                 notes.append(f"For accuracy, precision and the like, give {option('threshold')}.")
+    if prices and not (predictions.task.positive is not None and predictions.offers("prediction")):
+        raise InputError(
+            f"{option('costs')} needs two classes, and a way to tell which rows are flagged: "
+            f"{option('prediction')}, probabilities, or scores with a {option('threshold')}."
+        )
     result = evaluate(
         predictions,
         metrics=[metrics] if isinstance(metrics, str) or callable(metrics) else metrics,
         level=level,
         require=as_list(require),
         by=slicer,
+        costs=prices,
+        threshold=cut,
     )
     remarks = (*result.remarks, *reversal(predictions, result.metrics))
-    return replace(result, threshold=cut, remarks=remarks, notes=tuple(notes))
+    return replace(result, remarks=remarks, notes=tuple(notes))
 
 
 def _from_counts(counts: Sequence[int] | str) -> Predictions:
@@ -158,7 +171,7 @@ def _from_counts(counts: Sequence[int] | str) -> Predictions:
 
 
 def _at_threshold(
-    predictions: Predictions, rule: float | str | None
+    predictions: Predictions, rule: float | str | None, costs: Costs | None
 ) -> tuple[Predictions, Threshold | None]:
     if rule is None:
         implied = (
@@ -166,6 +179,9 @@ def _at_threshold(
             and predictions.prediction is None
             and predictions.has_probabilities
         )
+        if implied and costs:
+            called, _ = _at_threshold(predictions, costs.threshold, None)
+            return called, Threshold(costs.threshold, "where true probabilities would cost least")
         return predictions, Threshold(0.5, "the default") if implied else None
     value, parsed = choose_threshold(predictions, rule), parse_rule(rule)
     if predictions.prediction is not None:

@@ -159,16 +159,16 @@ def _mean_of_others(estimates: Sequence[Measured]) -> list[Measured | None]:
     ]
 
 
-def _contrast(own: Measured, rest: Measured | None, metric: Metric) -> Contrast:
+def _contrast(own: Measured, rest: Measured | None, metric: Metric) -> Contrast | None:
     """They differ if the gap is more than their intervals' reaches, added in quadrature."""
     if not (isinstance(own, Estimate) and isinstance(rest, Estimate)):
-        return Contrast(None, None)
+        return None
     lower, higher = sorted([own, rest], key=lambda estimate: estimate.value)
     if lower.high is None or higher.low is None:
-        return Contrast(rest.value, None)
+        return None
     reach = math.hypot(lower.high - lower.value, higher.value - higher.low)
     if higher.value - lower.value <= reach + 1e-12 * abs(higher.value):
-        return Contrast(rest.value, "tied")
+        return "tied"
     if metric.better is None:
-        return Contrast(rest.value, "higher" if own is higher else "lower")
-    return Contrast(rest.value, "better" if (own is higher) == metric.higher_is_better else "worse")
+        return "higher" if own is higher else "lower"
+    return "better" if (own is higher) == metric.higher_is_better else "worse"

@@ -1,10 +1,12 @@
 """The scores of some of the rows: a class against the rest, or a slice."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
 
 from heldout.core.estimate import Measured
+
+Contrast = Literal["worse", "better", "lower", "higher", "tied"]
 
 
 @dataclass(frozen=True)
@@ -17,27 +19,39 @@ class Subset:
         return {"name": self.name, "rows": self.rows, "metrics": plain(self.metrics)}
 
 
-class Contrast(NamedTuple):
-    """A metric on the other rows, and how a slice stands to that: None if it cannot be tested."""
+class Confusion(NamedTuple):
+    """The rows, or their weight, of one class that were given another; and their share of it."""
 
-    rest: float | None
-    verdict: Literal["worse", "better", "lower", "higher", "tied"] | None
+    actual: str
+    predicted: str
+    rows: float
+    share: float
 
 
 @dataclass(frozen=True)
 class Slice(Subset):
-    """`contrasts` has the few metrics on which slices are compared."""
+    """`contrasts`: how it stands to the other rows on a few metrics. None where that is untested."""
 
-    contrasts: Mapping[str, Contrast] = field(default_factory=dict)
+    contrasts: Mapping[str, Contrast | None] = field(default_factory=dict)
 
     @property
     def differences(self) -> dict[str, Contrast]:
         """The contrasts that are beyond chance, allowing for all slices and metrics compared."""
-        return {name: it for name, it in self.contrasts.items() if it.verdict not in (None, "tied")}
+        return {name: it for name, it in self.contrasts.items() if it and it != "tied"}
 
     def to_dict(self) -> dict[str, Any]:
-        contrasts = {name: contrast._asdict() for name, contrast in self.contrasts.items()}
-        return {**super().to_dict(), "differs": bool(self.differences), "contrasts": contrasts}
+        contrasts = {"differs": bool(self.differences), "contrasts": dict(self.contrasts)}
+        return super().to_dict() | contrasts
+
+
+def worst_first(classes: Sequence[Subset]) -> list[Subset]:
+    """By F1, or else by ROC AUC; of equals the larger first, and classes without rows last."""
+
+    def place(part: Subset) -> tuple[bool, float, int]:
+        measured = part.metrics["f1" if "f1" in part.metrics else "roc_auc"]
+        return not part.rows, measured.value or 0, -part.rows
+
+    return sorted(classes, key=place)
 
 
 def plain(metrics: Mapping[str, Measured]) -> dict[str, Any]:

@@ -10,6 +10,7 @@ import polars as pl
 from heldout.core.arrays import Array, Floats
 from heldout.core.errors import InputError
 from heldout.core.wording import number, option
+from heldout.metrics.costs import Costs
 from heldout.metrics.predictions import Predictions
 from heldout.metrics.ranking import Ranking, pooled_ranking
 from heldout.stats.chunks import in_threads
@@ -38,6 +39,12 @@ class Rule:
                 other = "recall" if self.kind == "precision" else "precision"
                 return f"best {other} at a {self.kind} of at least {least:g}"
         return {"f1": "best F1", "youden": "best recall + specificity", "fixed": "given"}[self.kind]
+
+
+def costs_of(rule: str | float | None) -> Costs | None:
+    """The costs of errors that a threshold rule names, if it is such a rule."""
+    parsed = None if rule is None else parse_rule(rule)
+    return Costs(*parsed.numbers) if parsed and parsed.kind == "cost" else None
 
 
 def parse_rule(rule: str | float) -> Rule:

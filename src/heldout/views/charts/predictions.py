@@ -4,11 +4,11 @@ from collections.abc import Sequence
 from typing import Any
 
 from heldout.core.wording import number
-from heldout.metrics.curves import Bin, Curve
+from heldout.metrics.curves import Benefit, Bin, Curve
 from heldout.views.blocks import Spec
 from heldout.views.theme import BLUE, GREY, INK, ORANGE, RED
 
-MOST_CLASSES_SHOWN = 12
+_RULES = ["model", "flag everyone", "flag no one"]
 _SIZE = {"width": 290, "height": 250}
 
 
@@ -19,10 +19,11 @@ def short_names(names: Sequence[str], longest: int = 18) -> list[str]:
     return [f"{name} ({at + 1})" if cut.count(name) > 1 else name for at, name in enumerate(cut)]
 
 
-def confusion_matrix(classes: Sequence[str], matrix: Sequence[Sequence[float]]) -> Spec:
+def confusion_matrix(
+    classes: Sequence[str], matrix: Sequence[Sequence[float]], shown: Sequence[int]
+) -> Spec:
     """Rows predicted and columns actual, from a matrix by actual and then predicted class."""
     totals = [sum(row) for row in matrix]
-    shown = sorted(sorted(range(len(matrix)), key=lambda at: -totals[at])[:MOST_CLASSES_SHOWN])
     shown = shown[::-1] if len(matrix) == 2 else shown
     names = short_names([classes[at] for at in shown])
     cells = [
@@ -90,6 +91,31 @@ def calibration(bins: Sequence[Bin]) -> Spec:
     rule = {"type": "rule", "strokeWidth": 2, "opacity": 0.45, "color": BLUE}
     layers = [_guide((0, 0), (1, 1)), *_binned(bins, rule)]
     return _unit_square("predicted probability", "observed share", layers)
+
+
+def net_benefit(curve: Sequence[Benefit], at: float | None) -> Spec:
+    """`at` marks a threshold. Losses are cut off, as flagging everyone soon falls off any scale."""
+    top = max(max(point.model, point.everyone) for point in curve) or 1
+    ends = sorted([-abs(top) / 4, abs(top) * 1.05])
+    values = [
+        {"x": threshold, "y": benefit, "rule": rule}
+        for threshold, model, everyone in curve
+        for rule, benefit in zip(_RULES, (model, everyone, 0), strict=True)
+    ]
+    colours = {"domain": _RULES, "range": [BLUE, ORANGE, GREY]}
+    lines = {
+        "data": {"values": values},
+        "mark": {"type": "line", "strokeWidth": 2.2, "clip": True},
+        "encoding": {"color": {"field": "rule", "type": "nominal", "scale": colours}},
+    }
+    return {
+        **_SIZE,
+        "encoding": {
+            "x": {**_number("x"), "title": "threshold probability", "axis": {"format": "~g"}},
+            "y": {**_number("y"), "title": "net benefit", "scale": {"domain": ends, "nice": False}},
+        },
+        "layer": [_guide(*((at, end) for end in ends if at)), lines],
+    }
 
 
 def residuals(bins: Sequence[Bin]) -> Spec:

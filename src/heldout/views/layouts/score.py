@@ -4,16 +4,21 @@ from collections.abc import Iterator, Sequence
 
 from heldout.core.estimate import Estimate, Undefined
 from heldout.core.wording import count, joined, number, option, quoted
+from heldout.metrics.decision import Decision
+from heldout.metrics.evaluate import MOST_CURVES
 from heldout.metrics.registry import METRICS
 from heldout.metrics.result import Score
-from heldout.metrics.subsets import Subset
-from heldout.views.blocks import Block, Cell, Chart, Heading, Table, Text, Verdict
+from heldout.views.blocks import Block, Cell, Chart, Heading, Table, Text, Tone, Verdict
 from heldout.views.charts import predictions
 from heldout.views.layouts import subsets
 
 _HEADLINES = ("roc_auc", "roc_auc_macro", "rmse", "balanced_accuracy")
-_MOST_PARTS = 12  # in the terminal
-_MOST_PARTS_ON_A_PAGE = 200
+_MOST_CLASSES_DRAWN = 12
+_PAYS: dict[str, tuple[str, Tone]] = {
+    "better": ("Acting on the model pays.", "good"),
+    "tied": ("Acting on the model is not shown to pay.", "warning"),
+    "worse": ("Acting on the model costs more than ignoring it.", "bad"),
+}
 
 
 def title(score: Score) -> str:
@@ -23,9 +28,9 @@ def title(score: Score) -> str:
 def summary(score: Score) -> Iterator[Block]:
     yield from _opening(score)
     yield from metric_table(score)
-    if 0 < len(score.confusion) <= 6:
+    if 0 < len(score.confusion) <= subsets.SMALL_MATRIX:
         yield _confusion_table(score)
-    yield from _parts(score, _MOST_PARTS)
+    yield from tables(score, on_page=False)
     yield from (Text(note, "quiet") for note in score.notes)
 
 
@@ -35,7 +40,20 @@ def page(score: Score) -> Iterator[Block]:
     yield from charts(score)
     yield Heading("Metrics")
     yield from metric_table(score)
-    yield from _parts(score, _MOST_PARTS_ON_A_PAGE)
+    yield from tables(score, on_page=True)
+
+
+def verdicts(score: Score) -> Iterator[Block]:
+    """Whether acting on the model pays, and which slices differ."""
+    if score.decision:
+        yield _decision(score.decision)
+    yield from subsets.slice_verdict(score)
+
+
+def tables(score: Score, *, on_page: bool) -> Iterator[Block]:
+    """By class and by slice."""
+    yield from subsets.class_tables(score, on_page=on_page)
+    yield from subsets.slice_table(score, on_page=on_page)
 
 
 def metric_table(score: Score) -> Iterator[Block]:
@@ -63,14 +81,17 @@ def metric_table(score: Score) -> Iterator[Block]:
 
 def charts(score: Score) -> Iterator[Block]:
     if score.confusion:
-        most = predictions.MOST_CLASSES_SHOWN
-        cut = f" The {most} commonest classes." if len(score.confusion) > most else ""
-        matrix = predictions.confusion_matrix(score.classes, score.confusion)
+        shown = _most_confused(score)
+        cut = f" {len(shown)} of {len(score.classes):,} classes: those in the commonest mistakes."
+        cut *= len(shown) < len(score.classes)
+        matrix = predictions.confusion_matrix(score.classes, score.confusion, shown)
         yield Chart("Confusion matrix", matrix, f"Hits are blue and errors orange.{cut}")
     if score.curves:
         on_roc, on_precision = _operating_point(score)
         dot = " The dot is the threshold." if on_roc else ""
         each = "Each class against the rest. " if score.positive is None else ""
+        if each and len(score.classes) > MOST_CURVES:
+            each = f"The {len(score.curves)} worst classes, each against the rest. "
         roc = predictions.roc(score.curves, on_roc)
         yield Chart("ROC curve", roc, f"{each}Nearer the top left is better.{dot}")
         precision = predictions.precision_recall(score.curves, on_precision)
@@ -81,10 +102,26 @@ def charts(score: Score) -> Iterator[Block]:
         whose = "The likeliest class's probability. " if score.positive is None else ""
         caption = f"{whose}True probabilities lie on the diagonal."
         yield Chart("Calibration", predictions.calibration(score.calibration), caption)
+    if len(score.benefit_curve) > 2:
+        at = score.decision.costs.threshold if score.decision else None
+        caption = (
+            "The model is worth acting on at thresholds where it lies above both other lines."
+            + " The dashed line is where your costs put the threshold." * bool(at)
+        )
+        yield Chart("Net benefit", predictions.net_benefit(score.benefit_curve, at), caption)
     if len(score.residuals) > 2:  # fewer bands show no pattern
         caption = "The mean error and its middle 80%. A bend or a slope is a pattern missed."
         yield Chart("Residuals", predictions.residuals(score.residuals), caption)
     yield from subsets.slice_chart(score)
+
+
+def _most_confused(score: Score) -> list[int]:
+    """The codes of as many classes as a chart can hold."""
+    mistaken = (
+        name for mistake in score.confusions for name in (mistake.actual, mistake.predicted)
+    )
+    names = [*dict.fromkeys([*mistaken, *score.classes])][:_MOST_CLASSES_DRAWN]
+    return sorted(map(score.classes.index, names))
 
 
 def _headline(score: Score) -> str | None:
@@ -100,14 +137,17 @@ def _opening(score: Score) -> Iterator[Block]:
         yield Verdict(text, "bad" if failed else "good")
         yield from (Text(o.message, "good" if o.holds else "bad") for o in score.requirements)
     yield _verdict(score)
-    yield from subsets.slice_verdict(score)
+    yield from verdicts(score)
     yield from (Text(remark, "warning") for remark in score.remarks)
     if (cut := score.threshold) and score.confusion:
         text = f"Scores of {cut.value:.6g} or more are called positive ({cut.rule})."
         if cut.tuned:
+            again = option("threshold", cut.value)
+            if score.decision:
+                again += " with " + option("costs", "{:g}:{:g}".format(*score.decision.costs))
             text += (
                 " It was tuned on these rows, so accuracy, precision and the like flatter it: "
-                f"check {option('threshold', cut.value)} on other rows."
+                f"check {again} on other rows."
             )
         yield Text(text, "warning" if cut.tuned else "quiet")
 
@@ -135,6 +175,20 @@ def _verdict(score: Score) -> Verdict:
     return Verdict(f"{text}: worse than {against}", "bad")
 
 
+def _decision(decision: Decision) -> Text:
+    rules = {"no one": decision.no_one.value or 0, "everyone": decision.everyone.value or 0}
+    cheaper, dearer = sorted(rules, key=rules.__getitem__)
+    opening, tone = _PAYS[decision.verdict]
+    alarm, miss = decision.costs
+    return Text(
+        f"{opening} At {alarm:,g} a false positive and {miss:,g} a false negative it costs "
+        f"{decision.cost} a row, against {number(rules[cheaper])} for flagging {cheaper} and "
+        f"{number(rules[dearer])} for flagging {dearer}. The difference from flagging {cheaper} is "
+        f"{decision.difference}.",
+        tone,
+    )
+
+
 def _confusion_table(score: Score) -> Table:
     names = predictions.short_names(score.classes, 12)
     order = range(len(names))[:: -1 if score.positive is not None else 1]
@@ -150,24 +204,3 @@ def _operating_point(score: Score) -> Sequence[tuple[float, float] | None]:
     (tn, fp), (fn, tp) = score.confusion
     recall = tp / (tp + fn)
     return (fp / (fp + tn), recall), (recall, tp / (tp + fp)) if tp + fp else None
-
-
-def _parts(score: Score, most: int) -> Iterator[Block]:
-    if score.per_class:
-        names = [*score.per_class[0].metrics]
-        yield from _part_table(
-            "class", score.per_class, names[: 3 if most == _MOST_PARTS else 4], most
-        )
-    yield from subsets.slice_table(score, on_page=most > _MOST_PARTS)
-
-
-def _part_table(
-    label: str, parts: Sequence[Subset], names: list[str], most: int
-) -> Iterator[Block]:
-    shown = parts if len(parts) <= most else sorted(parts, key=lambda part: -part.rows)[:most]
-    rows: list[list[Cell]] = [[p.name, p.rows, *(p.metrics[name] for name in names)] for p in shown]
-    yield Table([label, "rows", *names], rows)
-    if len(parts) > most:
-        yield Text(
-            f"The {most} largest of {len(parts):,}; `--json` or `to_dict()` has all.", "quiet"
-        )

@@ -3,14 +3,16 @@
 import math
 from collections.abc import Iterator, Sequence
 
-from heldout.core.wording import count, joined, number, quoted
+from heldout.core.wording import count, joined, quoted
+from heldout.metrics.per_class import WORST_CLASSES
 from heldout.metrics.registry import METRICS
 from heldout.metrics.result import Score
-from heldout.metrics.subsets import Slice, Subset
+from heldout.metrics.subsets import Slice, Subset, worst_first
 from heldout.views.blocks import Block, Cell, Chart, Table, Text
 from heldout.views.charts import comparison
 
-_MOST_NAMED = 3
+SMALL_MATRIX = 6  # classes whose whole confusion matrix fits a terminal
+_MOST_NAMED, _MOST_MISTAKES_IN_TEXT = 3, 5
 _MOST_IN_TEXT, _MOST_ON_A_PAGE = 12, 200
 _SHORT_NAME = 14  # leaves a terminal room for three metrics
 _ALL = "`--json` or `to_dict()` has all."
@@ -25,7 +27,7 @@ def slice_verdict(score: Score) -> Iterator[Text]:
     if not score.slices or not score.level:
         return
     slices = f"{count(len(score.slices), 'slice')} by {quoted(score.by)}"
-    tested = [part for part in score.slices if any(it.verdict for it in part.contrasts.values())]
+    tested = [part for part in score.slices if any(part.contrasts.values())]
     differing = [part for part in _worst_first(score.slices) if part.differences]
     if len(score.slices) == 1:
         yield Text(f"There is only {slices}, so there is nothing to compare.", "quiet")
@@ -55,8 +57,8 @@ def slice_table(score: Score, *, on_page: bool) -> Iterator[Block]:
     if any(part.differences for part in shown):
         columns.append("differs")
         for row, part in zip(rows, shown, strict=True):
-            verdicts = {it.verdict for it in part.differences.values()}
-            row.append("mixed" if len(verdicts) > 1 else "".join(map(str, verdicts)))
+            verdicts = set(part.differences.values())
+            row.append("mixed" if len(verdicts) > 1 else "".join(verdicts))
     yield Table(columns, rows)
     if len(shown) < len(score.slices):
         yield Text(f"{_cut(score, most)} {_ALL}", "quiet")
@@ -71,6 +73,25 @@ def slice_chart(score: Score) -> Iterator[Chart]:
         yield Chart(f"By {quoted(score.by)}", spec, f"The dashed line is all rows together.{cut}")
 
 
+def class_tables(score: Score, *, on_page: bool) -> Iterator[Block]:
+    """The classes, worst first, and the commonest mistakes unless the whole matrix is shown."""
+    if not score.per_class:
+        return
+    classes = worst_first(score.per_class)
+    shown = classes[: WORST_CLASSES if on_page else _MOST_IN_TEXT]
+    names = [*classes[0].metrics][: None if on_page else 3]
+    yield Table(["class, worst first", "rows", *names], _rows(shown, names))
+    if len(shown) < len(classes):
+        by = metric_title("f1" if "f1" in names else "roc_auc")
+        yield Text(f"The {len(shown)} worst of {len(classes):,} classes, by {by}. {_ALL}", "quiet")
+    if score.confusions and len(classes) > SMALL_MATRIX:
+        mistakes = score.confusions[: None if on_page else _MOST_MISTAKES_IN_TEXT]
+        rows: list[list[Cell]] = [[*it[:3], f"{it.share:.1%}"] for it in mistakes]
+        amount = "rows" if isinstance(mistakes[0].rows, int) else "weight"
+        yield Table(["class", "mistaken for", amount, "share of the class"], rows)
+        yield Text("The commonest mistakes. `confusion` in the JSON has all.", "quiet")
+
+
 def _most_telling(score: Score) -> list[str]:
     """The compared metrics that any slice has, by the number of slices that differ in them."""
     slices = score.slices
@@ -81,12 +102,11 @@ def _most_telling(score: Score) -> list[str]:
 
 
 def _differences(part: Slice) -> str:
-    gaps = (
-        f"{verdict} in {metric_title(name)} ({number(value)} against {number(rest)})"
-        for name, (rest, verdict) in part.differences.items()
-        if rest is not None and (value := part.metrics[name].value) is not None
-    )
-    return f"{quoted(part.name)} is {joined(gaps)}."
+    ways: dict[str, list[str]] = {}
+    for name, way in part.differences.items():
+        ways.setdefault(way, []).append(f"{metric_title(name)} ({part.metrics[name].pieces()[0]})")
+    gaps = (f"{way} in {joined(names)}" for way, names in ways.items())
+    return f"{quoted(part.name)} is {joined(gaps, 'but')}."
 
 
 def _worst_first(slices: Sequence[Slice]) -> list[Slice]:
@@ -96,7 +116,7 @@ def _worst_first(slices: Sequence[Slice]) -> list[Slice]:
         name = next(iter(part.contrasts), "")
         value = part.metrics[name].value if name else None
         sign = -1 if name in METRICS and METRICS[name].better == "lower" else 1
-        worse = any(it.verdict == "worse" for it in part.contrasts.values())
+        worse = "worse" in part.contrasts.values()
         return not worse, math.inf if value is None else sign * value
 
     return sorted(slices, key=place)
