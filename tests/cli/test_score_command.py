@@ -79,3 +79,16 @@ def test_output_is_utf8_whatever_the_system_prefers(tmp_path, encoding):
     environment = {**os.environ, "PYTHONIOENCODING": encoding}
     out = subprocess.check_output([sys.executable, "-m", "heldout", *command], env=environment)
     assert "predicted 猫" in out.decode()
+
+
+def test_by_repeats_and_a_gate_on_every_slice_sets_the_status(cli, file):
+    command = ["score", file, "--truth=y", "--score=p", "--by=site", "--by=y", "--json"]
+    ran = cli(*command, "--require=accuracy>=0.05")
+    assert (ran.status, ran.json["by"], len(ran.json["slices"])) == (0, "site × y", 4)
+    assert cli(*command, "--require=accuracy>=0.05 in every slice").status == 1
+
+
+def test_costs_give_a_decision_and_the_page_a_curve(cli, file):
+    ran = cli("score", file, "--truth=y", "--score=p", "--costs=1:4", "--json", "--html=p.html")
+    assert (ran.json["threshold"]["value"], ran.json["decision"]["cost"]["value"]) == (0.2, 0.25)
+    assert "flag everyone" in file.with_suffix(".html").read_text(encoding="utf-8")

@@ -7,11 +7,13 @@ import numpy as np
 import pytest
 
 from heldout.data.task import TASKS, Regression
+from heldout.metrics.costs import Costs
 from heldout.metrics.measure import measure
 from heldout.metrics.predictions import Predictions
 from heldout.metrics.rank import difference, rank
-from heldout.metrics.registry import BUILT_IN, METRICS
+from heldout.metrics.registry import BUILT_IN, priced
 
+METRICS = {name: priced(metric, Costs(1, 3)) for name, metric in BUILT_IN.items()}
 EVERY = [(name, task) for name in sorted(BUILT_IN) for task in METRICS[name].tasks]
 every_metric = pytest.mark.parametrize(("name", "task"), EVERY)
 
@@ -36,18 +38,18 @@ def numbers(found):
 @every_metric
 def test_row_order_and_the_scale_of_weights_change_nothing(name, task):
     sample = replace(draw(task), weights=np.arange(120) % 4 + 1.0)
-    found = measure(sample, name)
+    found = measure(sample, METRICS[name])
     shuffled = sample.take(np.random.default_rng(1).permutation(120))
     for other in (shuffled, replace(sample, weights=sample.weights * 1024)):
-        again = measure(other, name)
+        again = measure(other, METRICS[name])
         assert (again.value, again.low, again.high) == numbers(found)
 
 
 @every_metric
 def test_whole_weights_are_repeated_rows(name, task):
     sample, times = draw(task), np.arange(120) % 3 + 1
-    weighted = measure(replace(sample, weights=times.astype(float)), name, None)
-    repeated = measure(sample.take(np.repeat(np.arange(120), times)), name, None)
+    weighted = measure(replace(sample, weights=times.astype(float)), METRICS[name], None)
+    repeated = measure(sample.take(np.repeat(np.arange(120), times)), METRICS[name], None)
     assert weighted.value == pytest.approx(repeated.value)
 
 
@@ -70,35 +72,36 @@ def test_any_sample_gives_an_interval_in_range_or_a_reason(name, task):
         codes = np.arange(rows) % 4
         for design in ({}, {"weights": codes + 0.1}, {"groups": codes * 2}, {"folds": codes}):
             sample = replace(draw(task, rows, seed=rows), **design)
-            found = measure(sample, name)
+            found = measure(sample, METRICS[name])
             if found.value is None:
                 assert found.reason and rows < 60
             elif rows > 1:
                 assert least <= found.low <= found.value <= found.high <= most
-            twins = rank({"one": sample, "twin": replace(sample)}, name)
-            assert twins["twin"].verdict == "tied"
+            if METRICS[name].better:
+                twins = rank({"one": sample, "twin": replace(sample)}, METRICS[name])
+                assert twins["twin"].verdict == "tied"
 
 
 @every_metric
 def test_copies_in_a_group_add_no_certainty(name, task):
     sample, copies = draw(task), np.repeat(np.arange(120), 8)
-    plain = measure(sample, name)
-    grouped = measure(replace(sample.take(copies), groups=copies), name)
+    plain = measure(sample, METRICS[name])
+    grouped = measure(replace(sample.take(copies), groups=copies), METRICS[name])
     assert 0.8 < (grouped.high - grouped.low) / (plain.high - plain.low) < 1.25
 
 
 # RMSE is paired through its squares, which is tested with the comparisons.
 @pytest.mark.parametrize(("name", "task"), [pair for pair in EVERY if pair[0] != "rmse"])
 def test_the_paired_error_is_the_jackknife_of_the_difference(name, task):
-    groups = np.arange(1200) % 30
+    metric, groups = METRICS[name], np.arange(1200) % 30
     one = replace(draw(task, 1200), groups=groups)
     swapped = np.where(np.arange(1200) < 500, np.roll(np.arange(1200), 1), np.arange(1200))
     other = replace(one.take(swapped), truth=one.truth, groups=groups)
     gaps = [
-        measure(one.take(kept), name, None).value - measure(other.take(kept), name, None).value
+        measure(one.take(kept), metric, None).value - measure(other.take(kept), metric, None).value
         for kept in groups != np.arange(30)[:, None]
     ]
-    gap, _ = difference(one, other, name)
+    gap, _ = difference(one, other, metric)
     toward_zero = gap.high - gap.value if gap.value < 0 else gap.value - gap.low
     assert toward_zero / 2.045 == pytest.approx(np.std(gaps) * 29**0.5, rel=0.12)
 
@@ -109,5 +112,6 @@ def test_the_manual_lists_every_metric():
     plain = {name.removesuffix("_macro").removesuffix("_weighted") for name in BUILT_IN}
     assert listed.keys() == plain
     for name, line in listed.items():
-        assert f"| {METRICS[name].meaning} | {METRICS[name].better} |" in line
+        metric = METRICS[name]
+        assert f"| {metric.meaning} | {metric.better or f'nearer {metric.ideal:g}'} |" in line
         assert line.endswith("| yes |") == (f"{name}_macro" in BUILT_IN)

@@ -249,8 +249,8 @@ def test_pages_are_bounded_and_keep_labels_as_text():
 @pytest.fixture
 def forget_custom_metrics():
     yield
-    for name in METRICS.keys() - BUILT_IN:
-        del METRICS[name]
+    METRICS.clear()
+    METRICS.update(BUILT_IN)
 
 
 @pytest.mark.usefixtures("forget_custom_metrics")
@@ -285,6 +285,16 @@ class TestCustom:
         assert "no `weights` parameter" in result["plain"].reason
         with pytest.raises(InputError, match="which way is better"):
             heldout.compare(self.y, {"a": self.y, "b": self.said}, metric="f2")
+
+    def test_it_may_take_the_name_cost(self):
+        @heldout.metric(higher_is_better=False, task="binary")
+        def cost(truth, prediction):
+            return 7 * (truth != prediction)
+
+        result = heldout.score(self.y, self.said, costs="1:1", require="cost<=2")
+        assert result.ok and result["cost"].value == pytest.approx(1.4)
+        assert result.decision.cost.value == pytest.approx(0.2)
+        assert heldout.compare(self.y, {"a": self.said, "b": self.y}, metric="cost").best == "b"
 
     def test_a_failure_is_a_reason(self):
         heldout.metric(name="broken")(lambda truth, prediction: 1 / 0)

@@ -64,7 +64,7 @@ def observed_expected(predictions: Predictions) -> Coefficient:
         raise NoValue("every probability is 0")
     ratio = dot(weights, happened) / expected
     chances = np.minimum(ratio * said, 1)
-    return Coefficient(ratio, weights / expected, happened - ratio * said, chances * (1 - chances))
+    return Coefficient(ratio, weights / expected, happened - ratio * said, chances)
 
 
 def _with_both_outcomes(predictions: Predictions) -> Claims:
@@ -90,24 +90,33 @@ class Calibration(Metric):
     def interval(self, predictions: Predictions, value: float, level: float) -> Interval:
         fit, happened = _fitted(predictions, self), claims(predictions).happened
         influence = fit.leverage * fit.residuals
-        # A sample that lacks the rare surprises understates the error; the fit's own does not.
-        variance = max(dot(influence, influence), dot(fit.leverage**2, fit.variances))
-        freedom = predictions.rows - 1.0
+        variance = max(dot(influence, influence), _expected_variance(fit, claims(predictions)))
+        reach = critical(level, predictions.rows - 1) * math.sqrt(variance)
         if predictions.groups is not None:
-            grouped = self.spread(predictions, value).in_blocks()
-            variance, freedom = max(variance, grouped.variance), grouped.freedom
-        reach = critical(level, freedom) * math.sqrt(variance)
+            moments = self.spread(predictions, value).moments()
+            reach = moments.tail_critical(level) * max(moments.error, math.sqrt(variance))
         rough = bool(min(happened.sum(), (~happened).sum()) < _FEW)
         if self.bounds[0] < 0:
             return Interval(value - reach, value + reach, "sandwich t", rough)
         # A ratio of counts is skewed, and may be 0 for want of one more event.
-        event = dot(fit.leverage, fit.leverage) / float(fit.leverage.sum())
+        events = fit.leverage[happened] if happened.any() else fit.leverage
+        event = dot(events, events) / float(events.sum())
         high = padded_gamma(value, reach / critical(level), event, level)
         return Interval(value and value * math.exp(-reach / value), high, "log-t and gamma", rough)
 
     def spread(self, predictions: Predictions, value: float) -> Spread:
         fit = _fitted(predictions, self)
         return predictions.spread(fit.leverage * fit.residuals)
+
+
+def _expected_variance(fit: Coefficient, rows: Claims) -> float:
+    """If the fit is right. A sample that lacks the rare surprises shows less than this."""
+    weights, chances = rows.weights, fit.chances
+    # A row's weight may depend on its outcome, as when one class was sampled.
+    sides = (weights * side if side.any() else weights for side in (rows.happened, ~rows.happened))
+    yes, no = (dot(side, side) / side.sum() for side in sides)
+    squares = chances * (1 - chances) * (yes * (1 - chances) + no * chances)
+    return dot(fit.leverage**2 / weights, squares)
 
 
 @remembered

@@ -98,16 +98,23 @@ class Ranking:
                 edges = edges[:-1]
             if len(edges) < 2:
                 return np.zeros(2)
-            _, positives, tp, below, through = self._steps(edges)
+            return over(self._steps(edges))
+
+        def over(steps: Steps) -> Array:
+            _, positives, tp, below, through = steps
             precision = tp / (tp + (negatives - below))
             return np.array([dot(positives, below + through) / 2, dot(positives, precision)])
 
-        pairs, precision = summed(add, len(scores)).tolist()
+        # Of few scores `steps` has every one, and the intervals need them anyway.
+        sums = over(self.steps) if len(scores) <= CHUNK else summed(add, len(scores))
+        pairs, precision = sums.tolist()
         return pairs / self.positive.total / negatives, precision / self.positive.total
 
     @cached_property
     def steps(self) -> Steps:
         scores = self.positive.scores
+        if len(scores) <= _MOST_STEPS:
+            return self._steps(run_edges(scores))
         stride = -(-len(scores) // _MOST_STEPS)
         kept = np.concatenate([scores[:_LOWEST_KEPT], scores[_LOWEST_KEPT::stride]])
         return self._steps(np.append(scores.searchsorted(distinct(kept)), len(scores)))

@@ -30,7 +30,7 @@ class Confusion(NamedTuple):
 
 @dataclass(frozen=True)
 class Slice(Subset):
-    """`contrasts`: how it stands to the other rows on a few metrics. None where that is untested."""
+    """`contrasts`: how it stands to the other rows on a few metrics; None if untested."""
 
     contrasts: Mapping[str, Contrast | None] = field(default_factory=dict)
 

@@ -16,24 +16,24 @@ _SETTLED = 1e-7  # Newton's next step would be about the square of this
 class Coefficient(NamedTuple):
     """A fitted number. Its error is about the sum over rows of `leverage` × `residuals`.
 
-    `variances` are those of the residuals if the fit is right.
+    `chances` are the rows' fitted probabilities.
     """
 
     value: float
     leverage: Floats
     residuals: Floats
-    variances: Floats
+    chances: Floats
 
 
 def intercept(log_odds: Floats, outcomes: Array, weights: Floats) -> Coefficient | None:
     """What to add to all log odds for the expected outcomes to add up to the observed ones."""
     shift = 0.0
     for _ in range(_MOST_STEPS):
-        residuals, variances = _errors(log_odds + shift, outcomes)
-        if not (information := dot(weights, variances)) > 0:
+        residuals = outcomes - (chances := special.expit(log_odds + shift))
+        if not (information := dot(weights, chances * (1 - chances))) > 0:
             break
         if abs(step := dot(weights, residuals) / information) < _SETTLED:
-            return Coefficient(shift + step, weights / information, residuals, variances)
+            return Coefficient(shift + step, weights / information, residuals, chances)
         shift += min(max(step, -1), 1)  # a longer step could overshoot without end
     return None
 
@@ -42,8 +42,8 @@ def slope(log_odds: Floats, outcomes: Array, weights: Floats) -> Coefficient | N
     """The slope of a logistic regression with an intercept. None if the fit does not settle."""
     fitted, value = np.zeros(len(log_odds)), 0.0
     for _ in range(_MOST_STEPS):
-        residuals, variances = _errors(fitted, outcomes)
-        curvature = weights * variances
+        residuals = outcomes - (chances := special.expit(fitted))
+        curvature = weights * chances * (1 - chances)
         if not (total := float(curvature.sum())) > 0:
             break
         centred = log_odds - dot(curvature, log_odds) / total  # so the two steps are independent
@@ -52,11 +52,6 @@ def slope(log_odds: Floats, outcomes: Array, weights: Floats) -> Coefficient | N
         if not math.isfinite(value := value + step):
             break
         if max(abs(shift), abs(step) / (1 + abs(value))) < _SETTLED:
-            return Coefficient(value, leverage, residuals, variances)
+            return Coefficient(value, leverage, residuals, chances)
         fitted += shift + step * centred
     return None
-
-
-def _errors(log_odds: Floats, outcomes: Array) -> tuple[Floats, Floats]:
-    chances = special.expit(log_odds)
-    return outcomes - chances, chances * (1 - chances)

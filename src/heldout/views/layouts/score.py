@@ -15,9 +15,9 @@ from heldout.views.layouts import subsets
 _HEADLINES = ("roc_auc", "roc_auc_macro", "rmse", "balanced_accuracy")
 _MOST_CLASSES_DRAWN = 12
 _PAYS: dict[str, tuple[str, Tone]] = {
-    "better": ("Acting on the model pays.", "good"),
-    "tied": ("Acting on the model is not shown to pay.", "warning"),
-    "worse": ("Acting on the model costs more than ignoring it.", "bad"),
+    "better": ("Acting on the model pays", "good"),
+    "tied": ("Acting on the model is not shown to pay", "warning"),
+    "worse": ("Acting on the model does harm", "bad"),
 }
 
 
@@ -44,9 +44,10 @@ def page(score: Score) -> Iterator[Block]:
 
 
 def verdicts(score: Score) -> Iterator[Block]:
-    """Whether acting on the model pays, and which slices differ."""
+    """Whether acting on the model pays, and which slices differ: for under another verdict."""
     if score.decision:
-        yield _decision(score.decision)
+        verdict, detail = _decision(score.decision)
+        yield Text(f"{verdict.text} {detail.text}", verdict.tone)
     yield from subsets.slice_verdict(score)
 
 
@@ -136,8 +137,11 @@ def _opening(score: Score) -> Iterator[Block]:
         text = f"{'Failed' if failed else 'Passed'}: {count(failed or total, 'requirement')}."
         yield Verdict(text, "bad" if failed else "good")
         yield from (Text(o.message, "good" if o.holds else "bad") for o in score.requirements)
-    yield _verdict(score)
-    yield from verdicts(score)
+    if score.decision:  # a model can rank well and still not pay
+        yield from (*_decision(score.decision), Text(_verdict(score).text))
+    else:
+        yield _verdict(score)
+    yield from subsets.slice_verdict(score)
     yield from (Text(remark, "warning") for remark in score.remarks)
     if (cut := score.threshold) and score.confusion:
         text = f"Scores of {cut.value:.6g} or more are called positive ({cut.rule})."
@@ -175,17 +179,17 @@ def _verdict(score: Score) -> Verdict:
     return Verdict(f"{text}: worse than {against}", "bad")
 
 
-def _decision(decision: Decision) -> Text:
+def _decision(decision: Decision) -> tuple[Verdict, Text]:
     rules = {"no one": decision.no_one.value or 0, "everyone": decision.everyone.value or 0}
     cheaper, dearer = sorted(rules, key=rules.__getitem__)
-    opening, tone = _PAYS[decision.verdict]
-    alarm, miss = decision.costs
-    return Text(
-        f"{opening} At {alarm:,g} a false positive and {miss:,g} a false negative it costs "
-        f"{decision.cost} a row, against {number(rules[cheaper])} for flagging {cheaper} and "
-        f"{number(rules[dearer])} for flagging {dearer}. The difference from flagging {cheaper} is "
-        f"{decision.difference}.",
+    (opening, tone), (alarm, miss) = _PAYS[decision.verdict], decision.costs
+    return Verdict(
+        f"{opening}: its errors cost {decision.cost} a row, against {number(rules[cheaper])} for "
+        f"flagging {cheaper}.",
         tone,
+    ), Text(
+        f"The difference is {decision.difference}, at {alarm:,g} a false positive and {miss:,g} a "
+        f"false negative. Flagging {dearer} costs {number(rules[dearer])}."
     )
 
 

@@ -8,7 +8,7 @@ from heldout.metrics.per_class import WORST_CLASSES
 from heldout.metrics.registry import METRICS
 from heldout.metrics.result import Score
 from heldout.metrics.subsets import Slice, Subset, worst_first
-from heldout.views.blocks import Block, Cell, Chart, Table, Text
+from heldout.views.blocks import Block, Cell, Chart, Heading, Table, Text
 from heldout.views.charts import comparison
 
 SMALL_MATRIX = 6  # classes whose whole confusion matrix fits a terminal
@@ -59,6 +59,8 @@ def slice_table(score: Score, *, on_page: bool) -> Iterator[Block]:
         for row, part in zip(rows, shown, strict=True):
             verdicts = set(part.differences.values())
             row.append("mixed" if len(verdicts) > 1 else "".join(verdicts))
+    if on_page:
+        yield Heading("Slices")
     yield Table(columns, rows)
     if len(shown) < len(score.slices):
         yield Text(f"{_cut(score, most)} {_ALL}", "quiet")
@@ -80,6 +82,8 @@ def class_tables(score: Score, *, on_page: bool) -> Iterator[Block]:
     classes = worst_first(score.per_class)
     shown = classes[: WORST_CLASSES if on_page else _MOST_IN_TEXT]
     names = [*classes[0].metrics][: None if on_page else 3]
+    if on_page:
+        yield Heading("Classes")
     yield Table(["class, worst first", "rows", *names], _rows(shown, names))
     if len(shown) < len(classes):
         by = metric_title("f1" if "f1" in names else "roc_auc")
