@@ -23,7 +23,7 @@ from heldout.metrics.ranking import pooled_ranking
 from heldout.metrics.rates import CountMetric
 from heldout.metrics.registry import METRICS, find_metric, priced
 from heldout.metrics.remarks import miscalibration, remarks
-from heldout.metrics.requirements import RequirementCheck, parse_requirement
+from heldout.metrics.requirements import Requirement, RequirementCheck, parse_requirement
 from heldout.metrics.result import Score, Threshold
 from heldout.metrics.slices import CROSS, compared_metrics, score_slices
 from heldout.metrics.subsets import Slice, Subset, worst_first
@@ -56,15 +56,7 @@ def evaluate(
     by = by if by is not None and by.width else None
     if by is None and (sliced := [asked for asked in requirements if asked.every_slice]):
         raise InputError(f"{quoted(sliced[0])} needs slices. Name a column with {option('by')}.")
-    bare = metrics is not None and level is None
-    if metrics is None:
-        metrics = [m for m in METRICS.values() if priced(m, costs).usual_for(predictions)]
-    names = [*metrics, *(requirement.metric for requirement in requirements)]
-    chosen = [priced(find_metric(name, predictions.task), costs) for name in names]
-    if not costs and threshold and 0 < threshold.value < 1 and predictions.has_probabilities:
-        # As on the decision curve, the threshold's odds say what a false positive costs.
-        implied = Costs(threshold.value, 1 - threshold.value)
-        chosen = [priced(m, implied) if m.name == "net_benefit" else m for m in chosen]
+    chosen = _chosen(predictions, metrics, requirements, costs, threshold)
     measured = measure_all(predictions, chosen, level)
     ranked = predictions.scores is not None and any(isinstance(metric, Area) for metric in chosen)
     task, slices = predictions.task, tuple[Slice, ...]()
@@ -87,8 +79,13 @@ def evaluate(
         threshold=threshold,
         ranking=ranking,
     )
-    if bare or not predictions.rows:
+    if (metrics is not None and level is None) or not predictions.rows:
         return score
+    if costs and level and task.positive is not None and predictions.offers("prediction"):
+        tuned = threshold is not None and threshold.tuned
+        score = replace(score, decision=decide(predictions, costs, level, tuned=tuned))
+    if ranking and ranking.has_both and predictions.has_probabilities:
+        score = replace(score, benefit_curve=curves.net_benefit(ranking))
     counted = predictions.offers("prediction") and any(isinstance(m, CountMetric) for m in chosen)
     calibrated = any(m.needs == "probabilities" for m in chosen) and predictions.has_probabilities
     with np.errstate(all="ignore"):
@@ -106,17 +103,30 @@ def evaluate(
             confusion=_matrix(predictions) if counted else (),
             confusions=commonest_confusions(predictions) if counted and classes else (),
             per_class=classes,
-            decision=decide(predictions, costs, level, tuned=bool(threshold and threshold.tuned))
-            if costs and level and task.positive is not None and predictions.offers("prediction")
-            else None,
-            benefit_curve=curves.net_benefit(ranking)
-            if ranking and ranking.has_both and predictions.has_probabilities
-            else (),
             curves=_curves(predictions, classes) if ranked else (),
             calibration=curves.calibration(predictions, level or 0.95) if calibrated else (),
             residuals=() if task.classes else curves.residuals(predictions),
             remarks=(*remarks(predictions, measured), *doubts),
         )
+
+
+def _chosen(
+    predictions: Predictions,
+    metrics: Iterable[object] | None,
+    requirements: Sequence[Requirement],
+    costs: Costs | None,
+    threshold: Threshold | None,
+) -> list[Metric]:
+    """The named or else the usual metrics, and the required ones, each with any costs it needs."""
+    if metrics is None:
+        metrics = [m for m in METRICS.values() if priced(m, costs).usual_for(predictions)]
+    names = [*metrics, *(requirement.metric for requirement in requirements)]
+    chosen = [priced(find_metric(name, predictions.task), costs) for name in names]
+    if costs or not (threshold and 0 < threshold.value < 1 and predictions.has_probabilities):
+        return chosen
+    # As on the decision curve, the threshold's odds say what a false positive costs.
+    implied = Costs(threshold.value, 1 - threshold.value)
+    return [priced(m, implied) if m.name == "net_benefit" else m for m in chosen]
 
 
 def _baselines(predictions: Predictions, chosen: Sequence[Metric]) -> dict[str, Measured]:
