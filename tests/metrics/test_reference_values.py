@@ -41,9 +41,10 @@ def test_two_class_example(shared, expected, key):
     )
     values = reference[key]["values"]
     assert result.confusion == ((values["tn"], values["fp"]), (values["fn"], values["tp"]))
-    assert len(result.metrics) == 13
-    for name, found in result.metrics.items():
-        assert found.value == exactly(values[name]), name
+    names = result.metrics.keys() & values.keys()
+    assert len(names) == 13
+    for name in names:
+        assert result[name].value == exactly(values[name]), name
     if key == "metrics":
         for name, interval in reference["proportion_intervals"]["values"].items():
             assert [result[name].low, result[name].high] == exactly(
