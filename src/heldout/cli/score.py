@@ -29,9 +29,10 @@ def score(
     positive: flags.Positive = None,
     classes: Classes = (),
     threshold: str | None = None,
+    costs: str | None = None,
     weight: Weight = None,
     group: flags.GroupFlag = None,
-    by: str | None = None,
+    by: tuple[str, ...] = (),
     metric: tuple[str, ...] = (),
     level: flags.Level = 0.95,
     require: flags.Require = (),
@@ -55,8 +56,12 @@ def score(
     threshold
         The score from which a row is positive, or a rule: f1, youden, cost=1:5, 'precision>=0.9'
         or 'recall>=0.9'.
+    costs
+        What a false positive and a false negative cost, such as 1:5. Says whether the model beats
+        flagging everyone or no one.
     by
-        Also score each value of this column on its own.
+        Also score each slice of this column, with numbers in bands; repeat it to cross columns.
+        --require 'recall>=0.8 in every slice' gates them all.
     metric
         Show only this metric; module:function for your own. Repeatable.
     thresholds
@@ -77,9 +82,10 @@ def score(
         positive=positive,
         classes=classes or None,
         threshold=threshold,
+        costs=costs,
         weight=weight,
         group=group,
-        by=by,
+        by=list(dict.fromkeys(by)) or None,
         metrics=metric or None,
         level=level,
         require=require,

@@ -10,23 +10,13 @@ from heldout.core.errors import InputError
 from heldout.core.estimate import Measured
 from heldout.core.names import TaskName
 from heldout.core.result import KeyedResult
-from heldout.metrics.curves import Bin, Curve
+from heldout.metrics.curves import Benefit, Bin, Curve
+from heldout.metrics.decision import Decision
 from heldout.metrics.ranking import Ranking
 from heldout.metrics.registry import metric_name
 from heldout.metrics.requirements import RequirementCheck
+from heldout.metrics.subsets import Confusion, Slice, Subset, plain
 from heldout.metrics.thresholds import threshold_table
-
-
-@dataclass(frozen=True)
-class Subset:
-    """The metrics of one class against the rest, or of one slice of the rows."""
-
-    name: str
-    rows: int
-    metrics: Mapping[str, Measured]
-
-    def to_dict(self) -> dict[str, Any]:
-        return {"name": self.name, "rows": self.rows, "metrics": _plain(self.metrics)}
 
 
 @dataclass(frozen=True)
@@ -50,9 +40,13 @@ class Score(KeyedResult[Measured]):
         Of two classes, the second is the positive one.
     confusion
         Rows (or their weights) by actual class, then by predicted class.
+    confusions
+        Of several classes, the commonest mistakes.
+    decision
+        Given the costs of errors, whether acting on the model pays.
     per_class, slices
-        The metrics of each of several classes, and of each value of the column `by`.
-    curves, calibration, residuals
+        The metrics of each of several classes, and of each slice of the columns `by`.
+    curves, calibration, benefit_curve, residuals
         What the charts draw, thinned. `thresholds()` gives every point.
     remarks
         What a reader could easily miss, such as accuracy that flatters.
@@ -77,9 +71,12 @@ class Score(KeyedResult[Measured]):
     calibration: tuple[Bin, ...] = ()
     residuals: tuple[Bin, ...] = ()
     by: str | None = None
-    slices: tuple[Subset, ...] = ()
+    slices: tuple[Slice, ...] = ()
     remarks: tuple[str, ...] = ()
     notes: tuple[str, ...] = ()
+    confusions: tuple[Confusion, ...] = ()
+    decision: Decision | None = None
+    benefit_curve: tuple[Benefit, ...] = ()
     ranking: Ranking | None = field(default=None, compare=False)
 
     @property
@@ -115,10 +112,12 @@ class Score(KeyedResult[Measured]):
             "classes": list(self.classes),
             "positive": self.positive,
             "threshold": self.threshold and asdict(self.threshold),
-            "metrics": _plain(self.metrics),
-            "baselines": _plain(self.baselines),
+            "metrics": plain(self.metrics),
+            "baselines": plain(self.baselines),
             "requirements": [outcome.to_dict() for outcome in self.requirements],
             "confusion": [list(row) for row in self.confusion],
+            "confusions": [mistake._asdict() for mistake in self.confusions],
+            "decision": self.decision and self.decision.to_dict(),
             "per_class": [part.to_dict() for part in self.per_class],
             "by": self.by,
             "slices": [part.to_dict() for part in self.slices],
@@ -127,6 +126,7 @@ class Score(KeyedResult[Measured]):
                 for curve in self.curves
             ],
             "calibration": [band._asdict() for band in self.calibration],
+            "benefit_curve": [point._asdict() for point in self.benefit_curve],
             "residuals": [band._asdict() for band in self.residuals],
             "remarks": list(self.remarks),
             "notes": list(self.notes),
@@ -150,7 +150,3 @@ class Score(KeyedResult[Measured]):
             **dict.fromkeys(["method", "reason"], pl.String),
         }
         return pl.from_dicts(rows, schema)
-
-
-def _plain(metrics: Mapping[str, Measured]) -> dict[str, Any]:
-    return {name: measured.to_dict() for name, measured in metrics.items()}
