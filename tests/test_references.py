@@ -160,6 +160,7 @@ def test_the_results_page_has_the_keys_of_every_command(cli, penguins):
     stays, keys = ROOT / "examples" / "stays.csv", Keys()
     Path("log.csv").write_text("epoch,train,validation\n1,0.5,0.6\n2,0.3,0.4\n3,0.1,0.7\n")
     Path("two.csv").write_text("y,a,b,shop\n" + "1,0.9,0.4,x\n0,0.2,0.6,x\n1,0.4,0.7,y\n" * 20)
+    Path("three.csv").write_text("y,said\na,a\nb,c\nc,c\n")
     two = "two.csv --truth y --score a"
     quick = "--models linear --folds 2 --study s"
     lines = [
@@ -172,8 +173,9 @@ def test_the_results_page_has_the_keys_of_every_command(cli, penguins):
         ("test", "test s --model baseline --reopen again"),
         ("run and report", "report s"),
         ("predict", "predict s STAYS"),
-        ("score", f"score {two} --by shop --require recall>=0.1"),
+        ("score", f"score {two} --by shop --costs 1:5 --require recall>=0.1"),
         ("score", "score PENGUINS --truth species --prediction species"),
+        ("score", "score three.csv --truth y --prediction said"),
         ("score", "score STAYS --truth age --prediction weight"),
         ("compare", f"compare {two} --score b"),
         ("diagnose", "diagnose log.csv"),

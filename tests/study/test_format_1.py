@@ -57,7 +57,8 @@ def assert_holds(document, recorded):
     if isinstance(recorded, dict):
         for key, value in recorded.items():
             if key in SENTENCES:
-                assert bool(document[key]) == bool(value), key
+                added = key == "remarks" and not value
+                assert added or bool(document[key]) == bool(value), key
             else:
                 assert_holds(document[key], value)
     elif isinstance(recorded, list):
@@ -98,7 +99,7 @@ def test_the_same_run_adds_no_candidate_and_replays_the_look(cli, stored, name):
     before = RECORDED[stored(name)]["report"]
     after = cli("run", name, "--models", name.partition("-")[0], "--test", "--json").json
     assert (after["comparison"]["tried"], after["looks"]) == (before["comparison"]["tried"], 1)
-    assert after["test"]["metrics"] == before["test"]["metrics"]
+    assert after["test"]["metrics"].items() >= before["test"]["metrics"].items()
     assert cli("test", name, "--model", "baseline").status == 1
 
 
