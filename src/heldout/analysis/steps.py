@@ -18,6 +18,7 @@ Fault = Literal["underfit", "overfit", "miscalibrated"]
 _WORTHWHILE = 0.01
 _WORTH_CALIBRATING = 0.03
 _PROMISING = 0.03
+_STILL_FALLING = 0.03
 _BEYOND_NOISE = 0.05  # where noise is unknown
 _WELL_BEHIND = 0.15  # of the baseline's error
 _NEGLIGIBLE = 1e-4  # of the baseline's error
@@ -47,11 +48,20 @@ class Step:
     advice: str | None
     is_own: bool = False
     change: dict[str, float] | None = None
+    doubt: str = "but that may be noise"
 
 
 def along(curve: Curve, model: Errors, baseline: Errors) -> Iterator[Step]:
-    """To each other point of a curve."""
+    """To each other point of a curve, and past its end if tuning was cut short there."""
     own = curve.points[curve.place]
+    # A blend's curves are those of its members.
+    whose = "".join(f"in its {quoted(part)} part, " for part in curve.parameter.split("__")[:-1])
+    whose *= curve.is_tuned
+    if curve.is_tuned and curve.place and own is curve.points[-1]:
+        gain = _gain(own.validation, curve.points[-2].validation)
+        if gain > _STILL_FALLING and gain * model.validation > _NEGLIGIBLE * baseline.validation:
+            evidence = f"{whose}the error was still falling at {curve.words.format(own.name)}"
+            yield Step("underfit", gain, False, True, evidence, None, doubt="where tuning stops")
     for place, point in enumerate(curve.points):
         if point is own:
             continue
@@ -63,7 +73,7 @@ def along(curve: Curve, model: Errors, baseline: Errors) -> Iterator[Step]:
             gain,
             matters and gain > _WORTHWHILE and point.lead > 0,
             matters and gain > _PROMISING,
-            f"{setting} {'gives' if setting.endswith(point.name) else 'give'} {curve.loss} "
+            f"{whose}{setting} {'gives' if setting.endswith(point.name) else 'give'} {curve.loss} "
             f"{_both(point.validation, own.validation)} for {curve.own}",
             f"Set {quoted(f'{curve.parameter}={point.name}', 200)}.",
             is_own=True,

@@ -63,7 +63,9 @@ class Contest:
             return _outclassed(model, richer, is_settled=bool(moves))
         if model is self.baseline:
             return Judgement("no_skill", "It predicts a constant.")
-        if model.gap + model.gap_margin < 0:
+        # Of many settings, some will have been lucky on validation.
+        is_lucky = model.gap + model.gap_margin(len(self.models) if in_order else 1) >= 0
+        if not (is_lucky or any(step.is_promising for step in moves)):
             reason = "It does better on validation rows than on training rows."
             return Judgement("negative_gap", reason)
         return self._unbeaten(model, moves, rivals, winners, in_order)
@@ -87,7 +89,7 @@ class Contest:
                 return Judgement("no_skill", reason)
         if hint := max((step for step in moves if step.is_promising), key=_gain, default=None):
             lean: Lean = "overfit" if hint.mends == "overfit" else "underfit"
-            return Judgement("inconclusive", f"{hint.evidence}, but that may be noise.", lean)
+            return Judgement("inconclusive", f"{hint.evidence}, {hint.doubt}.", lean)
         scale = baseline.validation if baseline else None
         if not is_skilled:
             reason = "Its lead over the baseline may be noise."
@@ -113,7 +115,7 @@ class Contest:
             return Judgement("good", f"{beats} other model does clearly better.")
         if (
             scale
-            and model.gap - model.gap_margin <= 0.1 * scale
+            and model.gap - model.gap_margin() <= 0.1 * scale
             and model.validation <= 0.5 * scale
         ):
             return Judgement("good", "It removes most of the baseline's error, with a small gap.")

@@ -56,11 +56,10 @@ class Errors:
     def gap(self) -> float:
         return self.validation - self.train
 
-    @property
-    def gap_margin(self) -> float:
+    def gap_margin(self, comparisons: int = 1) -> float:
         """A few rows that happen to lack large losses also understate their own noise."""
         noise = math.hypot(self.train_noise, max(self.validation_noise, self.like_training))
-        return Lead.with_error(0.0, noise, self.freedom).interval(1 - 2 * TAIL)[1]
+        return Lead.with_error(0.0, noise, self.freedom).interval(1 - 2 * TAIL / comparisons)[1]
 
 
 def proven_lead(leader: Errors, other: Errors, comparisons: int = 1) -> float:

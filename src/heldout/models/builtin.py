@@ -97,7 +97,7 @@ def baseline(goal: Goal) -> Any:
 def _penalties(goal: Goal) -> list[Path]:
     """The more rows there are, the less the penalty matters and the more each fit costs."""
     cells = len(goal.y) * max(len(goal.task.classes) - 1, 1)
-    penalties = _PENALTIES[:: 1 if cells < 5 * _MANY_ROWS else 3]
+    penalties: Sequence[float] = _PENALTIES if cells < 5 * _MANY_ROWS else (100, 10, 1, 0.1)
     penalties = (1,) if len(goal.y) > _VERY_MANY_ROWS else penalties
     if goal.task.classes:
         return [Path("C", [_rounded(1 / penalty) for penalty in penalties], {})]

@@ -67,7 +67,9 @@ class Knob:
             return []
         near = [value + sign, value + 2 * sign]
         if self.factor > 1:
-            scaled = round(float(f"{value * self.factor**sign:.2g}"))
+            # Fewer rounds come free, and more are the costliest of all steps.
+            factor = 2 if self.is_rounds and sign > 0 else self.factor**sign
+            scaled = round(float(f"{value * factor:.2g}"))
             near = [max(scaled if scaled != value else value + sign, self.least)]
         return [int(step) for step in near if step >= self.least and step != value]
 

@@ -21,9 +21,14 @@ from heldout.models.baseline import ClassShares, Constant
 from heldout.models.builtin import Goal
 from heldout.models.candidates import CONSTANT, Candidate
 from heldout.models.encoding import Encoder, Encoders, Style
-from heldout.models.routing import WEIGHTS, Keys, fit_routed, validates_itself
+from heldout.models.routing import WEIGHTS, Keys, fit_routed, last_step, validates_itself
 from heldout.models.stages import staged
 from heldout.models.workers import Workers, quietly
+
+_LIKELIEST = (
+    *("lightgbm.", "xgboost.", "sklearn.tree.", "sklearn.neighbors._classification"),
+    *("sklearn.ensemble._forest", "sklearn.ensemble._gb", "sklearn.ensemble._hist"),
+)
 
 
 @dataclass(frozen=True)
@@ -236,7 +241,14 @@ def fit_model(candidate: Candidate, examples: Examples, threads: int = 1) -> Mod
         estimator.fit(X, y)
     if threaded:
         estimator.set_params(n_jobs=1)
-    return Model(estimator, preparer, features.clear(), task, seen, built_in is not None)
+    is_plain = built_in is not None or _predicts_likeliest(estimator)
+    return Model(estimator, preparer, features.clear(), task, seen, is_plain)
+
+
+def _predicts_likeliest(estimator: Any) -> bool:
+    """Others, such as `SVC` or a subclass, may predict another class than their likeliest."""
+    kind = type(last_step(estimator)[1])
+    return kind.__module__.startswith(_LIKELIEST)
 
 
 def _settle(estimator: Any, seed: int, classes: list[str]) -> None:
