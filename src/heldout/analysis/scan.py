@@ -1,0 +1,173 @@
+"""Every rule of one or two conditions at once, from a table of sums for each pair of columns."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import combinations_with_replacement
+from typing import NamedTuple
+
+import numpy as np
+from scipy import sparse, special
+
+from heldout.analysis.conditions import Binned, Condition
+from heldout.core.arrays import Array, Floats, Integers, Mask
+
+_LARGEST_SHARE = 2 / 3
+_SINGLE_SHARE = 0.25  # of the chance of a false report, for the rules of one condition
+_PARSIMONY = 0.9  # a second condition must add a tenth to the evidence
+_TYPICAL_Z = 5  # about where the bar of a whole search lies
+
+
+@dataclass(frozen=True)
+class Signal:
+    """A number a row that may run high in a segment.
+
+    Attributes
+    ----------
+    deviations, variances
+        Each row's value less its stratum's mean, times its weight; and its variance by chance.
+    least
+        The smallest gap to the other rows that is worth a report.
+    signs
+        The directions of interest.
+    chance
+        Its part of the chance of a false report.
+    """
+
+    deviations: Floats
+    variances: Floats
+    strata: Integers
+    least: float
+    signs: tuple[int, ...]
+    chance: float
+
+
+class Rule(NamedTuple):
+    """`bar` is the p-value that it must reach, as one of all the rules that were looked at."""
+
+    merit: float
+    z: float
+    bar: float
+    signal: int
+    sign: int
+    parts: tuple[tuple[Binned, int], ...]
+
+    @property
+    def conditions(self) -> tuple[Condition, ...]:
+        return tuple(column.conditions[at] for column, at in self.parts)
+
+    def rows(self) -> Mask:
+        return np.asarray(np.all([column.rows(at) for column, at in self.parts], axis=0))
+
+
+class Scan:
+    """The sums over some rows, from which rows can be taken out again.
+
+    `among` are all the columns that these were picked from, since their rules count as tried.
+    """
+
+    def __init__(
+        self,
+        columns: Sequence[Binned],
+        among: Sequence[Binned],
+        signals: Sequence[Signal],
+        weights: Floats,
+        rows: Mask,
+    ) -> None:
+        self.columns, self.signals, self.rows = columns, signals, rows
+        self._pairs = np.array([*combinations_with_replacement(range(len(columns)), 2)])
+        conditions, bins = np.max([column.holds.shape for column in columns], axis=0)
+        self._holds = np.zeros((len(columns), conditions, bins), np.float32)
+        for holds, column in zip(self._holds, columns, strict=True):
+            holds[: len(column.holds), : column.holds.shape[1]] = column.holds
+        wanted = [np.ones(len(rows)), weights]
+        wanted += [values for signal in signals for values in (signal.deviations, signal.variances)]
+        # Without weights, several of those are the count of rows.
+        is_count = [at > 0 and bool((values == 1).all()) for at, values in enumerate(wanted)]
+        self._places = np.where(is_count, 0, np.cumsum(np.logical_not(is_count)) - 1)
+        self._values = np.column_stack([v for v, c in zip(wanted, is_count, strict=True) if not c])
+        self._sums = self._tables(rows)
+        singles = np.array([_distinct_tests(column) for column in among])
+        self._tried = singles.sum(), max((singles.sum() ** 2 - (singles**2).sum() / 2) / 2, 1)
+
+    def remove(self, rows: Mask) -> None:
+        self._sums -= self._tables(rows & self.rows)
+        self.rows = self.rows & ~rows
+
+    def best(self, fewest: int, most: int) -> list[Rule]:
+        """The `most` likeliest rules for each signal and direction, each on other columns."""
+        left, right = (self._holds[side] for side in self._pairs.T)
+        sums = left @ self._sums.astype(np.float32) @ np.ascontiguousarray(right.swapaxes(1, 2))
+        totals = self._sums[:, 0].sum(axis=(1, 2)).astype(np.float32)[self._places]
+        size, weight, *others = (sums[at] for at in self._places)
+        is_allowed = (size >= fewest) & (size <= _LARGEST_SHARE * totals[0])
+        rules: list[Rule] = []
+        with np.errstate(all="ignore"):
+            share = weight / totals[1]
+            reach = weight * (1 - share)
+            for at, signal in enumerate(self.signals):
+                excess = others[2 * at] - share * totals[2 + 2 * at]
+                for sign in signal.signs:
+                    (places,) = np.nonzero(
+                        (is_allowed & (sign * excess >= signal.least * reach)).ravel()
+                    )
+                    own, f = others[2 * at + 1].take(places), share.take(places)
+                    variance = own * (1 - f) ** 2 + (totals[3 + 2 * at] - own) * f**2
+                    z = self._z(signal, sign * excess.take(places), variance, sign * (1 - 2 * f))
+                    rules += self._leaders(at, sign, places, z, most)
+        return rules
+
+    def _z(self, signal: Signal, excess: Array, variance: Array, lean: Array) -> Array:
+        """Bernstein's form, without which small segments of skewed values would always lead."""
+        deviations = signal.deviations[self.rows]
+        deviations = deviations - deviations.mean()
+        squares = deviations * deviations
+        scale, skew = squares.sum() / signal.variances[self.rows].sum(), squares @ deviations
+        variance = variance * np.float32(scale)
+        variance += excess * np.maximum(lean * np.float32(skew / squares.sum() / 3), 0)
+        return np.asarray(np.nan_to_num(excess / np.sqrt(variance), posinf=0))
+
+    def _leaders(self, at: int, sign: int, places: Array, z: Array, most: int) -> Iterator[Rule]:
+        signal, side = self.signals[at], self._holds.shape[1]
+        pairs, first, second = np.unravel_index(places, (len(self._pairs), side, side))
+        is_single = (first == second) & (self._pairs[:, 0] == self._pairs[:, 1])[pairs]
+        shares = np.array([_SINGLE_SHARE, 1 - _SINGLE_SHARE])
+        single, double = signal.chance / len(signal.signs) * shares / self._tried
+        merits = np.where(
+            is_single, z**2 / 2 + np.log(single), _PARSIMONY * z**2 / 2 + np.log(double)
+        )
+        for _ in range(most if len(merits) else 0):
+            if merits[best := merits.argmax()] == -np.inf:
+                break
+            one, other = (self.columns[column] for column in self._pairs[pairs[best]])
+            parts = ((one, int(first[best])), (other, int(second[best])))
+            bar, parts = (single, parts[:1]) if is_single[best] else (double, parts)
+            yield Rule(float(merits[best]), float(z[best]), bar, at, sign, parts)
+            merits[slice(*pairs.searchsorted([pairs[best], pairs[best] + 1]))] = -np.inf
+
+    def _tables(self, rows: Mask) -> Floats:
+        """By value, pair of columns and their two bins."""
+        chosen = slice(None) if rows.all() else np.flatnonzero(rows)
+        values, side = self._values[chosen], self._holds.shape[2]
+        bins = [column.bins[chosen].astype(np.int32) for column in self.columns]
+        # A matrix with one entry a row adds up all the values in one pass.
+        ones, starts = np.ones(len(values)), np.arange(len(values) + 1, dtype=np.int32)
+        cells = sparse.csc_array((ones, bins[0].copy(), starts), (side * side, len(values)))
+        tables = np.empty((values.shape[1], len(self._pairs), side * side))
+        for at, (one, other) in enumerate(self._pairs):
+            if one == other:
+                lines = bins[one] * side
+            np.add(lines, bins[other], out=cells.indices)
+            tables[:, at] = (cells @ values).T
+        return tables.reshape(*tables.shape[:2], side, side)
+
+
+def _distinct_tests(column: Binned) -> float:
+    """Neighbouring cuts share most of their rows, and so count as less than two tests.
+
+    By Hunter's bound a condition counts by how often it would pass the bar while the largest
+    condition inside it did not.
+    """
+    sizes = column.holds @ np.bincount(column.bins)
+    is_inside = (column.holds[:, None] >= column.holds).all(axis=2) & (sizes[:, None] > sizes)
+    overlap = np.sqrt((is_inside * sizes).max(axis=1) / sizes)
+    return float(special.erf(_TYPICAL_Z * np.sqrt((1 - overlap) / (1 + overlap) / 2)).sum())
