@@ -5,25 +5,22 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
-import polars as pl
 
 from heldout.core.errors import InputError
 from heldout.core.names import TaskName, as_list
-from heldout.core.wording import listed, option, quoted
+from heldout.core.wording import option
 from heldout.data.task import Binary
-from heldout.files.labels import label_text
 from heldout.files.options import ReadOptions
-from heldout.metrics.columns import Columns, codes_of, is_names
-from heldout.metrics.evaluate import evaluate, measure_all
+from heldout.metrics.columns import Columns, is_column_list, is_names
+from heldout.metrics.costs import Costs, parse_costs
+from heldout.metrics.evaluate import evaluate
 from heldout.metrics.interpret import interpret
 from heldout.metrics.predictions import Predictions
-from heldout.metrics.registry import find_metric
 from heldout.metrics.remarks import reversal
-from heldout.metrics.result import Score, Subset, Threshold
-from heldout.metrics.thresholds import choose_threshold, parse_rule
-from heldout.stats.codes import rows_by_code
+from heldout.metrics.result import Score, Threshold
+from heldout.metrics.slices import banding_notes
+from heldout.metrics.thresholds import choose_threshold, costs_of, parse_rule
 
-_MOST_SLICES = 1_000
 _MOST_COUNTED = 10**14
 
 
@@ -38,6 +35,7 @@ def score(
     positive: object = None,
     classes: Sequence[object] | None = None,
     threshold: float | str | None = None,
+    costs: str | Sequence[float] | None = None,
     weight: Any = None,
     group: Any = None,
     by: Any = None,
@@ -73,18 +71,23 @@ def score(
     threshold
         The score from which a row is called positive (0.5 for probabilities), or a rule for
         choosing it: "f1", "youden", "cost=1:5", "precision>=0.9" or "recall>=0.9".
+    costs
+        What a false positive and a false negative cost, as "1:5" or a pair. The result then says
+        whether the model beats flagging everyone or no one. A "cost=1:5" threshold implies them.
     weight
         Importance or survey weights.
     group
         Rows that belong together, such as a patient's. Intervals treat each group as one unit.
     by
-        Also score each value of this column on its own.
+        Also score each slice of this column, and say which differ beyond chance. Numbers are cut
+        into bands. Several columns, as names or a table, are crossed.
     metrics
         Names or `@heldout.metric` functions. By default, all that the input can give.
     level
         The intervals' confidence level; None skips them.
     require
         Conditions such as "recall>=0.8". The result's `ok` is whether whole intervals meet them.
+        "recall>=0.8 in every slice" must hold in each slice too.
     reading
         How to read `data`, where it is a file.
 
@@ -94,6 +97,7 @@ def score(
     0.75
     """
     cut, slicer, notes = None, None, list[str]()
+    prices = costs_of(threshold) if costs is None else parse_costs(costs)
     if counts is not None:
         others = (truth, prediction, scores, data, threshold, weight, group, by, positive, classes)
         if any(other is not None for other in others):
@@ -106,7 +110,8 @@ def score(
         )
     else:
         score_names = scores if is_names(scores) else [scores]
-        labels, others = [truth, prediction, group, by], (*score_names, weight)
+        by_names = by if is_column_list(by) else [by]
+        labels, others = [truth, prediction, group, *by_names], (*score_names, weight)
         columns = Columns.read(data, reading, labels, others, classes=[truth, prediction])
         (predictions,), notes = interpret(
             columns.filled(truth, "truth"),
@@ -119,26 +124,33 @@ def score(
         )
         notes += map(str, columns.notes)
         if by is not None:
-            slicer = columns.column(by, "by")
+            slicer = columns.table(by, "by")
             slicer = slicer if weights is None else slicer.filter(weights > 0)
+            notes += banding_notes(slicer)
         del columns  # a long table's columns are not needed beside the sample's
-        predictions, cut = _at_threshold(predictions, threshold)
+        predictions, cut = _at_threshold(predictions, threshold, prices)
         if predictions.scores is not None and metrics is None and not predictions.has_probabilities:
             notes.append(
                 "The scores are not probabilities, so there is no log loss or Brier score."
             )
             if not predictions.offers("prediction"):
                 notes.append(f"For accuracy, precision and the like, give {option('threshold')}.")
+    if prices and not (predictions.task.positive is not None and predictions.offers("prediction")):
+        raise InputError(
+            f"{option('costs')} needs two classes, and a way to tell which rows are flagged: "
+            f"{option('prediction')}, probabilities, or scores with a {option('threshold')}."
+        )
     result = evaluate(
         predictions,
         metrics=[metrics] if isinstance(metrics, str) or callable(metrics) else metrics,
         level=level,
         require=as_list(require),
+        by=slicer,
+        costs=prices,
+        threshold=cut,
     )
-    if slicer is not None:
-        result = replace(result, by=slicer.name, slices=_slices(predictions, slicer, result))
     remarks = (*result.remarks, *reversal(predictions, result.metrics))
-    return replace(result, threshold=cut, remarks=remarks, notes=tuple(notes))
+    return replace(result, remarks=remarks, notes=tuple(notes))
 
 
 def _from_counts(counts: Sequence[int] | str) -> Predictions:
@@ -159,7 +171,7 @@ def _from_counts(counts: Sequence[int] | str) -> Predictions:
 
 
 def _at_threshold(
-    predictions: Predictions, rule: float | str | None
+    predictions: Predictions, rule: float | str | None, costs: Costs | None
 ) -> tuple[Predictions, Threshold | None]:
     if rule is None:
         implied = (
@@ -167,6 +179,9 @@ def _at_threshold(
             and predictions.prediction is None
             and predictions.has_probabilities
         )
+        if implied and costs:
+            called, _ = _at_threshold(predictions, costs.threshold, None)
+            return called, Threshold(costs.threshold, "where true probabilities would cost least")
         return predictions, Threshold(0.5, "the default") if implied else None
     value, parsed = choose_threshold(predictions, rule), parse_rule(rule)
     if predictions.prediction is not None:
@@ -180,18 +195,3 @@ def _at_threshold(
     called = replace(predictions, prediction=scores >= (value if narrow else np.float64(value)))
     called.memory.update(predictions.memory)  # only the sorted scores so far, which are unchanged
     return called, Threshold(value, parsed.words, tuned=parsed.kind != "fixed")
-
-
-def _slices(predictions: Predictions, slicer: pl.Series, whole: Score) -> tuple[Subset, ...]:
-    values = slicer.unique().sort(nulls_last=True)
-    if len(values) > _MOST_SLICES:
-        raise InputError(
-            f"{quoted(slicer.name)} has {len(values):,} values ({listed(values.head(3))}…), and "
-            f"the limit for {option('by')} is {_MOST_SLICES:,}. Put them into bands first."
-        )
-    names = label_text(values).fill_null("(missing)")
-    chosen = [find_metric(name, predictions.task) for name in whole.metrics]
-    return tuple(
-        Subset(names[code], len(rows), measure_all(predictions.take(rows), chosen, whole.level))
-        for code, rows in rows_by_code(codes_of(slicer)).items()
-    )
