@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from heldout.analysis.compare import compare as compare
     from heldout.analysis.diagnose import diagnose as diagnose
+    from heldout.analysis.explain import explain as explain
     from heldout.checks.audit import audit as audit
     from heldout.core.errors import HeldoutError as HeldoutError
     from heldout.core.errors import InputError as InputError
@@ -38,6 +39,7 @@ _HOMES = {
     "audit": "checks.audit",
     "compare": "analysis.compare",
     "diagnose": "analysis.diagnose",
+    "explain": "analysis.explain",
     "metric": "metrics.custom",
     "plan": "splits.plan",
     "score": "metrics.score",

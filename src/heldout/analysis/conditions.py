@@ -48,7 +48,7 @@ class Binned:
     holds: Mask
 
     def rows(self, condition: int) -> Mask:
-        return self.holds[condition].take(self.bins)
+        return np.asarray(self.holds[condition].take(self.bins))
 
 
 def binned(column: pl.Series, fewest: int) -> Binned | None:
@@ -93,7 +93,7 @@ def _ranges(column: pl.Series) -> tuple[Array, list[tuple[Test, Any, slice]]]:
     known = values[is_filled] if column.has_nulls() else values
     ordered = np.sort(known[:: math.ceil(len(known) / _SORTED_ROWS)])
     levels = ordered[np.append(True, ordered[1:] != ordered[:-1])]
-    is_few = len(levels) <= _FEW_NUMBERS and np.isin(known, levels).all()
+    is_few = len(levels) <= _FEW_NUMBERS and np.isin(known, levels[np.isfinite(levels)]).all()
     cuts = levels if is_few else np.unique(np.array([*_cuts(ordered, column)], values.dtype))
     cuts = cuts[np.isfinite(cuts)]
     bins = np.ones(len(values), np.uint8)
@@ -104,7 +104,6 @@ def _ranges(column: pl.Series) -> tuple[Array, list[tuple[Test, Any, slice]]]:
     else:  # by way of text, a narrow float keeps its few digits
         shown = [float(str(cut)) if column.dtype.is_float() else int(cut) for cut in cuts]
     places = list(enumerate(shown, 1))
-    is_few = is_few and len(cuts) == len(levels)
     tests: list[tuple[Test, Any, slice]] = [
         ("=", value, slice(at, at + 1)) for at, value in places if is_few
     ]

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from heldout.core.arrays import Array, Floats, Integers, Mask
+from heldout.core.arrays import Array, Floats, Integers
 from heldout.core.errors import InputError
 from heldout.core.estimate import Measured
 from heldout.core.wording import count, option
@@ -20,7 +20,9 @@ from heldout.stats.spread import effective_count
 USUAL_SHARE = 0.9
 _MOST_BANDS = 5
 _ROWS_A_SCALE = 40  # of a band whose mean error is wanted
-_MISSES_A_BAND = 15  # to expect in a band that has quantiles of its own
+_MISSES_A_BAND = 6  # to expect in a band that has quantiles of its own
+# By bad luck of this many standard errors, a band may miss this many times as often as it should.
+_BAD_LUCK, _MOST_MISSES = 1.5, 1.4
 
 
 class Coverage(NamedTuple):
@@ -49,6 +51,7 @@ class Ranges:
     edges: Floats
     ends: Floats
     floor: float
+    is_whole: bool
 
     @classmethod
     def of(cls, held_out: Predictions, share: float) -> "Ranges":
@@ -70,23 +73,21 @@ class Ranges:
         by_band = rows_by_code(_bands(said, int(rows * (1 - share)) // _MISSES_A_BAND)).values()
         edges = np.array([said[own].min() for own in by_band][1:])
         ends = np.array([_ends(errors[own], weights[own], share) for own in by_band])
-        return cls(
-            share, centres, sizes, edges, ends, 0 if held_out.truth.min() >= 0 else -math.inf
-        )
+        truth = held_out.truth
+        floor, is_whole = 0 if truth.min() >= 0 else -math.inf, bool((truth % 1 == 0).all())
+        return cls(share, centres, sizes, edges, ends, floor, is_whole)
 
     def around(self, said: Array) -> tuple[Floats, Floats]:
-        """The low and the high ends. A target that was never negative gets no negative end."""
+        """The low and the high ends: never negative, or whole numbers, if the target was so."""
         ends = self.ends[self.edges.searchsorted(said, "right")].T
-        low, high = np.maximum(said + ends * _size_at(said, self.centres, self.sizes), self.floor)
+        ends = np.maximum(said + ends * _size_at(said, self.centres, self.sizes), self.floor)
+        low, high = ends.round() + 0 if self.is_whole else ends
         return low, high
 
     def coverage(self, tested: Predictions, level: float) -> Coverage:
         said = tested.predicted
         low, high = self.around(said)
-        slack = 1e-9 * (
-            np.abs(low) + np.abs(high)
-        )  # an end may be a whole number, but for rounding
-        is_held: Mask = (low - slack <= tested.truth) & (tested.truth <= high + slack)
+        is_held = (low <= tested.truth) & (tested.truth <= high)
         design = {name: getattr(tested, name) for name in ("weights", "groups", "in_time")}
         hits = Predictions(Binary(), np.ones(len(said), np.int8), is_held, **design)
         by_band = rows_by_code(_bands(said, len(said) // _ROWS_A_SCALE)).values()
@@ -124,9 +125,10 @@ def _size_at(said: Array, centres: Floats, sizes: Floats) -> Floats:
 
 
 def _ends(errors: Floats, weights: Floats, share: float) -> tuple[float, float]:
-    """Conformal quantiles: the new row counts as one more, beyond all that were seen."""
-    order = errors.argsort()
-    reach = (1 + share) / 2 * (1 + 1 / effective_count(weights)) * weights.sum() * (1 - 1e-12)
+    """Conformal quantiles, which count the new row as one more. Few rows get wider ones."""
+    order, rows, misses = errors.argsort(), effective_count(weights), 1 - share
+    misses = min(misses, _MOST_MISSES * misses - _BAD_LUCK * math.sqrt(share * misses / rows))
+    reach = (1 - misses / 2) * (1 + 1 / rows) * weights.sum()
     low, high = (
         errors[way[min(weights[way].cumsum().searchsorted(reach), len(way) - 1)]]
         for way in (order[::-1], order)

@@ -53,7 +53,10 @@ class Rule(NamedTuple):
 
     @property
     def conditions(self) -> tuple[Condition, ...]:
-        return tuple(column.conditions[at] for column, at in self.parts)
+        """A range reads from its lower end."""
+        found = [column.conditions[at] for column, at in self.parts]
+        is_range = found[0].column == found[-1].column and found[-1].test == ">"
+        return tuple(reversed(found) if is_range else found)
 
     def rows(self) -> Mask:
         return np.asarray(np.all([column.rows(at) for column, at in self.parts], axis=0))
@@ -140,8 +143,8 @@ class Scan:
                 break
             one, other = (self.columns[column] for column in self._pairs[pairs[best]])
             parts = ((one, int(first[best])), (other, int(second[best])))
-            bar, parts = (single, parts[:1]) if is_single[best] else (double, parts)
-            yield Rule(float(merits[best]), float(z[best]), bar, at, sign, parts)
+            bar, length = (single, 1) if is_single[best] else (double, 2)
+            yield Rule(float(merits[best]), float(z[best]), bar, at, sign, parts[:length])
             merits[slice(*pairs.searchsorted([pairs[best], pairs[best] + 1]))] = -np.inf
 
     def _tables(self, rows: Mask) -> Floats:

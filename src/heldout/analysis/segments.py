@@ -126,11 +126,15 @@ class _Search:
         self.losses = by_row[segment_loss(predictions)](predictions, slice(None))
         self.claims = _claims(predictions)
         self.signals = list(self._signals())
-        self.left = np.ones(size, bool)
+        self.left = np.ones(size, bool)  # the rows that no segment has taken
+        self.units = groups = predictions.groups
+        if groups is not None and predictions.in_time:
+            self.units = stretches(groups, MOST_BLOCKS)
+        self.halves = self._halves()
 
     def rules(self) -> Iterator[Rule]:
         """Each rule's rows are mostly its own: one that only widens an earlier one is merged."""
-        scans = [self._scan(rows) for rows in self._searched() if rows.any() and self.signals]
+        scans = [self._scan(half) for half in self.halves if self.signals]
         found: list[Mask] = []
         for _ in range(MOST_SEGMENTS):
             if not (rule := self._next(scans)):
@@ -173,7 +177,9 @@ class _Search:
             said, truth = self.claims
             strata = stretches(said, min(max(size // _ROWS_A_STRATUM, 1), _MOST_STRATA))
             least = _OFF / 2 * self._mean(np.abs(truth - said))
-            yield self._signal(truth - said, strata, least, (1, -1), FALSE_REPORTS - chance)
+            # Of several classes, a model that is too modest somewhere is not weak there.
+            signs = (-1,) if len(self.predictions.task.scored_classes) > 1 else (1, -1)
+            yield self._signal(truth - said, strata, least, signs, FALSE_REPORTS - chance)
 
     def _signal(
         self, values: Floats, strata: Integers, least: float, signs: tuple[int, ...], chance: float
@@ -187,30 +193,20 @@ class _Search:
         variances = self.weights**2 * (variances / (variances.max() or 1))[strata]
         return Signal(self.weights * deviations, variances, strata, least / unit, signs, chance)
 
-    def _searched(self) -> list[Mask]:
+    def _halves(self) -> list[Mask]:
         """Rows that vary together are searched in two halves, each of which checks the other."""
-        groups, size = self.predictions.groups, len(self.losses)
-        is_drawn = np.ones(size, bool)
-        if size > _MOST_ROWS:
-            is_drawn = np.random.default_rng(0).random(size) < _MOST_ROWS / size
-        if groups is None:
-            return [is_drawn]
-        if self.predictions.in_time:
-            halves = self._units % 2 == 0
-        else:
-            order = mix(np.arange(groups.max() + 1, dtype=np.uint64)).argsort()
-            halves = (order % 2 == 0)[groups]
-        self._halves = [halves, ~halves]
-        return [is_drawn & half for half in self._halves]
-
-    @property
-    def _units(self) -> Integers:
-        groups = self.predictions.groups
-        assert groups is not None
-        return groups * MOST_BLOCKS // (groups.max() + 1) if self.predictions.in_time else groups
+        if self.units is None:
+            return [self.left.copy()]
+        turns = np.arange(self.units.max() + 1, dtype=np.uint64)
+        if not self.predictions.in_time:
+            turns = mix(turns).argsort().astype(np.uint64)
+        half = (turns % 2 == 0)[self.units]
+        return [half, ~half] if half.any() and not half.all() else []
 
     def _scan(self, rows: Mask) -> Scan:
         """Of a wide table, only the columns that stand out most by themselves are paired."""
+        if len(rows) > _MOST_ROWS:  # a sample finds the rules, and all the rows test them
+            rows = rows & (np.random.default_rng(0).random(len(rows)) < _MOST_ROWS / len(rows))
 
         def scan(columns: list[Binned]) -> Scan:
             return Scan(
@@ -230,13 +226,13 @@ class _Search:
         return scan([self.columns[at] for at in sorted(best[:_MOST_PAIRED])])
 
     def _next(self, scans: list[Scan]) -> Rule | None:
-        is_halved = self.predictions.groups is not None
-        fewest = self.fewest // 2 if is_halved else self.fewest
+        is_halved = self.units is not None
+        fewest = int(self.fewest * min(_MOST_ROWS / len(self.left), 1)) // max(len(scans), 1)
         leads = [(rule, at) for at, scan in enumerate(scans) for rule in scan.best(fewest, _TRIES)]
         for rule, at in sorted(leads, key=lambda lead: -lead[0].merit):
             signal, rows, bar = self.signals[rule.signal], self.left, rule.bar
             if is_halved:
-                rows = rows & ~self._halves[at]
+                rows = rows & ~self.halves[at]
                 bar = signal.chance / (len(signal.signs) * len(scans) * _TRIES)
             elif rule.z < -special.ndtri(bar) - _HOPELESS:
                 continue
@@ -253,15 +249,14 @@ class _Search:
         return self._mean(self.losses, inside) >= _WORSE * self._mean(self.losses, ~inside)
 
     def _is_sure(self, rule: Rule, inside: Mask, rows: Mask, bar: float) -> bool:
-        """The permutation test needs rows that are alike by chance. Others must pass a t-test too."""
+        """By a permutation test; and by a t-test too, unless chance could swap any two rows."""
         signal, given = self.signals[rule.signal], self.predictions
         values = rule.sign * signal.deviations / self.weights
-        if not ((inside & rows).any() and (~inside & rows).any()):
+        is_plain = given.weights is None and given.groups is None
+        # Amounts may vary more in a segment without being biased there.
+        can_swap = is_plain and bool(given.classes or not rule.signal)
+        if not (can_swap or self._p_value(values, inside & rows, ~inside & rows) <= bar):
             return False
-        are_alike = given.weights is None and given.groups is None
-        if not (are_alike and (given.classes or not rule.signal)):
-            if not self._p_value(values, inside & rows, ~inside & rows) <= bar:
-                return False
         values = self.weights * (values - self._mean(values, rows))
         return stands_out(inside[rows], values[rows], signal.strata[rows], bar)
 
@@ -280,11 +275,12 @@ class _Search:
         """One-sided, for the mean inside being above that outside, or else above 0."""
         gap, influence, freedom = 0.0, np.zeros(len(values)), math.inf
         for sign, rows in [(1, inside)] + ([] if outside is None else [(-1, outside)]):
-            mean, weights = self._mean(values, rows), self.weights * rows
-            is_grouped = self.predictions.groups is not None
-            units = effective_count(np.bincount(self._units, weights) if is_grouped else weights)
+            weights = self.weights * rows
+            by_unit = weights if self.units is None else np.bincount(self.units, weights)
+            units = effective_count(by_unit)
             if units < 2:
                 return 1.0
+            mean = self._mean(values, rows)
             scale = sign * math.sqrt(units / (units - 1)) / weights.sum()
             influence += scale * weights * (values - mean)
             gap, freedom = gap + sign * mean, min(freedom, units - 1)

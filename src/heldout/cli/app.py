@@ -15,6 +15,7 @@ from heldout.core.wording import on_command_line
 # Each verb lives in the module of its name, which is loaded only when the verb is used.
 _VERBS = {
     "run": "Audit, split, fit and compare models, and write a report.",
+    "explain": "Say where a model fails and what it relies on.",
     "test": "Score a study's chosen model on its test rows, once.",
     "predict": "Apply a study's final model to new rows.",
     "report": "Show a study's state and write its report again.",

@@ -1,0 +1,127 @@
+"""`heldout.explain`: where any framework's predictions go wrong, from the features beside them."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from heldout.analysis.explanation import Explanation
+from heldout.core.errors import InputError
+from heldout.core.names import Names, TaskName, as_list
+from heldout.core.wording import count, listed, option
+from heldout.data.ids import id_columns
+from heldout.files.columns import find_column
+from heldout.files.load import load
+from heldout.files.options import ReadOptions
+from heldout.metrics.columns import Columns, is_column_list
+from heldout.metrics.interpret import interpret
+from heldout.metrics.measure import check_level
+from heldout.metrics.score import score
+
+
+def explain(
+    truth: Any,
+    prediction: Any = None,
+    *,
+    scores: Any = None,
+    data: Any = None,
+    task: TaskName | None = None,
+    positive: object = None,
+    classes: Sequence[object] | None = None,
+    threshold: float | str | None = None,
+    costs: str | Sequence[float] | None = None,
+    weight: Any = None,
+    group: Any = None,
+    by: Any = None,
+    id: Any = None,
+    drop: Names = (),
+    level: float = 0.95,
+    require: str | Iterable[str] = (),
+    reading: ReadOptions | None = None,
+) -> Explanation:
+    """Find the segments where predictions are weak, and the most confident mistakes.
+
+    The arguments are those of `score`, and these.
+
+    Parameters
+    ----------
+    data
+        The features, as a table or a path, with a row for each prediction. Rules are made of all
+        its columns that play no other part.
+    id
+        The column that names the rows. One that looks like an id is used unless given.
+    drop
+        Columns to leave out of the search, such as those worked out from the truth.
+
+    Examples
+    --------
+    >>> age = list(range(20, 70)) * 4
+    >>> said = [int(years > 60) for years in age]
+    >>> explain([0] * 200, said, data={"age": age}).segments[0].rule
+    'age > 60'
+    """
+    if data is None or truth is None or (prediction is None and scores is None):
+        raise InputError(
+            f"Give {option('truth')} with {option('prediction')} or {option('scores')}, in or "
+            "beside a table of the features."
+            + f" That table goes in {option('data')}."
+            * (data is None)
+        )
+    check_level(level or 0)
+    keys = [truth, prediction, group, id, *(by if is_column_list(by) else [by])]
+    table = load(data, reading, labels=[name for name in keys if isinstance(name, str)])
+    frame = table.frame
+    shared: dict[str, Any] = {"task": task, "positive": positive, "classes": classes}
+    asked: dict[str, Any] = {"threshold": threshold, "costs": costs, "by": by, "require": require}
+    whole = score(
+        truth,
+        prediction,
+        scores=scores,
+        data=frame,
+        weight=weight,
+        group=group,
+        level=level,
+        **shared,
+        **asked,
+    )
+    columns = Columns(frame)
+    actual, output = columns.filled(truth, "truth"), columns.output(prediction, scores)
+    if frame.height != len(actual):
+        raise InputError(
+            f"The table has {count(frame.height, 'row')}, but the truth has {len(actual):,}. "
+            "Give the features of each row that was predicted."
+        )
+    weights, groups = columns.weights(weight), columns.groups(group)
+    (predictions,), _ = interpret(actual, [output], weights=weights, groups=groups, **shared)
+    if cut := whole.threshold:
+        predictions = replace(predictions, prediction=predictions.given_scores >= cut.value)
+    if not predictions.offers("prediction"):
+        raise InputError(
+            "The scores are not probabilities, so they do not say which rows are mistakes. "
+            f"Give a {option('threshold')}."
+        )
+    roles = {"weight": weight, "group": group, "id": id}
+    named = {role: columns.column(it, role) for role, it in roles.items() if it is not None}
+    used = [it for it in (actual, output.prediction, *output.scores) if it is not None]
+    gone = [find_column(frame.columns, name, "drop") for name in as_list(drop)]
+    gone += _copies(frame, [*used, *named.values()])
+    ids = id_columns(frame.drop(gone))
+    features = frame.drop(*gone, *ids)
+    names = named.get("id", frame[ids[0]] if ids else pl.Series(np.arange(1, frame.height + 1)))
+    notes = [*map(str, table.notes), "Importance needs the model itself, so only a study has it."]
+    if ids:
+        notes.append(f"Left out of the search as row ids: {listed(ids)}.")
+    if weights is not None:
+        names, features = names.filter(weights > 0), features.filter(weights > 0)
+    return replace(Explanation.of(predictions, whole, features, names), notes=tuple(notes))
+
+
+def _copies(frame: pl.DataFrame, used: Sequence[pl.Series]) -> list[str]:
+    """The columns that hold what was already given, by name or as values."""
+    return [
+        column.name
+        for column in frame
+        if any(column.head(20).equals(it.head(20)) and column.equals(it) for it in used)
+    ]

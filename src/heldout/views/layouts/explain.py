@@ -1,0 +1,188 @@
+"""Where a model fails and what it relies on. A study's report shows the same sections."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from heldout.analysis.explanation import Explanation
+from heldout.analysis.segments import FALSE_REPORTS, Segment
+from heldout.core.wording import count, joined, number, option, quoted
+from heldout.metrics.result import Score
+from heldout.views.blocks import Block, Cell, Chart, Heading, Table, Text, Verdict
+from heldout.views.charts import comparison
+from heldout.views.layouts import score as score_layout
+from heldout.views.layouts.subsets import metric_title
+
+_LONGEST_RULE = 200
+_MOST_COLUMNS, _MOST_MISTAKES = 8, 5  # in the terminal
+_MOST_COLUMNS_ON_A_PAGE, _MOST_BARS = 25, 12
+_FEW_ROWS = 1_000
+_CALIBRATION = ("calibration_slope", "calibration_intercept", "observed_expected")
+_LOSSES = {
+    "brier": "Brier score, the mean squared error of the probabilities",
+    "mae": "MAE, the mean size of the errors",
+    "error_rate": "share of rows given the wrong class",
+}
+_KINDS = {
+    "biased": "Biased: the predictions lean one way there, so do not act on them as they are. A "
+    "column that the model lacks, or more such rows to train on, may mend that.",
+    "harder": "Harder: the predictions lean no clear way there, but single ones miss by more. Give "
+    "such rows more room for error, or a second look.",
+    "unknown": "Predicted classes cannot tell a biased model from rows that are merely harder. "
+    "Probabilities can.",
+}
+
+
+def title(result: Explanation) -> str:
+    return f"Where {result.model or 'the model'} fails"
+
+
+def summary(result: Explanation) -> Iterator[Block]:
+    yield from _explanation(result, on_page=False)
+
+
+def page(result: Explanation) -> Iterator[Block]:
+    yield from _explanation(result, on_page=True)
+
+
+def _explanation(result: Explanation, *, on_page: bool) -> Iterator[Block]:
+    score = result.score
+    yield verdict(result)
+    yield from (Text(it.message, "good" if it.holds else "bad") for it in score.requirements)
+    yield from (Text(doubt, "warning") for doubt in result.doubts)
+    yield from segments(result, on_page=on_page)
+    yield from importance(result, on_page=on_page)
+    yield Heading("Whether its numbers can be acted on")
+    yield from numbers(score, on_page=on_page)
+    if on_page:
+        yield from score_layout.charts(score)
+    yield from mistakes(result, on_page=on_page)
+    yield from (Text(note, "quiet") for note in (*score.notes, *result.notes))
+
+
+def verdict(result: Explanation) -> Verdict:
+    model = quoted(result.model) if result.model else "The model"
+    rows = count(result.score.rows, "validation row" if result.model else "row")
+    if not result.searched:
+        return Verdict("There is no feature to look for weak segments by.", "warning")
+    if not result.segments:
+        few = " With so few rows, only a large or very weak one would show."
+        text = f"No weak segment was found in {rows}, by {count(len(result.searched), 'column')}."
+        return Verdict(text + few * (result.score.rows < _FEW_ROWS), "good")
+    found = f"{model} is weak in {count(len(result.segments), 'segment')} of the {rows}."
+    return Verdict(f"{found} {sentence(result, result.gravest)}", "warning")
+
+
+def sentence(result: Explanation, segment: Segment) -> str:
+    """One segment in plain words."""
+    score, times = result.score, segment.times
+    where = f"Where {quoted(segment.rule, _LONGEST_RULE)} ({count(segment.rows, 'row')})"
+    if segment.predicted is None or segment.actual is None:
+        own, rest = (_share(it.value or 0) for it in (segment.estimate, segment.rest))
+        return f"{where} it is wrong {own} of the time, against {rest} elsewhere."
+    said, actual = _means(segment, score)
+    means = f"it predicts {said} on average, and the truth averages {actual}"
+    if score.positive is not None:
+        means = f"it expects {said} to be {quoted(score.positive)}, and {actual} are"
+    elif score.classes:
+        means = f"it expects to be right {said} of the time, and is right {actual} of the time"
+    if segment.kind == "biased":
+        return f"{where} it is biased: {means}."
+    size = f"{times:,.1f} times those elsewhere" if times else "the only ones that it makes"
+    return f"{where} its errors are {size}. Those rows are harder, with no clear bias: {means}."
+
+
+def segments(result: Explanation, *, on_page: bool) -> Iterator[Block]:
+    found, score = result.segments, result.score
+    if not found:
+        return
+    if on_page:
+        yield from (Text(sentence(result, it)) for it in found if it is not result.gravest)
+    kinds = [kind for kind in _KINDS if any(segment.kind == kind for segment in found)]
+    columns = ["where", "rows", "error", "elsewhere"]
+    rows: list[list[Cell]] = [
+        [it.rule, it.rows, it.estimate, it.rest if on_page else it.rest.value] for it in found
+    ]
+    if "unknown" not in kinds:
+        columns += ["predicted", "actual", "kind"]
+        for row, segment in zip(rows, found, strict=True):
+            row += [*_means(segment, score), segment.kind]
+    yield Table(columns, rows)
+    yield from (Text(_KINDS[kind]) for kind in kinds)
+    yield Text(
+        f"The error is the {_LOSSES[result.loss]}: {result.overall} on all rows. Chance alone "
+        f"gives a segment in at most 1 table of {1 / FALSE_REPORTS:.0f}. These rows were picked "
+        "for looking bad, so new ones like them may do a little better.",
+        "quiet",
+    )
+    if on_page:
+        spec = comparison.intervals(
+            [(it.rule, it.estimate, "") for it in found], "error", result.overall.value
+        )
+        yield Chart("Weak segments", spec, "The dashed line is all rows together.")
+
+
+def importance(result: Explanation, *, on_page: bool) -> Iterator[Block]:
+    if not (found := result.importance):
+        return
+    title, clear = metric_title(str(result.importance_metric)), [i for i in found if i.is_clear]
+    yield Heading("What it relies on")
+    names = (" with ".join(map(quoted, it.columns[:2])) for it in clear[:3])
+    yield Text(
+        f"It relies most on {joined(names)}." if clear else "No column clearly matters to it."
+    )
+    shown = found[: _MOST_COLUMNS_ON_A_PAGE if on_page else _MOST_COLUMNS]
+    labels = [joined(it.columns, most=6) for it in shown]
+    loss = f"{title} worsens by"
+    rows: list[list[Cell]] = [[name, it.estimate] for name, it in zip(labels, shown, strict=True)]
+    yield Table(["with this shuffled", loss], rows)
+    said = [
+        f"Measured on {count(found[0].estimate.n, 'validation row')}.",
+        "This shows what the model uses, not what causes the target.",
+    ]
+    if any(len(it.columns) > 1 for it in shown):
+        said.append("Columns that say much the same are shuffled together.")
+    if len(shown) < len(found):
+        said.append(f"The {len(shown)} largest of {len(found):,}; `--json` or `to_dict()` has all.")
+    yield Text(" ".join(said), "quiet")
+    if on_page:
+        bars = [(name, it.estimate, "") for name, it in zip(labels, shown, strict=True)]
+        caption = "A column matters where its interval lies to the right of the dashed line."
+        yield Chart("Importance", comparison.intervals(bars[:_MOST_BARS], loss, 0), caption)
+
+
+def numbers(score: Score, *, on_page: bool) -> Iterator[Block]:
+    """The score, its calibration and its cost; then the classes and the named slices."""
+    yield next(score_layout.summary(replace(score, requirements=())))
+    yield from score_layout.verdicts(score)
+    yield from (Text(remark, "warning") for remark in score.remarks)
+    ideals = zip(_CALIBRATION, ("1", "0", "1"), strict=True)
+    if rows := [[metric_title(n), score.metrics[n], it] for n, it in ideals if n in score.metrics]:
+        yield Table(["calibration", "value", "ideal"], rows)
+    if score.positive is not None and not score.decision:
+        costs = option("threshold", "cost=1:5")
+        yield Text(f"To see whether acting on it pays, price its errors: {costs}.", "quiet")
+    yield from score_layout.tables(score, on_page=on_page)
+
+
+def mistakes(result: Explanation, *, on_page: bool) -> Iterator[Block]:
+    if not (found := result.mistakes[: None if on_page else _MOST_MISTAKES]):
+        return
+    columns = [result.id_column or "row", "truth", "prediction"]
+    if result.score.classes:
+        yield Heading("The most confident mistakes")
+        rows: list[list[Cell]] = [[*it[:3], _share(it.probability or 0)] for it in found]
+        yield Table([*columns, "chance given to the truth"], rows)
+    else:
+        yield Heading("The largest errors")
+        yield Table(columns, [it[:3] for it in found])
+    numbered = " Rows are counted from 1, below the header." * (result.id_column is None)
+    yield Text(f"Check these rows first: a wrong label often looks like this.{numbered}", "quiet")
+
+
+def _means(segment: Segment, score: Score) -> list[str]:
+    means = [segment.predicted or 0, segment.actual or 0]
+    return [_share(it) if score.classes else number(it, max(map(abs, means))) for it in means]
+
+
+def _share(value: float) -> str:
+    return f"{value:.1%}" if value == 0 or value >= 0.001 else "under 0.1%"
