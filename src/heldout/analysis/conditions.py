@@ -44,6 +44,7 @@ class Binned:
     """A column as each row's bin. `holds` has a row a condition: the bins that meet it."""
 
     bins: Array
+    sizes: Array
     conditions: tuple[Condition, ...]
     holds: Mask
 
@@ -65,16 +66,16 @@ def binned(column: pl.Series, fewest: int) -> Binned | None:
         ("is missing", None, slice(1)),
         ("is filled", None, slice(1, None)),
     ]
-    kept: dict[bytes, tuple[Condition, Mask]] = {}
-    for test, value, span in gaps + tests:
-        holds = np.zeros(len(sizes), bool)
-        holds[span] = sizes[span] > 0
-        if fewest <= sizes[span].sum() <= len(bins) - fewest:
-            kept.setdefault(holds.tobytes(), (Condition(column.name, test, value), holds))
-    if not kept:
-        return None
-    conditions, table = zip(*kept.values(), strict=True)
-    return Binned(bins, conditions, np.array(table))
+    tests = gaps + tests
+    holds = np.zeros((len(tests), len(sizes)), bool)
+    for row, (_, _, span) in zip(holds, tests, strict=True):
+        row[span] = True
+    holds &= sizes > 0
+    (large,) = np.nonzero(np.minimum(holds @ sizes, ~holds @ sizes) >= fewest)
+    # Of conditions that pick the same rows, the first is the plainest.
+    kept = sorted({holds[at].tobytes(): at for at in reversed(large.tolist())}.values())
+    conditions = tuple(Condition(column.name, *tests[at][:2]) for at in kept)
+    return Binned(bins, sizes, conditions, holds[kept]) if kept else None
 
 
 def _levels(column: pl.Series, fewest: int) -> tuple[Array, list[tuple[Test, Any, slice]]]:
@@ -88,7 +89,7 @@ def _levels(column: pl.Series, fewest: int) -> tuple[Array, list[tuple[Test, Any
 
 
 def _ranges(column: pl.Series) -> tuple[Array, list[tuple[Test, Any, slice]]]:
-    is_filled, numbers = column.is_not_null().to_numpy(), column.to_physical()
+    numbers, is_filled = column.to_physical(), column.is_not_null().to_numpy()
     values = (numbers.fill_null(0) if column.has_nulls() else numbers).to_numpy()
     known = values[is_filled] if column.has_nulls() else values
     ordered = np.sort(known[:: math.ceil(len(known) / _SORTED_ROWS)])

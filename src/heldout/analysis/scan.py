@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import combinations_with_replacement
+from itertools import combinations_with_replacement, zip_longest
 from typing import NamedTuple
 
 import numpy as np
-from scipy import sparse, special
+from scipy import special
 
 from heldout.analysis.conditions import Binned, Condition
 from heldout.core.arrays import Array, Floats, Integers, Mask
@@ -87,7 +87,10 @@ class Scan:
         # Without weights, several of those are the count of rows.
         is_count = [at > 0 and bool((values == 1).all()) for at, values in enumerate(wanted)]
         self._places = np.where(is_count, 0, np.cumsum(np.logical_not(is_count)) - 1)
-        self._values = np.column_stack([v for v, c in zip(wanted, is_count, strict=True) if not c])
+        summed = [values for values, same in zip(wanted, is_count, strict=True) if not same]
+        # As the parts of a complex number, two values are added up in one pass.
+        twos = zip_longest(summed[::2], summed[1::2], fillvalue=0.0)
+        self._values = np.array([one + 1j * other for one, other in twos])
         self._sums = self._tables(rows)
         singles = np.array([_distinct_tests(column) for column in among])
         self._tried = singles.sum(), max((singles.sum() ** 2 - (singles**2).sum() / 2) / 2, 1)
@@ -150,18 +153,18 @@ class Scan:
     def _tables(self, rows: Mask) -> Floats:
         """By value, pair of columns and their two bins."""
         chosen = slice(None) if rows.all() else np.flatnonzero(rows)
-        values, side = self._values[chosen], self._holds.shape[2]
-        bins = [column.bins[chosen].astype(np.int32) for column in self.columns]
-        # A matrix with one entry a row adds up all the values in one pass.
-        ones, starts = np.ones(len(values)), np.arange(len(values) + 1, dtype=np.int32)
-        cells = sparse.csc_array((ones, bins[0].copy(), starts), (side * side, len(values)))
-        tables = np.empty((values.shape[1], len(self._pairs), side * side))
-        for at, (one, other) in enumerate(self._pairs):
+        values, side = self._values[:, chosen], self._holds.shape[2]
+        bins = [column.bins[chosen] for column in self.columns]
+        tables = np.zeros((len(values), len(self._pairs), side * side), np.complex128)
+        for at, (one, other) in enumerate(self._pairs.tolist()):
             if one == other:
-                lines = bins[one] * side
-            np.add(lines, bins[other], out=cells.indices)
-            tables[:, at] = (cells @ values).T
-        return tables.reshape(*tables.shape[:2], side, side)
+                lines = bins[one].astype(np.uint16) * side
+            cells = (lines + bins[other]).astype(np.intp)
+            for table, two in zip(tables, values, strict=True):
+                np.add.at(table[at], cells, two)
+        return np.stack([tables.real, tables.imag], axis=1).reshape(
+            -1, len(self._pairs), side, side
+        )
 
 
 def _distinct_tests(column: Binned) -> float:
@@ -170,7 +173,8 @@ def _distinct_tests(column: Binned) -> float:
     By Hunter's bound a condition counts by how often it would pass the bar while the largest
     condition inside it did not.
     """
-    sizes = column.holds @ np.bincount(column.bins)
-    is_inside = (column.holds[:, None] >= column.holds).all(axis=2) & (sizes[:, None] > sizes)
+    shared = (column.holds * column.sizes.astype(np.float64)) @ column.holds.T
+    sizes = shared.diagonal()
+    is_inside = (shared == sizes) & (sizes[:, None] > sizes)
     overlap = np.sqrt((is_inside * sizes).max(axis=1) / sizes)
     return float(special.erf(_TYPICAL_Z * np.sqrt((1 - overlap) / (1 + overlap) / 2)).sum())
