@@ -47,7 +47,7 @@ def draw(random, rows, task, group_rows=1, noise="normal", centre=0.0):
 def measured(random, metric, **shape):
     truth, frame, predict = draw(random, **shape)
     donor = donors(frame.height, int(random.integers(2**32)))
-    outputs = shuffled_outputs(predict, frame, SETS, donor)
+    outputs = shuffled_outputs(predict, frame, frame[donor], SETS)
     found = importance(truth, outputs, SETS, donor, METRICS[metric], 0.95)
     return {one.columns: one.estimate for one in found}
 

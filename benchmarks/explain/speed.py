@@ -83,7 +83,7 @@ def importances(random, name, rows):
 
     def ours():
         sets, donor = alike_columns(held), donors(rows, 0)
-        outputs = shuffled_outputs(model.output, held, sets, donor)
+        outputs = shuffled_outputs(model.output, held, held[donor], sets)
         importance(Predictions(Binary(), truth), outputs, sets, donor, METRICS["roc_auc"], 0.95)
 
     x = model.preparer.transform(held)

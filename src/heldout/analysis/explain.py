@@ -115,7 +115,9 @@ def explain(
         notes.append(f"Left out of the search as row ids: {listed(ids)}.")
     if weights is not None:
         names, features = names.filter(weights > 0), features.filter(weights > 0)
-    return replace(Explanation.of(predictions, whole, features, names), notes=tuple(notes))
+    return replace(
+        Explanation.of(actual.name, predictions, whole, features, names), notes=tuple(notes)
+    )
 
 
 def _copies(frame: pl.DataFrame, used: Sequence[pl.Series]) -> list[str]:

@@ -13,6 +13,7 @@ from heldout.core.result import Result
 from heldout.files.labels import label_text
 from heldout.metrics.losses import absolute_error
 from heldout.metrics.predictions import Predictions
+from heldout.metrics.remarks import miscalibration
 from heldout.metrics.result import Score
 
 MOST_MISTAKES = 20
@@ -41,6 +42,10 @@ class Explanation(Result):
         The columns that rules could use.
     importance, importance_metric
         How much worse that metric is with each set of columns shuffled. Only a study has it.
+    is_importance_partial
+        It is a run's quick measurement, on a fold or two.
+    miscalibration
+        The score's remark that the probabilities are off, if they are.
     mistakes, id_column
         The most confident mistakes, or the largest errors, and the column that names their rows.
         Without one they are numbered from 1.
@@ -52,6 +57,7 @@ class Explanation(Result):
 
     layout = "explain"
 
+    target: str
     score: Score
     loss: str
     overall: Measured
@@ -59,19 +65,27 @@ class Explanation(Result):
     searched: tuple[str, ...]
     mistakes: tuple[Mistake, ...]
     id_column: str | None
+    miscalibration: str | None
     importance: tuple[Importance, ...] = ()
     importance_metric: str | None = None
+    is_importance_partial: bool = False
     model: str | None = None
     doubts: tuple[str, ...] = ()
     notes: tuple[str, ...] = ()
 
     @classmethod
     def of(
-        cls, predictions: Predictions, score: Score, features: pl.DataFrame, ids: pl.Series
+        cls,
+        target: str,
+        predictions: Predictions,
+        score: Score,
+        features: pl.DataFrame,
+        ids: pl.Series,
     ) -> "Explanation":
         """`ids` has no name where the rows are only numbered."""
         level = score.level or 0.95
         return cls(
+            target,
             score,
             segment_loss(predictions),
             loss_on(predictions, level),
@@ -79,6 +93,7 @@ class Explanation(Result):
             tuple(features.columns),
             _mistakes(predictions, ids),
             ids.name or None,
+            next(miscalibration(predictions), None) if predictions.has_probabilities else None,
         )
 
     @property
@@ -93,6 +108,7 @@ class Explanation(Result):
     def findings(self) -> dict[str, Any]:
         """What it adds to the score, as JSON data."""
         return {
+            "target": self.target,
             "model": self.model,
             "loss": self.loss,
             "overall": self.overall.to_dict(),

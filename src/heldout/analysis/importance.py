@@ -24,6 +24,7 @@ Columns = tuple[str, ...]
 
 _ALIKE = 0.8  # a correlation of ranks, or its like for categories
 _COMPARED_ROWS, _ROWS_A_LEVEL, _MOST_LEVELS = 2_000, 10, 30
+_NEAR = 0.2  # of the largest importance
 _CELLS_AT_ONCE = 2_000_000
 
 
@@ -40,6 +41,12 @@ class Importance:
 
     def to_dict(self) -> dict[str, Any]:
         return {"columns": list(self.columns), "estimate": self.estimate.to_dict()}
+
+
+def leading(found: Sequence[Importance]) -> list[Importance]:
+    """The largest, and the clear ones that come near it. Of many small ones, some look clear."""
+    near = (one for one in found[1:] if one.estimate.value >= _NEAR * found[0].estimate.value)
+    return [*found[:1], *(one for one in near if one.is_clear)]
 
 
 def alike_columns(features: pl.DataFrame) -> list[Columns]:
@@ -91,11 +98,11 @@ def donors(rows: int, seed: int) -> Integers:
 def shuffled_outputs(
     predict: Callable[[pl.DataFrame], Output],
     rows: pl.DataFrame,
+    moved: pl.DataFrame,
     sets: Sequence[Columns],
-    donor: Integers,
 ) -> list[Output]:
-    """The output for the rows as they are, and then with each set of columns shuffled."""
-    moved, height = rows[donor], rows.height
+    """The output for the rows as they are, and then with each set of columns from `moved`."""
+    height = rows.height
     tables = [rows, *(rows.with_columns(moved[list(columns)]) for columns in sets)]
     at_once = max(_CELLS_AT_ONCE // (height * rows.width), 1)  # a call can cost more than its rows
 
@@ -117,7 +124,10 @@ def importance(
     metric: Metric,
     level: float,
 ) -> tuple[Importance, ...]:
-    """From `shuffled_outputs`, the largest first. Empty where the metric is undefined."""
+    """From `shuffled_outputs`, the largest first. Empty where the metric is undefined.
+
+    `donor` is the row that each took its values from, or -1 for one that is not among these.
+    """
     plain = replace(truth, groups=None, in_time=False)  # so that each row keeps its own part
     method = f"paired t on one shuffle{design_words(truth)}"
     try:
@@ -142,7 +152,8 @@ def importance(
 
 def _lead(rise: float, by_row: Spread, truth: Predictions, donor: Integers) -> Lead:
     """A row sways the rise twice: by its own loss, and by that of the row that it lends to."""
-    own, both = by_row.parts, by_row.parts + np.bincount(donor, by_row.parts, len(donor))
+    own = by_row.parts
+    both = own + np.bincount(donor + 1, own, len(donor) + 1)[1:]
     alone, together = (truth.spread(parts).in_blocks() for parts in (own, both))
     variance = max(together.variance - dot(own, own), alone.variance)
     moments = alone.moments()

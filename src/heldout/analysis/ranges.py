@@ -33,6 +33,11 @@ class Coverage(NamedTuple):
     width: float
     bands: tuple[tuple[float, float, Measured], ...]  # from, to, and how often they held
 
+    @property
+    def is_short(self) -> bool:
+        """Whether they held clearly less often than they should."""
+        return (self.held.high or 1) < self.share
+
     def to_dict(self) -> dict[str, object]:
         bands = [{"from": a, "to": b, "held": held.to_dict()} for a, b, held in self.bands]
         return {**self._asdict(), "held": self.held.to_dict(), "bands": bands}
@@ -58,7 +63,7 @@ class Ranges:
         check_share(share)
         said, rows = held_out.predicted.astype(np.float64), len(held_out.truth)
         errors, weights = held_out.truth - said, held_out.weighted(np.ones(rows))
-        if rows < (needed := math.ceil(2 / (1 - share) - 1 - 1e-9)):
+        if rows < (needed := rows_needed(share)):
             raise InputError(
                 f"A {share * 100:g}% range needs {count(needed, 'validation row')}, and there are "
                 f"{rows:,}. Give a lower {option('interval')}."
@@ -101,6 +106,10 @@ class Ranges:
         )
         width = float(np.average(high - low, weights=tested.weights))
         return Coverage(self.share, measure(hits, "accuracy", level), width, tuple(bands))
+
+
+def rows_needed(share: float) -> int:
+    return math.ceil(2 / (1 - share) - 1 - 1e-9)
 
 
 def check_share(share: float) -> None:

@@ -26,12 +26,13 @@ from heldout.stats.serial import MOST_BLOCKS, stretches
 from heldout.stats.spread import effective_count
 
 Kind = Literal["biased", "harder", "unknown"]
+Bias = Literal["too low", "too high", "too extreme", "too timid"]
 
 FALSE_REPORTS = 0.05
 MOST_SEGMENTS = 8
 _LOSS_SHARE = 0.8  # of the false reports, where residuals are searched too
 _WORSE = 1.25  # times the rest's loss: less is not worth a report
-_OFF = 0.2  # of the mean size of a segment's residuals: likewise
+_OFF = 0.2  # of the size of a segment's residuals: likewise
 _SURELY_OFF = 0.001  # a p-value, strict since rows picked for their losses tend to look off
 _FEWEST_ROWS, _SMALLEST_SHARE = 15, 0.005
 _MOST_ROWS, _MOST_PAIRED = 200_000, 30
@@ -48,22 +49,24 @@ class Segment:
     Attributes
     ----------
     kind
-        `biased`: the predictions lean one way there. `harder`: they miss by more, in no clear
-        direction. `unknown`: predicted classes alone cannot tell those apart.
+        `biased`: the predictions are off in a steady way there, which is the `bias`. `harder`:
+        they only miss by more. `unknown`: predicted classes alone cannot tell those apart.
     estimate, rest
         The loss on these rows, and on all others.
-    predicted, actual
-        These rows' mean prediction and mean truth. Of several classes, the mean probability of the
-        likeliest one and how often that was right.
+    predicted, actual, actual_elsewhere
+        These rows' mean prediction and mean truth, and the others' mean truth. Of several classes,
+        the mean probability of the likeliest one and how often that was right.
     """
 
     conditions: tuple[Condition, ...]
     rows: int
     kind: Kind
+    bias: Bias | None
     estimate: Measured
     rest: Measured
     predicted: float | None
     actual: float | None
+    actual_elsewhere: float | None
 
     @property
     def rule(self) -> str:
@@ -156,12 +159,13 @@ class _Search:
         )
         if isinstance(own, Estimate):  # these rows were picked for their loss, which flatters it
             own = replace(own, approximate=True)
-        kind: Kind = "unknown"
-        means: list[float | None] = [None, None]
+        bias = self._bias(inside) if self.claims else None
+        kind: Kind = "biased" if bias else "harder" if self.claims else "unknown"
+        means: list[float | None] = [None] * 3
         if self.claims:
             means = [self._mean(values, inside) for values in self.claims]
-            kind = "biased" if rule.signal or self._lean(inside) else "harder"
-        return Segment(rule.conditions, int(inside.sum()), kind, own, rest, *means)
+            means.append(self._mean(self.claims[1], ~inside))
+        return Segment(rule.conditions, int(inside.sum()), kind, bias, own, rest, *means)
 
     def _signals(self) -> Iterator[Signal]:
         """The losses, and then the residuals if there are any. None where no row differs."""
@@ -259,6 +263,20 @@ class _Search:
             return False
         values = self.weights * (values - self._mean(values, rows))
         return stands_out(inside[rows], values[rows], signal.strata[rows], bar)
+
+    def _bias(self, inside: Mask) -> Bias | None:
+        """Predictions that are right on average may still be wrong at both ends."""
+        assert self.claims
+        if lean := self._lean(inside):
+            return "too low" if lean > 0 else "too high"
+        said, truth = (values - self._mean(values, inside) for values in self.claims)
+        if not (np.ptp(self.claims[0][inside]) and (residuals := truth - said)[inside].any()):
+            return None
+        said, residuals = (it / math.sqrt(self._mean(it**2, inside)) for it in (said, residuals))
+        slope = self._mean(products := said * residuals, inside)
+        if abs(slope) < _OFF or self._p_value(np.sign(slope) * products, inside) > _SURELY_OFF:
+            return None
+        return "too timid" if slope > 0 else "too extreme"
 
     def _lean(self, inside: Mask) -> int:
         """1 where the truth clearly runs above the predictions, -1 below, and else 0."""

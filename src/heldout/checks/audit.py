@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from heldout.checks import reliance
 from heldout.checks.evidence import Reliance
 from heldout.checks.finding import Finding, gravest_first
 from heldout.checks.survey import about_ids, before_split, under_split
@@ -152,14 +153,14 @@ def audit(
             raise InputError(f"No column to split by was found. Name one with {option(role)}.")
     respected = "_".join(role for role in ("group", "time") if role in roles.columns)
     respected = "blocks" if dataset.places is not None else respected
-    later, reliance = under_split(dataset, resampling.seed, enforced=False)
+    later, quick = under_split(dataset, resampling.seed, enforced=False)
     return Audit(
         name=name,
         target=dataset.target.name,
         task=dataset.target.task.name,
         rows=dataset.frame.height,
         findings=gravest_first([*findings, named, *later]),
-        reliance=reliance,
+        reliance=reliance.measure(quick),
         strategy=split or respected or ("stratified" if dataset.target.classes else "random"),
         group=roles.group,
         time=roles.time,

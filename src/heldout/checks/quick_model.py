@@ -34,6 +34,10 @@ class Round(NamedTuple):
     x: Array
     trees: list[Any]
 
+    def predict(self, x: Array) -> Floats:
+        leaves = (tree.value[tree.apply(x), :, 0] for tree in self.trees)
+        return np.asarray(sum(leaves) / len(self.trees))
+
 
 @dataclass(frozen=True)
 class QuickFit:
@@ -52,15 +56,6 @@ class QuickFit:
             for name, share in zip(self.inputs, tree.compute_feature_importances(), strict=True):
                 shares[name] += float(share)
         return shares
-
-    def shuffled_loss(self, name: str) -> float:
-        """The loss on held-out rows that each have another's value in this column."""
-        total, own = 0.0, [at for at, given in enumerate(self.inputs) if given == name]
-        for held, x, trees in self.rounds:
-            x = x.copy()
-            x[:, own] = np.roll(x[:, own], 1, axis=0)  # the sample's order is random
-            total += float(((self.sample.y[held] - _predicted(trees, x)) ** 2).sum())
-        return total
 
     @property
     def losses(self) -> Floats:
@@ -89,7 +84,7 @@ def fit(
         means += [_means(y, sample.words[name], train) for name in texts for y in targets]
         x = np.column_stack(ranks + means).astype(np.float32)
         rounds.append(Round(held, x[held], _trees(x[train], sample.y[train], random)))
-        prediction[held] = _predicted(rounds[-1].trees, rounds[-1].x)
+        prediction[held] = rounds[-1].predict(rounds[-1].x)
     return QuickFit(sample, prediction, inputs, rounds)
 
 
@@ -174,10 +169,6 @@ def _trees(known: Array, y: Floats, random: np.random.RandomState) -> list[Any]:
     # On so few rows, scikit-learn's checks would take longer than the trees.
     with config_context(skip_parameter_validation=True):
         return [tree.fit(known, y, check_input=False).tree_ for _ in range(_TREES)]
-
-
-def _predicted(trees: list[Any], unseen: Array) -> Floats:
-    return np.asarray(sum(tree.value[tree.apply(unseen), :, 0] for tree in trees) / len(trees))
 
 
 def _means(y: Floats, pairs: Integers, train: Integers) -> Floats:

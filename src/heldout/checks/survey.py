@@ -6,10 +6,10 @@ from typing import Any
 
 from threadpoolctl import threadpool_limits
 
-from heldout.checks import copies, ids, made_up, reliance, shift, sizes, stricter, target_leak
-from heldout.checks.evidence import Reliance
+from heldout.checks import copies, ids, made_up, shift, sizes, stricter, target_leak
 from heldout.checks.finding import Code, Finding
 from heldout.checks.policy import Policy, Role, copies_matter
+from heldout.checks.quick_model import QuickFit
 from heldout.checks.resampled import with_resampled
 from heldout.checks.suggestions import Suggestion, chosen_split
 from heldout.data.dataset import Dataset
@@ -58,8 +58,10 @@ def about_ids(dataset: Dataset, seed: int, *, enforced: bool) -> tuple[Dataset, 
     return dataset, finding
 
 
-def under_split(dataset: Dataset, seed: int, *, enforced: bool) -> tuple[list[Finding], Reliance]:
-    """Target leaks, shift, rare classes and a small sample, and what the score rests on.
+def under_split(
+    dataset: Dataset, seed: int, *, enforced: bool
+) -> tuple[list[Finding], QuickFit | None]:
+    """Target leaks, shift, rare classes and a small sample, and the quick model.
 
     No test row's target is learnt from.
     """
@@ -76,7 +78,7 @@ def under_split(dataset: Dataset, seed: int, *, enforced: bool) -> tuple[list[Fi
         policy.classes(sizes.class_sizes(dataset)),
         policy.held_out_size(sizes.held_out_size(dataset)),
     ]
-    return findings, reliance.measure(whole)
+    return findings, whole
 
 
 def _without_made_up(policy: Policy, seed: int) -> tuple[Dataset, Finding]:

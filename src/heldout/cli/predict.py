@@ -14,6 +14,7 @@ def predict(
     /,
     *,
     out: Path | None = None,
+    interval: float | None = None,
     keep: tuple[str, ...] = (),
     trust: tuple[str, ...] = (),
     force: bool = False,
@@ -26,6 +27,9 @@ def predict(
     ----------
     out
         Write to this file instead, in the format of its extension.
+    interval
+        For an amount, add `low` and `high`: a range that should hold this share of the true
+        values, such as 0.9.
     keep
         A column of DATA to put beside the predictions, such as an id. Repeatable.
     trust
@@ -40,7 +44,9 @@ def predict(
     from heldout.views.terminal import spelt_out
 
     write = table_writer(out, force, data) if out else None
-    table = heldout.Study(study).predict(data, keep=keep, trust=trust, reading=reading, tell=tell)
+    table = heldout.Study(study).predict(
+        data, interval=interval, keep=keep, trust=trust, reading=reading, tell=tell
+    )
     if write:
         write(table)
         tell(f"Wrote {count(table.height, 'prediction')} to {out}.")

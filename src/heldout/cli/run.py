@@ -13,6 +13,7 @@ def run(
     metric: str | None = None,
     threshold: str | None = None,
     tried: int | None = None,
+    by: tuple[str, ...] = (),
     require: flags.Require = (),
     test: bool = False,
     study: flags.StudyFolder = None,
@@ -33,6 +34,9 @@ def run(
         A number, or a rule tuned on validation: f1, youden, cost=1:5, recall>=0.9. Remembered.
     tried
         How many more models were tuned on these rows outside the study. Remembered.
+    by
+        Also score each slice of this column; repeat it to cross columns. Remembered, until ''.
+        --require 'recall>=0.8 in every slice' gates them all.
     test
         Go on to score the leader on the test rows, once.
     """
@@ -42,7 +46,13 @@ def run(
     from heldout.models.workers import Workers
     from heldout.study import commands
 
-    given = {**flags.given(settings), "metric": metric, "threshold": threshold, "tried": tried}
+    given = {
+        **flags.given(settings),
+        "metric": metric,
+        "threshold": threshold,
+        "tried": tried,
+        "by": by,
+    }
     names = [name.strip() for several in models for name in several.split(",")]
     with fitting_progress() as progress:
         workers = Workers(jobs, scheduler, progress)

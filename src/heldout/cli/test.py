@@ -17,6 +17,8 @@ def test(
     reopen: str | None = None,
     drop: flags.Drop = (),
     accept: flags.Accept = (),
+    by: tuple[str, ...] = (),
+    interval: float | None = None,
     require: flags.Require = (),
     jobs: flags.Cores = None,
     reading: flags.Reading = None,
@@ -38,6 +40,10 @@ def test(
         Its column of scores; one for each class where there are more than two.
     reopen
         The reason for another look. The test is then marked as no longer clean.
+    by
+        Also score each slice of this column, in place of the study's own. Repeat it to cross.
+    interval
+        For an amount, check the ranges that should hold this share of the truths; 0.9 unless given.
     """
     warm_up_charts()
     opened = heldout.Study(study, drop=drop, accept=accept)
@@ -48,6 +54,8 @@ def test(
         prediction=prediction,
         scores=score,
         reopen=reopen,
+        by=by,
+        interval=interval,
         require=require,
         reading=reading,
         jobs=jobs,

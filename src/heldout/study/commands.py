@@ -13,6 +13,7 @@ from heldout.files.options import ReadOptions
 from heldout.models.workers import Progress, Workers
 from heldout.study.report import Report
 from heldout.study.revision import revise
+from heldout.study.settings import check_requirements
 from heldout.study.store import Store
 from heldout.study.study import Study, audited_sweep, checked_candidates
 
@@ -30,7 +31,8 @@ def run(
     """With `test`, the requirements are held against the test and not against validation."""
     store, data = Store.beside(data, folder, settings.get("target"), reading)
     revision = revise(store, data, settings, reading)
-    candidates = checked_candidates(store, models or None, require, revision.task)
+    candidates = checked_candidates(store, models or None, revision.task)
+    check_requirements(require, revision.task, revision.state.settings.by)
     if test and not revision.state.split.sizes["test"]:
         raise InputError(
             f"This split has no test rows. Leave out {option('test')}, and give `test` new rows "

@@ -2,17 +2,27 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, ClassVar
+from typing import Any, ClassVar, NamedTuple
 
 import polars as pl
 
+from heldout.analysis.ranges import USUAL_SHARE, Coverage, Ranges, rows_needed
 from heldout.core.estimate import Measured, measured_from_dict
 from heldout.core.result import KeyedResult
-from heldout.core.wording import count, quoted
+from heldout.core.wording import count, listed, quoted
 from heldout.metrics.evaluate import evaluate
 from heldout.metrics.result import Score, Threshold
+from heldout.metrics.slices import banding_notes
 from heldout.study.records import Look
 from heldout.study.store import Store
+
+
+class Asked(NamedTuple):
+    """What to read from a look besides its metrics. None of it makes another look."""
+
+    require: Sequence[str] = ()
+    by: Sequence[str] = ()
+    interval: float | None = None
 
 
 @dataclass(frozen=True, repr=False)
@@ -27,6 +37,8 @@ class FinalTest(KeyedResult[Measured]):
         The main metric minus the baseline's, row by row.
     series
         Every look at these rows, this one included.
+    coverage
+        For an amount, how often the ranges of `predict` held the truth on these rows.
     unregistered
         Why the register of looks could not be told of it just now.
     """
@@ -38,6 +50,7 @@ class FinalTest(KeyedResult[Measured]):
     lead: Measured
     replayed: bool
     series: tuple[Look, ...]
+    coverage: Coverage | None = None
     unregistered: str | None = None
 
     @property
@@ -102,6 +115,7 @@ class FinalTest(KeyedResult[Measured]):
             "fresh_rows": self.record.table is not None,
             "metric": self.record.metric,
             "lead": self.lead.to_dict(),
+            "coverage": self.coverage and self.coverage.to_dict(),
             "trained_on": self.record.trained_on,
             "time": self.record.time,
             **self.score.to_dict(),
@@ -112,10 +126,25 @@ class FinalTest(KeyedResult[Measured]):
         return self.score.to_frame()
 
 
-def replay(store: Store, look: Look, require: Sequence[str] = ()) -> FinalTest:
+def replay(store: Store, look: Look, asked: Asked | None = None) -> FinalTest:
     """Its numbers are the stored ones, whatever has changed in heldout since."""
     model, baseline = store.look_predictions(look)
-    score = evaluate(model, level=look.level, baseline=lambda _: baseline, require=require)
+    require, by, interval = asked or Asked()
+    rows, notes = store.look_rows(look, model.truth) if by else None, [*map(str, look.notes)]
+    slicer = rows[list(by)] if rows is not None and set(by) <= set(rows.columns) else None
+    if by:
+        absent = [f"These rows cannot be sliced: the study does not have their {listed(by)}."]
+        notes += absent if slicer is None else banding_notes(slicer)
+    cut = None if look.threshold is None else Threshold(look.threshold, "fixed before the test")
+    score = evaluate(
+        model,
+        level=look.level,
+        baseline=lambda _: baseline,
+        require=require,
+        by=slicer,
+        costs=look.costs,
+        threshold=cut,
+    )
     metrics = {**score.metrics, **{name: measured_from_dict(v) for name, v in look.metrics.items()}}
     checks = (
         replace(check, estimate=metrics[check.requirement.metric]) for check in score.requirements
@@ -125,13 +154,13 @@ def replay(store: Store, look: Look, require: Sequence[str] = ()) -> FinalTest:
         metrics=metrics,
         baselines={name: measured_from_dict(stored) for name, stored in look.baselines.items()},
         requirements=tuple(checks),
-        threshold=None
-        if look.threshold is None
-        else Threshold(look.threshold, "fixed before the test"),
-        notes=tuple(map(str, look.notes)),
+        notes=tuple(notes),
     )
     series = series_of(store.looks(), look.rows if look.table else None)
-    return FinalTest(look, score, measured_from_dict(look.lead), True, tuple(series))
+    coverage, share = None, interval or USUAL_SHARE
+    if (validated := store.look_validation(look)) and validated.rows >= rows_needed(share):
+        coverage = Ranges.of(validated, share).coverage(model, look.level)
+    return FinalTest(look, score, measured_from_dict(look.lead), True, tuple(series), coverage)
 
 
 def series_of(looks: Sequence[Look], fresh_rows: str | None) -> list[Look]:

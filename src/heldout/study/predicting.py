@@ -4,7 +4,10 @@ from collections.abc import Iterator, Sequence
 
 import polars as pl
 
-from heldout.core.wording import Note, count, listed, quoted
+from heldout.analysis.ranges import Ranges, check_share
+from heldout.core.errors import InputError
+from heldout.core.wording import Note, count, listed, option, quoted
+from heldout.data.task import Task
 from heldout.files.columns import find_column
 from heldout.files.load import load_verbatim
 from heldout.files.source import Source
@@ -15,20 +18,43 @@ _CATEGORY_LEVELS = 50
 
 
 def predict_rows(
-    model: Model, source: Source, keep: Sequence[str], trained: pl.DataFrame
+    model: Model, source: Source, keep: Sequence[str], trained: pl.DataFrame, ranges: Ranges | None
 ) -> tuple[pl.DataFrame, list[Note]]:
     read = model.read(source)
     table, notes = model.table(read.frame), [*read.notes, *_strange_levels(read.frame, trained)]
+    if ranges:
+        low, high = ranges.around(table["prediction"].to_numpy())
+        table = table.with_columns(low=low, high=high)
+        notes.append(
+            f"`low` to `high` should hold {ranges.share * 100:g}% of the true values, judging by "
+            "the errors on validation. That needs the new rows to be like the old."
+        )
     if keep:
-        kept = _kept(source, keep)
-        for name in set(kept.columns) & set(table.columns):
-            spare = name
-            while spare in kept or spare in table:
-                spare = f"input_{spare}"
-            kept = kept.rename({name: spare})
-            notes.append(f"The table's own {quoted(name)} is kept as {quoted(spare)}.")
-        table = kept.hstack(table)
+        table, renamed = beside(_kept(source, keep), table)
+        notes += renamed
     return table, notes
+
+
+def beside(given: pl.DataFrame, output: pl.DataFrame) -> tuple[pl.DataFrame, list[str]]:
+    """A table's columns and then a model's, with a note for each name that had to give way."""
+    notes = []
+    for name in (name for name in given.columns if name in output):
+        spare = name
+        while spare in given or spare in output:
+            spare = f"input_{spare}"
+        given = given.rename({name: spare})
+        notes.append(f"The table's own {quoted(name)} is kept as {quoted(spare)}.")
+    return given.hstack(output), notes
+
+
+def check_interval(share: float | None, task: Task) -> None:
+    if share is not None and task.classes:
+        raise InputError(
+            f"{option('interval')} gives a range for an amount, and the task is {task.name}. "
+            "For classes, the probabilities say how sure the model is."
+        )
+    if share is not None:
+        check_share(share)
 
 
 def _kept(source: Source, keep: Sequence[str]) -> pl.DataFrame:

@@ -7,10 +7,10 @@ from typing import Any
 
 import numpy as np
 
+from heldout.analysis.shuffling import QUICK
 from heldout.checks import reliance
 from heldout.checks.evidence import Reliance
 from heldout.checks.finding import SPLIT_CODES, Finding
-from heldout.checks.target_leak import whole_fit
 from heldout.core.errors import InputError
 from heldout.core.estimate import Measured
 from heldout.data.parts import TRAIN
@@ -22,8 +22,10 @@ from heldout.models.workers import Workers
 from heldout.splits.resampling import Resampling
 from heldout.splits.rows import Rows
 from heldout.study.candidates import Candidates, leaderboard
+from heldout.study.explaining import importances, stored_importances
 from heldout.study.records import State
 from heldout.study.revision import Revision
+from heldout.study.store import Store
 
 _SMALLEST_SHARE = 0.1  # of the rows, for validation
 
@@ -87,10 +89,10 @@ def standing_findings(state: State) -> list[Finding]:
     return [f for f in (*state.findings, *state.design_findings) if not is_answered(f)]
 
 
-def read_questions(revision: Revision, board: Leaderboard) -> Questions:
+def read_questions(store: Store, revision: Revision, board: Leaderboard) -> Questions:
     """With the scores that `price_questions` has fitted."""
     state, experiment = revision.state, revision.experiment
-    rests = _reliance(revision)
+    rests = _reliance(store, revision, board)
     return Questions(
         tuple(
             Question(columns, blocking, _leader_score(board, experiment, gone))
@@ -112,8 +114,11 @@ def price_questions(revision: Revision, candidates: Candidates, workers: Workers
     others = [(board.experiment, gone) for _, _, gone in _suspects(state)]
     others += [(e, ()) for doubt in _split_doubts(state) if (e := _stricter(revision, doubt))]
     # Every run asks this, so it waits for other questions, and spares a model that may take hours.
-    if entry.recipe and entry.recipe["source"] in BUILT_IN and not _suspects(state):
-        others.append((board.experiment, _reliance(revision).columns))
+    if entry.recipe and entry.recipe["source"] in BUILT_IN:
+        with suppress(InputError):
+            importances(candidates, board, entry, workers, QUICK)
+        if not _suspects(state):
+            others.append((board.experiment, _reliance(candidates.store, revision, board).columns))
     workers = replace(workers, progress=None)  # it counts the candidates' fits, which have ended
     for experiment, gone in others:
         rest = [name for name in record.columns if name not in gone]
@@ -124,9 +129,12 @@ def price_questions(revision: Revision, candidates: Candidates, workers: Workers
                 experiment.fit([leader], workers, columns=rest, identity=record.identity)
 
 
-def _reliance(revision: Revision) -> Reliance:
-    state, dataset = revision.state, revision.snapshot.dataset
-    return state.reliance or reliance.measure(whole_fit(dataset, state.settings.seed))
+def _reliance(store: Store, revision: Revision, board: Leaderboard) -> Reliance:
+    """The leader's, once its importances are measured. Until then a quick model stands in."""
+    measured = stored_importances(store, board, board.comparison.best) if board.fits else None
+    if measured and measured.found:
+        return reliance.of_importances(measured.found)
+    return revision.quick_reliance
 
 
 def _suspects(state: State) -> list[tuple[tuple[str, ...], bool, tuple[str, ...]]]:

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import polars as pl
 
-from heldout.checks.evidence import Reliance, UnrecognisedRows
+from heldout.checks.evidence import UnrecognisedRows
 from heldout.checks.finding import Finding
 from heldout.core.arrays import Array
 from heldout.core.names import TaskName
@@ -19,6 +19,7 @@ from heldout.data.parts import PART_NAMES
 from heldout.experiment.experiment import FitRecord
 from heldout.files.options import ReadOptions, after_utf8, laid_over
 from heldout.files.schema import Schema
+from heldout.metrics.costs import Costs
 from heldout.models.adapter import CallersTable
 from heldout.stats.codes import mix
 from heldout.study.settings import Settings
@@ -100,7 +101,6 @@ class State:
     features: tuple[str, ...] = ()
     findings: tuple[Finding, ...] = ()
     audited: str = ""  # a digest of what `findings` were found in
-    reliance: Reliance | None = None  # None in studies from before it was measured
 
     @property
     def target(self) -> str:
@@ -192,6 +192,8 @@ class Look:
         The other models that other studies had scored on these rows.
     caution
         That heavy tails may defeat the main metric's interval.
+    costs, version
+        What errors cost, and the study's table at the time. Older looks have neither.
     """
 
     model: str
@@ -217,6 +219,8 @@ class Look:
     seed: int | None = None
     elsewhere: int = 0
     caution: Note | None = None
+    costs: Costs | None = None
+    version: Version | None = None
 
     @property
     def turn(self) -> int:

@@ -9,6 +9,7 @@ from typing import Any, ClassVar
 import polars as pl
 
 from heldout.analysis.diagnosis import Diagnosis, diagnose_leaderboard
+from heldout.analysis.explanation import Explanation
 from heldout.checks.finding import Finding, gravest_first
 from heldout.core.names import TaskName
 from heldout.core.result import Result
@@ -20,12 +21,14 @@ from heldout.experiment.leaderboard import Leaderboard
 from heldout.experiment.nested import Nested, nested
 from heldout.experiment.sizing import says_little
 from heldout.metrics.comparison import Comparison
+from heldout.metrics.requirements import parse_requirement
 from heldout.metrics.result import Score
 from heldout.metrics.tails import caution
 from heldout.models.builtin import BASELINE
 from heldout.study import register
 from heldout.study.candidates import leaderboard, lost_metric
-from heldout.study.final_test import FinalTest, replay
+from heldout.study.explaining import explanation, validation_score
+from heldout.study.final_test import Asked, FinalTest, replay
 from heldout.study.questions import Question, Questions, read_questions, standing_findings
 from heldout.study.records import SplitInForce, State
 from heldout.study.revision import Revision
@@ -43,6 +46,8 @@ class Report(Result):
     comparison, diagnosis, validation
         The ranking, the fit verdicts and the leader's full score, all on validation rows. None
         while no candidate stands.
+    explanation
+        Where the leader fails and what it relies on, on validation rows.
     nested
         Where no row is held out: the score of the whole choice, which is then the result.
     caution
@@ -73,6 +78,7 @@ class Report(Result):
     comparison: Comparison | None
     diagnosis: Diagnosis | None
     validation: Score | None
+    explanation: Explanation | None
     nested: Nested | None
     caution: Note | None
     candidates: Mapping[str, Mapping[str, Any]]
@@ -181,6 +187,7 @@ class Report(Result):
             "caution": self.caution and str(self.caution),
             "small_test": self.small_test,
             **{name: result and result.to_dict() for name, result in results.items()},
+            "explanation": self.explanation and self.explanation.findings(),
             "looks": self.looks,
             "looks_elsewhere": self.looks_elsewhere,
             "failures": dict(self.failures),
@@ -200,23 +207,36 @@ class Report(Result):
 def read_report(store: Store, revision: Revision, require: Sequence[str] = ()) -> Report:
     """`require` is held against the leader's validation score, or else the nested one."""
     state, (board, entries) = revision.state, leaderboard(store, revision)
-    tests = tuple(replay(store, look) for look in store.looks())
+    by = state.settings.by
+    tests = tuple(replay(store, look, Asked(by=by)) for look in store.looks())
     recipes = {name: entry.recipe for name, entry in entries.items() if entry.recipe}
     records, lost = {name: fit.record for name, fit in board.fits.items()}, lost_metric(board)
     versions = {
         name: at for record in records.values() for name, at in record.versions.items() if at
     }
-    whole = None
+    whole, validation, explained = None, None, None
+    # A nested estimate has no slices.
+    sliced = [text for text in require if parse_requirement(text, revision.task).every_slice]
     if state.split.is_nested and len(records) > 1:
-        whole = nested(board, _retired(store, board) + state.settings.tried, require)
+        whole = nested(
+            board,
+            _retired(store, board) + state.settings.tried,
+            [it for it in require if it not in sliced],
+        )
+    if records:
+        best = board.comparison.best
+        validation = validation_score(board, best, by, sliced if whole and whole.score else require)
+        if best != BASELINE:
+            explained = explanation(store, revision, board, best, validation)
     return Report(
         study=str(store.folder),
         state=state,
         findings=gravest_first(standing_findings(state)),
-        questions=read_questions(revision, board),
+        questions=read_questions(store, revision, board),
         comparison=board.comparison if records else None,
         diagnosis=diagnose_leaderboard(board) if records else None,
-        validation=board.score(() if whole and whole.score else require) if records else None,
+        validation=validation,
+        explanation=explained,
         nested=whole,
         caution=_caution(board) if records else None,
         candidates={name: record.model for name, record in records.items() if record.model},

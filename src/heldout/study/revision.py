@@ -9,7 +9,10 @@ import numpy as np
 import polars as pl
 from msgspec import structs
 
+from heldout.checks import reliance
+from heldout.checks.evidence import Reliance
 from heldout.checks.survey import under_split
+from heldout.checks.target_leak import whole_fit
 from heldout.core.arrays import Array
 from heldout.core.errors import InputError
 from heldout.core.wording import Advice, Note, count, listed, option, quoted
@@ -24,6 +27,7 @@ from heldout.files.formats import path_of
 from heldout.files.load import column_names, load
 from heldout.files.options import ReadOptions, laid_over
 from heldout.files.schema import Schema
+from heldout.metrics.slices import slice_rows
 from heldout.models.adapter import CallersTable
 from heldout.study import format_1
 from heldout.study.partition import Partition, crossing_copies, partition, partition_again
@@ -53,6 +57,10 @@ class Revision:
         source = self.state.source
         frame = self.snapshot.dataset.frame
         return source.schema or format_1.schema_of(source, frame.columns).completed(frame)
+
+    @cached_property
+    def quick_reliance(self) -> Reliance:
+        return reliance.measure(whole_fit(self.snapshot.dataset, self.state.settings.seed))
 
     def save(self, store: Store) -> None:
         if self.state != self.old:
@@ -97,6 +105,8 @@ def revise(
     state.settings.check(task)
     if "metric" in given:
         state.settings.ranking_metric(task)
+    if "by" in given and state.settings.by:  # too many slices must not be remembered
+        slice_rows(snapshot.dataset.frame[snapshot.dataset.open_rows, list(state.settings.by)])
     return _prepared(old, state, snapshot, events)
 
 
@@ -215,7 +225,6 @@ def _state(made: Partition, settings: Settings, source: Origin, old: State | Non
         split_notes=made.notes,
         findings=old.findings if old else (),
         audited=old.audited if old else "",
-        reliance=old.reliance if old else None,
     )
 
 
@@ -246,6 +255,6 @@ def _prepared(
     )
     scope = [split.group, split.time, settings.seed], dataset.features, list(settings.accept)
     if (key := digest(state.versions[-1], *state.classes, *scope)) != state.audited:
-        findings, reliance = under_split(dataset, settings.seed, enforced=True)
-        state = replace(state, findings=tuple(findings), audited=key, reliance=reliance)
+        findings, _ = under_split(dataset, settings.seed, enforced=True)
+        state = replace(state, findings=tuple(findings), audited=key)
     return Revision(old, state, snapshot._replace(dataset=dataset), experiment, events)

@@ -26,12 +26,13 @@ from heldout.metrics.evaluate import evaluate
 from heldout.metrics.measure import measure, usable_metric
 from heldout.metrics.predictions import Predictions
 from heldout.metrics.rank import difference
-from heldout.metrics.requirements import parse_requirement
 from heldout.metrics.tails import caution, largest_error
+from heldout.metrics.thresholds import costs_of
 from heldout.study import register
-from heldout.study.final_test import FinalTest, replay, series_of
+from heldout.study.final_test import Asked, FinalTest, replay, series_of
 from heldout.study.records import Look, State, file_name
 from heldout.study.revision import Revision
+from heldout.study.settings import check_requirements
 from heldout.study.store import Store, now
 
 
@@ -70,14 +71,13 @@ def look(
     held: HeldRows,
     submission: Submission,
     reopen: str | None,
-    require: Sequence[str],
+    asked: Asked,
 ) -> FinalTest:
     """Replay, refuse, or score and record."""
     state, frame = revision.state, held.dataset.frame
     if reopen is not None and not (isinstance(reopen, str) and reopen.strip()):
         raise InputError(f"{option('reopen')} needs a reason, which goes on the record.")
-    for requirement in require:
-        parse_requirement(requirement, revision.task)
+    check_requirements(asked.require, revision.task, asked.by)
     rows = rows_digest(frame if held.fresh else frame[[state.target, *state.features]])
 
     def earlier(looks: list[Look]) -> tuple[Look | None, int]:
@@ -91,8 +91,8 @@ def look(
         return replace(test, unregistered=register.enter(frame, state.target, submission.key))
 
     if same := earlier(store.looks())[0]:
-        return registered(replay(store, same, require))
-    record, model, baseline = _scored(revision, held, submission, rows, require)
+        return registered(replay(store, same, asked))
+    record, model, baseline = _scored(revision, held, submission, rows, asked)
     scored, own = register.models_scored(frame, state.target), {old.key for old in store.looks()}
     record = replace(record, elsewhere=register.others_before(scored, submission.key, own))
     if record.table:
@@ -107,8 +107,8 @@ def look(
         return (same, None) if same else (numbered, event)
 
     # A first look is shown from its record, as a replay is, so that the two cannot differ.
-    record, is_new = store.add_look(state, admit, model, baseline)
-    return registered(replace(replay(store, record, require), replayed=not is_new))
+    record, is_new = store.add_look(state, admit, model, baseline, submission.validated)
+    return registered(replace(replay(store, record, asked), replayed=not is_new))
 
 
 def _check_allowed(
@@ -133,7 +133,7 @@ def _check_allowed(
 
 
 def _scored(
-    revision: Revision, held: HeldRows, submission: Submission, rows: str, require: Sequence[str]
+    revision: Revision, held: HeldRows, submission: Submission, rows: str, asked: Asked
 ) -> tuple[Look, Predictions, Predictions]:
     state, frame, learnt = revision.state, held.dataset.frame, revision.experiment.dataset.target
     answer = submission.predict(frame.drop(state.target))
@@ -163,7 +163,12 @@ def _scored(
         return model.with_output(constant).answering(trained.best_constant(metric))
 
     main = usable_metric([model], *([chosen.name] if chosen else learnt.task.metrics[:1]))
-    score = evaluate(model, level=level, baseline=baseline, require=require)
+    costs = costs_of(state.settings.threshold) if task.positive and model.has_prediction else None
+    # Whatever is wrong with the requirements or the slices must show before the look is spent.
+    by = frame[list(asked.by)] if asked.by and set(asked.by) <= set(frame.columns) else None
+    score = evaluate(
+        model, level=level, baseline=baseline, require=asked.require, by=by, costs=costs
+    )
     metrics = {main.name: measure(model, main, level), **score.metrics}
     if task.classes and np.ptp(model.truth) == 0 and isinstance(metrics[main.name], Undefined):
         raise InputError(
@@ -189,8 +194,10 @@ def _scored(
         threshold=submission.threshold,
         model_file=answer.model_file,
         notes=tuple(notes),
-        doubts=(*held.doubts, *_doubts(state, held)),
+        doubts=(*held.doubts, *doubts(state, fresh=held.fresh)),
         time=now(),
+        costs=costs,
+        version=None if held.fresh else state.versions[-1],
         schema=revision.schema.of_columns(state.features) if answer.trained_on else None,
         seed=state.settings.seed,
         caution=caution(model, main, "fresh rows" if held.fresh else "test rows", level)
@@ -199,11 +206,11 @@ def _scored(
     return record, model, baseline(main)
 
 
-def _doubts(state: State, held: HeldRows) -> list[str]:
+def doubts(state: State, *, fresh: bool) -> list[str]:
     """What the audit had left standing, and which may flatter this score."""
     failed = [finding for finding in state.design_findings if finding.status == "failed"]
-    crossings = [] if held.fresh else [*failed, *state.oversampled, *state.lost_track]
+    crossings = [] if fresh else [*failed, *state.oversampled, *state.lost_track]
     doubts = [f"This score may be too good: {finding.message}" for finding in crossings]
-    if asked := state.suspects(blocking=False):
+    if asked := (*state.suspects(blocking=True), *state.suspects(blocking=False)):
         doubts.append(f"This score holds only if you know {listed(asked)} when you predict.")
     return doubts

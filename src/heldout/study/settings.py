@@ -10,13 +10,16 @@ from heldout.core.errors import InputError
 from heldout.core.names import added_up
 from heldout.core.wording import listed, option, quoted
 from heldout.data.roles import ONE_COLUMN, Roles
+from heldout.data.task import Task
 from heldout.experiment.leaderboard import Criterion
+from heldout.files.columns import find_column
+from heldout.metrics.requirements import parse_requirement
 from heldout.splits.ratios import parse_ratios
 from heldout.splits.resampling import Resampling
 from heldout.splits.timeline import span_text
 
 _SPLIT = ("group", "time", "split", "split_column", "ratios", "gap", "seed")
-_AFTER_THE_SPLIT = ("drop", "accept", "folds", "metric", "threshold", "level", "tried")
+_AFTER_THE_SPLIT = ("by", "drop", "accept", "folds", "metric", "threshold", "level", "tried")
 # Giving the first withdraws what was said before of the others.
 _OVERRULES = {
     "split": ("split_column",),
@@ -30,7 +33,9 @@ _OVERRULES = {
 
 @dataclass(frozen=True, kw_only=True)
 class Settings(Roles, Resampling, Criterion):
-    """All that a study remembers."""
+    """All that a study remembers. `by` are the columns that scores are sliced by."""
+
+    by: tuple[str, ...] = ()
 
     def splits_like(self, other: "Settings") -> bool:
         return all(getattr(self, name) == getattr(other, name) for name in _SPLIT)
@@ -55,6 +60,9 @@ class Settings(Roles, Resampling, Criterion):
             drop += (self.split_column,)  # it must not turn into a feature
         new["drop"] = added_up(self.drop, drop, named.accept)
         new["accept"] = added_up(self.accept, named.accept, drop)
+        # An empty name withdraws the slices, and so does a table that has lost their column.
+        by = given.get("by", [name for name in self.by if name in columns])
+        new["by"] = tuple(dict.fromkeys(find_column(columns, name, "by") for name in by if name))
         return replace(self, **new).found_in(columns).checked(columns)
 
     def found_in(self, columns: Sequence[str]) -> "Settings":
@@ -89,7 +97,7 @@ def tidied(given: Mapping[str, Any]) -> dict[str, Any]:
         is_several = isinstance(value, Iterable) and not isinstance(value, str)
         if value is None:
             continue
-        if name in ("drop", "accept"):
+        if name in ("drop", "accept", "by"):
             value = tuple(map(str, value if is_several else [value]))
         elif name == "ratios":
             value = parse_ratios(value)
@@ -101,6 +109,12 @@ def tidied(given: Mapping[str, Any]) -> dict[str, Any]:
             value = span_text(value)
         plain[name] = value.item() if isinstance(value, np.generic) else value
     return {name: value for name, value in plain.items() if value != ()}
+
+
+def check_requirements(require: Iterable[str], task: Task, by: Sequence[str]) -> None:
+    for text in require:
+        if parse_requirement(text, task).every_slice and not by:
+            raise InputError(f"{quoted(text)} needs slices. Name a column with {option('by')}.")
 
 
 def no_target(columns: Sequence[str]) -> InputError:

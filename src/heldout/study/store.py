@@ -19,12 +19,14 @@ import msgspec
 import numpy as np
 import polars as pl
 
+from heldout.analysis.shuffling import Importances
 from heldout.core.arrays import Array
 from heldout.core.atomic import replacing
 from heldout.core.errors import InputError, StudyError
 from heldout.core.names import LEDGER
 from heldout.core.objects import home_of
 from heldout.core.wording import option, quoted
+from heldout.data.parts import TEST
 from heldout.data.task import TASKS, Output
 from heldout.experiment.experiment import CrossFit, FitRecord
 from heldout.experiment.fitting import FoldOutputs
@@ -40,6 +42,7 @@ from heldout.study.settings import no_target
 
 FORMAT = 2
 _PATIENCE = 120  # seconds to wait for another process
+_KEPT_ERRORS = 200_000
 _USUAL_FIX = "Check the free space and the folder's permissions, or restore a copy."
 _FIXES: dict[str | None, str] = {
     "SQLITE_BUSY": "Another program is holding it: close that, or try again when it has finished.",
@@ -190,14 +193,33 @@ class Store:
 
     def look_predictions(self, look: Look) -> tuple[Predictions, Predictions]:
         """The model's, and the baseline's."""
-        ((blob,),) = self._rows(
-            "arrays FROM looks ORDER BY id LIMIT 1 OFFSET ?", self.looks().index(look)
-        )
-        arrays = _unpacked(blob)
+        arrays = self._look_arrays(look)
         task, in_time = TASKS[look.task](look.classes), "stretches" in arrays
         groups = arrays.get("stretches" if in_time else "groups")
         rows = Predictions(task, arrays["truth"], groups=groups, in_time=in_time)
         return rows.with_output(_output(arrays, "")), rows.with_output(_output(arrays, "baseline_"))
+
+    def look_validation(self, look: Look) -> Predictions | None:
+        """For an amount, the tested model's validation predictions. Older looks have none."""
+        arrays = self._look_arrays(look)
+        names = [f"validation_{name}" for name in ("truth", "prediction", "weights")]
+        if names[0] not in arrays:
+            return None
+        truth, said = arrays[names[0]], arrays[names[1]]
+        return Predictions(TASKS[look.task](), truth, said, weights=arrays.get(names[2]))
+
+    def look_rows(self, look: Look, truth: Array) -> pl.DataFrame | None:
+        """The rows that it scored, in the order of its predictions, if the study has them."""
+        if look.table:
+            return self.read_frame(look.table)
+        state, task = self.state(), TASKS[look.task](look.classes)
+        assert state is not None
+        for version in [look.version] if look.version else state.versions:
+            is_test = self.read_frame(version.parts)["part"] == TEST
+            rows = self.read_frame(version.table).filter(is_test)
+            if np.array_equal(task.encode(rows[state.target]), truth):
+                return rows
+        return None
 
     def add_look(
         self,
@@ -205,13 +227,18 @@ class Store:
         admit: Callable[[list[Look]], tuple[Look, str | None]],
         model: Predictions,
         baseline: Predictions,
+        validated: Predictions | None,
     ) -> tuple[Look, bool]:
         """Record the look that `admit` makes of those on record, while no one else can add any.
 
         It comes with its event, or with none if it is already there. Returns it, and if it is new.
         """
         outputs = {"": model.output, "baseline_": baseline.output}
-        units = {"stretches" if model.in_time else "groups": model.groups}
+        units: dict[str, Array | None] = {"stretches" if model.in_time else "groups": model.groups}
+        if validated and not validated.classes:  # what the model's ranges are made from
+            some = validated.take(slice(None, None, 1 + validated.rows // _KEPT_ERRORS))
+            outputs["validation_"] = some.output
+            units |= {"validation_truth": some.truth, "validation_weights": some.weights}
         arrays = _packed(outputs, truth=model.truth, **units)
         with self._ledger(write=True) as db:
             look, event = admit(_looks(db))
@@ -240,6 +267,18 @@ class Store:
         except (OSError, pl.exceptions.PolarsError) as error:
             raise _damaged(name) from error
 
+    def write_importances(self, key: str, importances: Importances) -> None:
+        with replacing(self.folder / f"importance-{key}.json") as scratch:
+            scratch.write_text(_json(importances), encoding="utf-8")
+
+    def read_importances(self, key: str) -> Importances | None:
+        """None also for a damaged file, since they can be measured again."""
+        try:
+            content = (self.folder / f"importance-{key}.json").read_bytes()
+            return msgspec.json.decode(content, type=Importances)
+        except (OSError, msgspec.DecodeError):
+            return None
+
     def write_model(self, key: str, content: bytes) -> str:
         with replacing(self.folder / (name := f"model-{key}.skops")) as scratch:
             scratch.write_bytes(content)
@@ -250,6 +289,12 @@ class Store:
             return format_1.upgraded_model((self.folder / Path(name).name).read_bytes())
         except (OSError, ValueError, LookupError, BadZipFile) as error:
             raise _damaged(name) from error
+
+    def _look_arrays(self, look: Look) -> dict[str, Array]:
+        ((blob,),) = self._rows(
+            "arrays FROM looks ORDER BY id LIMIT 1 OFFSET ?", self.looks().index(look)
+        )
+        return _unpacked(blob)
 
     def _rows(self, query: str, *values: object) -> list[Any]:
         with self._ledger() as db:

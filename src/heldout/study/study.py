@@ -2,38 +2,49 @@
 
 import warnings
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import polars as pl
 
+from heldout.analysis.explanation import Explanation
+from heldout.analysis.ranges import Ranges
+from heldout.analysis.shuffling import THOROUGH
 from heldout.analysis.sweep import Sweep, SweepPlan, Vary
-from heldout.core.errors import InputError
+from heldout.core.errors import InputError, StudyError
 from heldout.core.names import Names, TaskName, as_list
-from heldout.core.wording import option
+from heldout.core.wording import option, quoted
 from heldout.data.parts import TEST, TRAIN, VALIDATION
 from heldout.data.task import Task
 from heldout.experiment.experiment import CrossFit
 from heldout.files.load import open_table
 from heldout.files.options import ReadOptions
+from heldout.metrics.predictions import Predictions
 from heldout.metrics.registry import metric_name
-from heldout.metrics.requirements import parse_requirement
 from heldout.models.builtin import BASELINE
 from heldout.models.candidates import CONSTANT, Candidate, candidates_from
 from heldout.models.model import Model
 from heldout.models.workers import Progress, Workers
-from heldout.study.candidates import Candidates, leaderboard
-from heldout.study.final_test import FinalTest, replay
+from heldout.study.candidates import Candidates, chosen_name, leaderboard
+from heldout.study.explaining import (
+    explanation,
+    importances,
+    validation_score,
+    validation_table,
+    with_importances,
+)
+from heldout.study.final_test import Asked, FinalTest, replay
 from heldout.study.fresh_rows import fresh_rows
 from heldout.study.outside_predictions import outside_submission
-from heldout.study.predicting import model_in_use, predict_rows
+from heldout.study.predicting import check_interval, model_in_use, predict_rows
 from heldout.study.questions import price_questions
 from heldout.study.records import Look, row_ids
 from heldout.study.report import Report, read_report
 from heldout.study.revision import Revision, revise
-from heldout.study.seal import HeldRows, look
-from heldout.study.settings import SETTINGS, tidied
+from heldout.study.seal import HeldRows, doubts, look
+from heldout.study.settings import SETTINGS, check_requirements, tidied
 from heldout.study.store import Store
 
 
@@ -110,6 +121,7 @@ class Study:
         tried: int | None = None,
         drop: Names = (),
         accept: Names = (),
+        by: Names = (),
         require: Names = (),
         jobs: int | None = None,
         scheduler: str | None = None,
@@ -133,22 +145,69 @@ class Study:
             and counts in what to expect of the leader.
         drop, accept
             Answers to the audit's questions.
+        by
+            Columns to slice the leader's scores by, crossed. They are remembered; "" forgets them.
         require
             Conditions such as "recall>=0.8" on the leader's validation interval; see `ok`.
         jobs, scheduler, progress
             Cores to use, a Dask scheduler's address, and `progress(done, total, name)`.
         """
         workers = Workers(jobs, scheduler, progress)
-        candidates = checked_candidates(self._store, models, require, self._revision.task)
+        candidates = checked_candidates(self._store, models, self._revision.task)
+        check_requirements(as_list(require), self._revision.task, self._slices(by))
         metric = metric if metric is None or isinstance(metric, str) else metric_name(metric)
         revision = self._update(
-            metric=metric, threshold=threshold, level=level, tried=tried, drop=drop, accept=accept
+            metric=metric,
+            threshold=threshold,
+            level=level,
+            tried=tried,
+            drop=drop,
+            accept=accept,
+            by=by,
         )
         fits = revision.experiment.fit(candidates, workers)
         self._candidates.enter(revision, candidates, fits, workers)
         price_questions(revision, self._candidates, workers)
         failures = {name: error for name, error in fits.items() if isinstance(error, str)}
         return replace(self.report(require=require), failures=failures)
+
+    def explain(
+        self,
+        model: str | None = None,
+        *,
+        by: Names = (),
+        require: Names = (),
+        jobs: int | None = None,
+        scheduler: str | None = None,
+    ) -> Explanation:
+        """Where the leader, or this `model`, fails and what it relies on. The test stays sealed.
+
+        Importance fits the model once more on each fold, and is then kept. `by` stands in for the
+        study's own slices this once.
+        """
+        store, revision, workers = self._store, self._update(), Workers(jobs, scheduler)
+        board, entries = leaderboard(store, revision)
+        name = chosen_name(board, model)
+        score = validation_score(board, name, self._slices(by), as_list(require))
+        result = replace(
+            explanation(store, revision, board, name, score),
+            doubts=tuple(doubts(revision.state, fresh=False)),
+        )
+        try:
+            measured = importances(self._candidates, board, entries[name], workers, THOROUGH)
+        except InputError as error:
+            return replace(result, notes=(f"Importance was not measured. {error}",))
+        with suppress(StudyError):  # what the score rests on may have changed, and so its price
+            price_questions(revision, self._candidates, workers)
+        return with_importances(result, measured)
+
+    def validation_predictions(self, model: str | None = None) -> pl.DataFrame:
+        """The validated rows, each with its `fold` and what a model that never saw it predicted.
+
+        The model is the leader, unless one on the leaderboard is named.
+        """
+        board, _ = leaderboard(self._store, revision := self._update())
+        return validation_table(revision, board, chosen_name(board, model))
 
     def sweep(
         self,
@@ -193,6 +252,8 @@ class Study:
         prediction: str | None = None,
         scores: Names = (),
         reopen: str | None = None,
+        by: Names = (),
+        interval: float | None = None,
         require: Names = (),
         reading: ReadOptions | None = None,
         jobs: int | None = None,
@@ -212,11 +273,15 @@ class Study:
             their names do not tell.
         reopen
             The reason for another look, after which every output says that it is not clean.
+        by, interval
+            Columns to slice by in place of the study's own, and for an amount the share that the
+            checked ranges should hold, if not 0.9. Asking for others later is no new look.
         require
             Conditions such as "recall>=0.8" on the whole interval; see `ok`.
         """
         store, revision = self._store, self._update()
-        state = revision.state
+        state, asked = revision.state, Asked(as_list(require), self._slices(by), interval)
+        check_interval(interval, revision.task)
         if predictions is not None and data is not None:
             raise InputError(f"Give {option('predictions')} or {option('data')}, not both.")
         if data is not None:
@@ -231,7 +296,7 @@ class Study:
             submission = outside_submission(
                 revision, predictions, reading, model, prediction, as_list(scores)
             )
-        return look(store, revision, held, submission, reopen, as_list(require))
+        return look(store, revision, held, submission, reopen, asked)
 
     def report(self, *, require: Names = ()) -> Report:
         """The study as it stands. `to_html(path)` on it writes the report."""
@@ -272,6 +337,7 @@ class Study:
         self,
         data: Any,
         *,
+        interval: float | None = None,
         keep: Names = (),
         trust: Names = (),
         reading: ReadOptions | None = None,
@@ -279,11 +345,16 @@ class Study:
     ) -> pl.DataFrame:
         """The final model's `prediction` for each new row and its probabilities, after `keep`.
 
+        For an amount, `interval=0.9` adds `low` and `high`, which should hold 90% of the truths.
         `tell` is called with each remark on the model and the rows: pass `print` to see them.
         """
+        check_interval(interval, self._revision.task)
         model, revision = self._final(trust, tell or warnings.warn), self._revision
+        ranges = None if interval is None else Ranges.of(self._final_validation(), interval)
         source = open_table(data, revision.state.source.reading_for(reading))
-        table, notes = predict_rows(model, source, as_list(keep), revision.experiment.dataset.frame)
+        table, notes = predict_rows(
+            model, source, as_list(keep), revision.experiment.dataset.frame, ranges
+        )
         if tell:
             for note in [model_in_use(self._last_tested()), *notes]:
                 tell(str(note))
@@ -307,6 +378,24 @@ class Study:
     def _final(self, trust: Names, tell: Callable[[str], None]) -> Model:
         return self._candidates.final(self._update(), self._last_tested(), as_list(trust), tell)
 
+    def _final_validation(self) -> Predictions:
+        tested = self._last_tested()
+        if tested and (kept := self._store.look_validation(tested)):
+            return kept
+        board, _ = leaderboard(self._store, self._revision)
+        name = tested.model if tested else chosen_name(board, None)
+        if tested and not (name in board.fits and board.key(name) == tested.key):
+            raise InputError(
+                f"{quoted(name)} no longer stands as it was tested, and an older heldout did not "
+                f"keep its validation errors. Leave out {option('interval')}, or test again."
+            )
+        return board.predictions(name)
+
+    def _slices(self, by: Names) -> tuple[str, ...]:
+        """These columns as the table spells them, or else the remembered ones."""
+        state = self._revision.state
+        return state.settings.updated(tidied({"by": by}), state.columns).by
+
     def _take_news(self) -> list[str]:
         news, self._news = self._news, []
         return news
@@ -315,13 +404,11 @@ class Study:
         return next((look for look in reversed(self._store.looks()) if look.trained_on), None)
 
 
-def checked_candidates(store: Store, models: Any, require: Names, task: Task) -> list[Candidate]:
-    """The baseline and these models, once nothing about them or the requirements is amiss."""
+def checked_candidates(store: Store, models: Any, task: Task) -> list[Candidate]:
+    """The baseline and these models, once nothing about them is amiss."""
     candidates = candidates_from(models, task)
     for candidate in candidates:
         store.refuse_own_code(candidate.source)
-    for requirement in as_list(require):
-        parse_requirement(requirement, task)
     return [CONSTANT, *(candidate for candidate in candidates if candidate.name != BASELINE)]
 
 

@@ -1,20 +1,23 @@
 """Where a model fails and what it relies on. A study's report shows the same sections."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
 from heldout.analysis.explanation import Explanation
+from heldout.analysis.importance import leading
 from heldout.analysis.segments import FALSE_REPORTS, Segment
-from heldout.core.wording import count, joined, number, option, quoted
+from heldout.core.estimate import Measured
+from heldout.core.wording import count, joined, listed, number, option, quoted
 from heldout.metrics.result import Score
-from heldout.views.blocks import Block, Cell, Chart, Heading, Table, Text, Verdict
+from heldout.views.blocks import Block, Cell, Chart, Heading, Spec, Table, Text, Verdict
 from heldout.views.charts import comparison
+from heldout.views.charts.predictions import short_names
 from heldout.views.layouts import score as score_layout
 from heldout.views.layouts.subsets import metric_title
 
 _LONGEST_RULE = 200
 _MOST_COLUMNS, _MOST_MISTAKES = 8, 5  # in the terminal
-_MOST_COLUMNS_ON_A_PAGE, _MOST_BARS = 25, 12
+_MOST_COLUMNS_ON_A_PAGE, _LONGEST_LABEL = 12, 50
 _FEW_ROWS = 1_000
 _CALIBRATION = ("calibration_slope", "calibration_intercept", "observed_expected")
 _LOSSES = {
@@ -22,11 +25,15 @@ _LOSSES = {
     "mae": "MAE, the mean size of the errors",
     "error_rate": "share of rows given the wrong class",
 }
+_SLOPES = {
+    "too extreme": "its high predictions are too high, and its low ones too low",
+    "too timid": "its high predictions are too low, and its low ones too high",
+}
 _KINDS = {
-    "biased": "Biased: the predictions lean one way there, so do not act on them as they are. A "
-    "column that the model lacks, or more such rows to train on, may mend that.",
-    "harder": "Harder: the predictions lean no clear way there, but single ones miss by more. Give "
-    "such rows more room for error, or a second look.",
+    "biased": "Biased: the predictions are off in a steady way there, so do not act on them as "
+    "they are. Another model, a column that this one lacks, or more such rows may mend that.",
+    "harder": "Harder: the predictions show no clear bias there, but single ones miss by more. "
+    "Give such rows more room for error, or a second look.",
     "unknown": "Predicted classes cannot tell a biased model from rows that are merely harder. "
     "Probabilities can.",
 }
@@ -52,7 +59,7 @@ def _explanation(result: Explanation, *, on_page: bool) -> Iterator[Block]:
     yield from segments(result, on_page=on_page)
     yield from importance(result, on_page=on_page)
     yield Heading("Whether its numbers can be acted on")
-    yield from numbers(score, on_page=on_page)
+    yield from _numbers(result, on_page=on_page)
     if on_page:
         yield from score_layout.charts(score)
     yield from mistakes(result, on_page=on_page)
@@ -79,16 +86,21 @@ def sentence(result: Explanation, segment: Segment) -> str:
     if segment.predicted is None or segment.actual is None:
         own, rest = (_share(it.value or 0) for it in (segment.estimate, segment.rest))
         return f"{where} it is wrong {own} of the time, against {rest} elsewhere."
-    said, actual = _means(segment, score)
-    means = f"it predicts {said} on average, and the truth averages {actual}"
+    (said, actual, elsewhere), target = _means(segment, score), quoted(result.target)
+    means = f"it predicts {said} on average, and {target} averages {actual}"
     if score.positive is not None:
-        means = f"it expects {said} to be {quoted(score.positive)}, and {actual} are"
+        means = (
+            f"it expects {target} to be {quoted(score.positive)} in {said}, and it is in {actual}"
+        )
     elif score.classes:
-        means = f"it expects to be right {said} of the time, and is right {actual} of the time"
-    if segment.kind == "biased":
-        return f"{where} it is biased: {means}."
+        means = f"it expects to be right in {said}, and is right in {actual}"
+    if segment.bias:
+        return f"{where} it is biased: {_SLOPES.get(segment.bias, means)}."
     size = f"{times:,.1f} times those elsewhere" if times else "the only ones that it makes"
-    return f"{where} its errors are {size}. Those rows are harder, with no clear bias: {means}."
+    return (
+        f"{where} its errors are {size}. Those rows are harder, with no clear bias: {means} "
+        f"({elsewhere} elsewhere)."
+    )
 
 
 def segments(result: Explanation, *, on_page: bool) -> Iterator[Block]:
@@ -105,7 +117,7 @@ def segments(result: Explanation, *, on_page: bool) -> Iterator[Block]:
     if "unknown" not in kinds:
         columns += ["predicted", "actual", "kind"]
         for row, segment in zip(rows, found, strict=True):
-            row += [*_means(segment, score), segment.kind]
+            row += [*_means(segment, score)[:2], segment.kind]
     yield Table(columns, rows)
     yield from (Text(_KINDS[kind]) for kind in kinds)
     yield Text(
@@ -114,22 +126,20 @@ def segments(result: Explanation, *, on_page: bool) -> Iterator[Block]:
         "for looking bad, so new ones like them may do a little better.",
         "quiet",
     )
-    if on_page:
-        spec = comparison.intervals(
-            [(it.rule, it.estimate, "") for it in found], "error", result.overall.value
-        )
+    if on_page and len(found) > 1:
+        spec = _intervals({it.rule: it.estimate for it in found}, "error", result.overall.value)
         yield Chart("Weak segments", spec, "The dashed line is all rows together.")
 
 
 def importance(result: Explanation, *, on_page: bool) -> Iterator[Block]:
     if not (found := result.importance):
         return
-    title, clear = metric_title(str(result.importance_metric)), [i for i in found if i.is_clear]
+    title, top = metric_title(str(result.importance_metric)), leading(found)
     yield Heading("What it relies on")
-    names = (" with ".join(map(quoted, it.columns[:2])) for it in clear[:3])
-    yield Text(
-        f"It relies most on {joined(names)}." if clear else "No column clearly matters to it."
-    )
+    if top[0].is_clear:
+        yield Text(f"It relies most on {listed(name for it in top for name in it.columns)}.")
+    else:
+        yield Text("No column clearly matters to it, on these rows.")
     shown = found[: _MOST_COLUMNS_ON_A_PAGE if on_page else _MOST_COLUMNS]
     labels = [joined(it.columns, most=6) for it in shown]
     loss = f"{title} worsens by"
@@ -139,28 +149,40 @@ def importance(result: Explanation, *, on_page: bool) -> Iterator[Block]:
         f"Measured on {count(found[0].estimate.n, 'validation row')}.",
         "This shows what the model uses, not what causes the target.",
     ]
+    if result.is_importance_partial:
+        said[0] += " That is a quick look; `explain` takes more."
     if any(len(it.columns) > 1 for it in shown):
         said.append("Columns that say much the same are shuffled together.")
     if len(shown) < len(found):
         said.append(f"The {len(shown)} largest of {len(found):,}; `--json` or `to_dict()` has all.")
     yield Text(" ".join(said), "quiet")
     if on_page:
-        bars = [(name, it.estimate, "") for name, it in zip(labels, shown, strict=True)]
+        spec = _intervals(
+            {name: it.estimate for name, it in zip(labels, shown, strict=True)}, loss, 0
+        )
         caption = "A column matters where its interval lies to the right of the dashed line."
-        yield Chart("Importance", comparison.intervals(bars[:_MOST_BARS], loss, 0), caption)
+        yield Chart("Importance", spec, caption)
 
 
-def numbers(score: Score, *, on_page: bool) -> Iterator[Block]:
-    """The score, its calibration and its cost; then the classes and the named slices."""
-    yield next(score_layout.summary(replace(score, requirements=())))
+def cautions(score: Score) -> Iterator[Block]:
     yield from score_layout.verdicts(score)
     yield from (Text(remark, "warning") for remark in score.remarks)
+
+
+def _numbers(result: Explanation, *, on_page: bool) -> Iterator[Block]:
+    """The score, its calibration and its cost; then the classes and the named slices."""
+    score = result.score
+    headline = next(score_layout.summary(replace(score, requirements=(), decision=None)))
+    yield Text(headline.text) if isinstance(headline, Verdict) else headline
+    yield from cautions(score)
     ideals = zip(_CALIBRATION, ("1", "0", "1"), strict=True)
     if rows := [[metric_title(n), score.metrics[n], it] for n, it in ideals if n in score.metrics]:
         yield Table(["calibration", "value", "ideal"], rows)
     if score.positive is not None and not score.decision:
-        costs = option("threshold", "cost=1:5")
-        yield Text(f"To see whether acting on it pays, price its errors: {costs}.", "quiet")
+        costs = option("costs", "1:5")
+        if result.model:
+            costs = f"choose again with {option('threshold', 'cost=1:5')}"
+        yield Text(f"To see whether acting on it pays, say what its errors cost: {costs}.", "quiet")
     yield from score_layout.tables(score, on_page=on_page)
 
 
@@ -179,8 +201,18 @@ def mistakes(result: Explanation, *, on_page: bool) -> Iterator[Block]:
     yield Text(f"Check these rows first: a wrong label often looks like this.{numbered}", "quiet")
 
 
+def _intervals(rows: Mapping[str, Measured], title: str, mark: float | None) -> Spec:
+    """With room for labels of several names."""
+    spec = comparison.intervals([(name, it, "") for name, it in rows.items()], title, mark)
+    for row, name in zip(
+        spec["data"]["values"], short_names([*rows], _LONGEST_LABEL), strict=False
+    ):
+        row["name"] = name
+    return {**spec, "config": {"axisY": {"labelLimit": 0}}}
+
+
 def _means(segment: Segment, score: Score) -> list[str]:
-    means = [segment.predicted or 0, segment.actual or 0]
+    means = [segment.predicted or 0, segment.actual or 0, segment.actual_elsewhere or 0]
     return [_share(it) if score.classes else number(it, max(map(abs, means))) for it in means]
 
 

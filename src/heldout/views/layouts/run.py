@@ -14,10 +14,23 @@ from heldout.models.builtin import BASELINE, BUILT_IN
 from heldout.models.description import as_text
 from heldout.study.report import Report
 from heldout.views import story
-from heldout.views.blocks import Block, Cell, Facts, Figures, Findings, Heading, Table, Text
+from heldout.views.blocks import (
+    Block,
+    Cell,
+    Command,
+    Facts,
+    Figures,
+    Findings,
+    Heading,
+    Table,
+    Text,
+)
+from heldout.views.commands import study_command
 from heldout.views.layouts import compare as compare_layout
 from heldout.views.layouts import diagnose as diagnose_layout
+from heldout.views.layouts import explain as explain_layout
 from heldout.views.layouts import score as score_layout
+from heldout.views.layouts import subsets
 from heldout.views.layouts import test as test_layout
 from heldout.views.methods import methods
 
@@ -41,6 +54,7 @@ def summary(report: Report) -> Iterator[Block]:
     if report.comparison and report.diagnosis:
         yield _leaderboard(report.comparison, report.diagnosis)
         yield Text(_reading_aid(report, report.comparison, report.diagnosis), "quiet")
+    yield from _to_know(report)
     # An open question already stands under the verdict, with its price and its commands.
     asked = {
         name for question in report.open_questions if question.without for name in question.columns
@@ -71,6 +85,14 @@ def page(report: Report) -> Iterator[Block]:
     if passed := dict.fromkeys(f.code for f in report.findings if f.code not in raised):
         yield Text(f"Passed: {', '.join(map(quoted, passed))}.", "quiet")
     yield from (Text(note, "quiet") for note in _notes(report))
+    if explained := report.explanation:
+        yield Heading("Where not to trust it")
+        yield Text(explain_layout.verdict(explained).text)
+        yield from explain_layout.segments(explained, on_page=True)
+        yield from explain_layout.cautions(explained.score)
+        yield from score_layout.tables(explained.score, on_page=True)
+        yield Text("This section and the next use validation rows, never the test.", "quiet")
+        yield from explain_layout.importance(explained, on_page=True)
     if comparison and diagnosis:
         yield Heading("Comparison on validation")
         yield from compare_layout.table(comparison)
@@ -84,14 +106,16 @@ def page(report: Report) -> Iterator[Block]:
         yield from diagnose_layout.explanations([fit for fit in fits if fit.name != BASELINE])
     if test:
         yield Heading(f"{quoted(test.model)} on held-out rows")
-        yield from test_layout.details(replace(test, replayed=False))
+        yield from test_layout.details(replace(test, replayed=False), on_page=True)
         yield from score_layout.charts(test.score)
     elif report.nested and (whole := report.nested.score):
         yield Heading("The whole choice, by nested cross-validation")
         yield from _score(whole)
     elif report.validation:
         yield Heading(f"{quoted(report.selected)} on validation")
-        yield from _score(report.validation)
+        yield from _score(report.validation, is_explained=bool(explained))
+    if explained:
+        yield from explain_layout.mistakes(explained, on_page=True)
     yield Heading("History")
     if len(report.tests) > 1:
         yield _looks(report)
@@ -101,9 +125,27 @@ def page(report: Report) -> Iterator[Block]:
     yield Text(methods(report))
 
 
-def _score(score: Score) -> Iterator[Block]:
+def _to_know(report: Report) -> Iterator[Block]:
+    """The slices and costs that were asked for, and what `explain` would say first."""
+    if score := report.test.score if report.test else report.validation:
+        yield from score_layout.verdicts(score)
+        yield from subsets.slice_table(score, on_page=False)
+    if report.test:
+        yield from test_layout.held(report.test)
+    if not (explained := report.explanation) or report.state.suspects(blocking=True):
+        return
+    if explained.miscalibration:
+        yield Text(explained.miscalibration, "warning")
+    if explained.segments:
+        more = study_command("explain", report.study)
+        yield Command(f"{explain_layout.verdict(explained).text} For more:", more)
+
+
+def _score(score: Score, *, is_explained: bool = False) -> Iterator[Block]:
     yield from score_layout.metric_table(score)
-    yield from (Text(remark) for remark in score.remarks)
+    if not is_explained:
+        yield from explain_layout.cautions(score)
+        yield from score_layout.tables(score, on_page=True)
     yield from score_layout.charts(score)
 
 

@@ -7,7 +7,7 @@ from heldout.core.wording import count, number, quoted
 from heldout.metrics.registry import METRICS
 from heldout.models.builtin import BASELINE
 from heldout.study.final_test import FinalTest
-from heldout.views.blocks import Block, Text, Verdict
+from heldout.views.blocks import Block, Cell, Table, Text, Verdict
 from heldout.views.layouts import score as score_layout
 
 
@@ -15,15 +15,20 @@ def title(result: FinalTest) -> str:
     return f"Test of {result.model}"
 
 
-def summary(result: FinalTest) -> Iterator[Block]:
+def _opening(result: FinalTest) -> Iterator[Block]:
     yield verdict(result)
     yield from warnings(result)
     yield from (Text(doubt, "warning") for doubt in result.record.doubts)
-    yield from details(result)
+
+
+def summary(result: FinalTest) -> Iterator[Block]:
+    yield from _opening(result)
+    yield from details(result, on_page=False)
 
 
 def page(result: FinalTest) -> Iterator[Block]:
-    yield from summary(result)
+    yield from _opening(result)
+    yield from details(result, on_page=True)
     yield from score_layout.charts(result.score)
 
 
@@ -59,9 +64,28 @@ def warnings(result: FinalTest) -> Iterator[Text]:
         yield Text(outcome.message, "good" if outcome.holds else "bad")
 
 
-def details(result: FinalTest) -> Iterator[Block]:
+def held(result: FinalTest) -> Iterator[Text]:
+    """How often the ranges of `predict` held the truth."""
+    if coverage := result.coverage:
+        text = (
+            f"Its {coverage.share * 100:g}% ranges held {coverage.held} of the true values, "
+            f"and are {number(coverage.width)} wide on average."
+        )
+        if coverage.is_short:
+            yield Text(f"{text} They are too narrow for these rows.", "warning")
+        else:
+            yield Text(text)
+
+
+def details(result: FinalTest, *, on_page: bool) -> Iterator[Block]:
     record, score = result.record, result.score
+    yield from score_layout.verdicts(score)
+    yield from held(result)
     yield from score_layout.metric_table(score)
+    yield from score_layout.tables(score, on_page=on_page)
+    if on_page and result.coverage and len(bands := result.coverage.bands) > 1:
+        rows: list[list[Cell]] = [[f"{number(a)} to {number(b)}", it.n, it] for a, b, it in bands]
+        yield Table(["prediction", "rows", "ranges that held"], rows)
     yield from (Text(remark) for remark in score.remarks)
     said = [f"Brackets hold {record.level:.0%} intervals."]
     if record.trained_on:

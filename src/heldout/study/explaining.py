@@ -1,0 +1,135 @@
+"""What a study can say of a model from its validation rows alone."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import replace
+
+import numpy as np
+import polars as pl
+
+from heldout.analysis.explanation import Explanation
+from heldout.analysis.shuffling import (
+    QUICK,
+    THOROUGH,
+    Effort,
+    Importances,
+    measure_importances,
+    shuffled_metric,
+)
+from heldout.core.arrays import Integers
+from heldout.core.errors import InputError
+from heldout.core.wording import count, option, quoted
+from heldout.data.digests import digest
+from heldout.data.parts import TEST
+from heldout.experiment.leaderboard import Leaderboard
+from heldout.metrics.evaluate import evaluate
+from heldout.metrics.result import Score, Threshold
+from heldout.metrics.slices import banding_notes
+from heldout.metrics.thresholds import costs_of, parse_rule
+from heldout.models.builtin import BASELINE
+from heldout.models.workers import Workers
+from heldout.study.candidates import Candidates
+from heldout.study.predicting import beside
+from heldout.study.records import Entry
+from heldout.study.revision import Revision
+from heldout.study.store import Store
+
+
+def validation_score(
+    board: Leaderboard, name: str, by: Sequence[str], require: Sequence[str]
+) -> Score:
+    """A model's whole score on validation, priced by a threshold rule that names costs."""
+    rule, value = board.criterion.threshold, board.threshold(name)
+    slicer = board.experiment.dataset.frame[list(by)][_validated(board)] if by else pl.DataFrame()
+    score = evaluate(
+        board.predictions(name),
+        level=board.criterion.level,
+        baseline=board.baseline,
+        require=require,
+        by=slicer,
+        costs=costs_of(rule),
+        threshold=None
+        if rule is None or value is None
+        else Threshold(value, parse_rule(rule).words),
+    )
+    remarks = score.remarks
+    if rule is not None and value is None and name != BASELINE:
+        remarks = (f"{quoted(name)} cannot meet {option('threshold', rule)}.", *remarks)
+    return replace(score, remarks=remarks, notes=tuple(banding_notes(slicer)))
+
+
+def explanation(
+    store: Store, revision: Revision, board: Leaderboard, name: str, score: Score
+) -> Explanation:
+    """With the importances that have been measured, if any. It fits nothing."""
+    rows, dataset = _validated(board), board.experiment.dataset
+    features = dataset.frame[rows, dataset.features]
+    result = Explanation.of(
+        dataset.target.name, board.predictions(name), score, features, _ids(revision)[rows]
+    )
+    return with_importances(replace(result, model=name), stored_importances(store, board, name))
+
+
+def with_importances(result: Explanation, measured: Importances | None) -> Explanation:
+    if measured is None:
+        return result
+    return replace(
+        result,
+        importance=measured.found,
+        importance_metric=measured.metric,
+        is_importance_partial=measured.is_partial,
+    )
+
+
+def validation_table(revision: Revision, board: Leaderboard, name: str) -> pl.DataFrame:
+    """In the table's order: each validated row, its fold and the model's output."""
+    rows, dataset, said = _validated(board), board.experiment.dataset, board.predictions(name)
+    labels, ids = dataset.target.labels(dataset.frame), _ids(revision)
+    own = {} if ids.name else {"row": ids[rows].to_numpy()}
+    own["fold"] = np.ones(len(rows), int) if said.folds is None else said.folds + 1
+    own["prediction"] = said.predicted if labels is None else labels[said.predicted.astype(int)]
+    if said.scores is not None:
+        kind = "probability" if said.has_probabilities else "score"
+        classes = said.classes if said.has_probabilities else said.task.scored_classes
+        table = said.task.by_class(said.scores).T[-len(classes) :]
+        own |= {f"{kind}_{label}": it for label, it in zip(classes, table, strict=True)}
+    return beside(dataset.frame[rows], pl.DataFrame(own))[0][rows.argsort()]
+
+
+def stored_importances(store: Store, board: Leaderboard, name: str) -> Importances | None:
+    found = (store.read_importances(_key(board, name, effort)) for effort in (THOROUGH, QUICK))
+    return next(filter(None, found), None)
+
+
+def importances(
+    candidates: Candidates, board: Leaderboard, entry: Entry, workers: Workers, effort: Effort
+) -> Importances | None:
+    """Measured once, and kept. None for a model that uses no column."""
+    name, store, width = entry.name, candidates.store, len(board.fits[entry.name].record.columns)
+    stored = stored_importances(store, board, name)
+    if not width or (stored and (effort is QUICK or not stored.is_partial)):
+        return stored
+    if width > effort.columns:
+        raise InputError(f"It takes at most {count(effort.columns, 'column')}.")
+    candidate = candidates.validated(board, entry, workers)
+    measured = measure_importances(board, name, candidate, workers, effort)
+    with suppress(OSError):  # a study that cannot be written to is still explained
+        store.write_importances(_key(board, name, effort), measured)
+    return measured
+
+
+def _key(board: Leaderboard, name: str, effort: Effort) -> str:
+    metric, criterion = shuffled_metric(board, name).name, board.criterion
+    return digest(board.fits[name].record.key, metric, criterion.level, effort.name)[:24]
+
+
+def _validated(board: Leaderboard) -> Integers:
+    return np.concatenate([held for _, held in board.experiment.folds])
+
+
+def _ids(revision: Revision) -> pl.Series:
+    """Of the train and validation rows. Without an id, their places in the table, and no name."""
+    (dataset, numbers), state = revision.snapshot, revision.state
+    if name := state.settings.id or next(iter(dataset.ids), None):
+        return revision.experiment.dataset.frame[name]
+    return pl.Series(numbers[np.asarray(dataset.parts) < TEST] + 1)
