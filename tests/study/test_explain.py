@@ -208,6 +208,38 @@ def test_a_cost_rule_prices_validation_and_the_test(study, patients):
     assert "flagging" in repr(tested)
 
 
+def test_models_can_be_ranked_by_their_cost(study):
+    with pytest.raises(heldout.InputError, match="cost=1:5"):
+        study.select("linear", metric="cost")
+    report = study.select(["linear", "boosting"], metric="cost", threshold="cost=1:4")
+    assert report.selected == "boosting" and report.beats_baseline
+    assert report.comparison["boosting"].estimate.value == report.validation.decision.cost.value
+    assert report.comparison["baseline"].estimate.value == report.validation.decision.everyone.value
+    assert study.test().lead.high < 0
+
+
+def test_a_nested_estimate_is_sliced_and_priced(patients, tmp_path):
+    study = heldout.Study(tmp_path / "s", patients[:600], target="ill", ratios="100/0")
+    gate = "roc_auc>=0.6 in every slice"
+    report = study.select("linear", by="ward", threshold="cost=1:2", require=gate)
+    (check,) = report.nested.score.requirements
+    assert "d" in check.failed_slices and not report.ok
+    assert report.nested.score.decision.costs == (1, 2)
+
+
+def test_weights_reach_importance_and_ranges(random, tmp_path):
+    a, b = random.normal(size=(2, 4_000))
+    counts = random.random(4_000) < 0.5
+    y = np.where(counts, a + random.normal(size=4_000), 5 * b + 10 * random.normal(size=4_000))
+    frame = pl.DataFrame({"a": a, "b": b, "w": counts * 1.0, "y": y})
+    study = heldout.Study(tmp_path / "s", frame, target="y", weight="w")
+    study.select("linear")
+    first = study.explain().importance[0]
+    assert first.columns == ("a",) and first.estimate.low < 3**0.5 - 1 < first.estimate.high
+    table = study.predict(frame, interval=0.9)
+    assert (table["high"] - table["low"]).mean() == pytest.approx(2 * 1.645, rel=0.1)
+
+
 def test_ranges_widen_with_the_prediction_and_hold_in_every_fifth(random, tmp_path):
     study = heldout.Study(tmp_path / "s", sales(random, 4_000), target="price")
     study.select("linear")
@@ -220,7 +252,7 @@ def test_ranges_widen_with_the_prediction_and_hold_in_every_fifth(random, tmp_pa
 
 
 def test_the_test_says_how_often_ranges_held_and_they_outlive_the_split(random, tmp_path):
-    frame = sales(random).with_row_index("key")
+    frame = sales(random, 1_500).with_row_index("key")
     study = heldout.Study(tmp_path / "s", frame, target="price", id="key")
     study.select("linear")
     rows = frame.join(study.test_features[["key"]], on="key")

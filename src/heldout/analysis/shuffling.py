@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -18,7 +19,8 @@ from heldout.core.arrays import Floats, Integers
 from heldout.core.errors import InputError
 from heldout.core.wording import quoted
 from heldout.data.task import Output
-from heldout.experiment.experiment import Experiment, FitRecord
+from heldout.experiment.experiment import Experiment
+from heldout.experiment.fits import FitRecord
 from heldout.experiment.leaderboard import Leaderboard
 from heldout.metrics.areas import Area
 from heldout.metrics.definition import Metric
@@ -85,7 +87,7 @@ def measure_importances(
     sets = alike_columns(experiment.dataset.frame[list(record.columns)])
     # Wide rows and many classes cost more to predict, and to keep.
     width = max(len(record.columns), len(whole.classes), _USUAL_WIDTH) / _USUAL_WIDTH
-    seed, rows = experiment.resampling.seed, np.concatenate([held for _, held in experiment.folds])
+    seed, rows = experiment.resampling.seed, board.rows
     folds, random = _last_folds(whole, effort), np.random.default_rng(seed)
     most = int(np.clip(effort.predicted / len(sets) / width, _FEWEST_ROWS, _MOST_ROWS))
     chances = _chances(whole, np.concatenate(folds), most)
@@ -109,7 +111,8 @@ def measure_importances(
     if np.ptp(chances[drawn]):
         truth = replace(truth, weights=truth.weighted(1 / chances[drawn]))
     place[drawn] = np.arange(len(drawn))
-    joined = [Output.joined(outputs) for outputs in zip(*by_fold, strict=True)]
+    adjusted = partial(board.adjustment(name).applied, whole.task)
+    joined = [adjusted(Output.joined(outputs)) for outputs in zip(*by_fold, strict=True)]
     found = importance(truth, joined, sets, place[donor[drawn]], metric, board.criterion.level)
     return Importances(metric.name, found, bool(is_partial) and effort is not THOROUGH)
 

@@ -27,11 +27,13 @@ def run(
     require: Sequence[str],
     test: bool,
     workers: Workers,
+    trials: int | None = None,
+    probe: bool = True,
 ) -> Report:
     """With `test`, the requirements are held against the test and not against validation."""
     store, data = Store.beside(data, folder, settings.get("target"), reading)
     revision = revise(store, data, settings, reading)
-    candidates = checked_candidates(store, models or None, revision.task)
+    candidates = checked_candidates(store, revision, models or None, trials)
     check_requirements(require, revision.task, revision.state.settings.by)
     if test and not revision.state.split.sizes["test"]:
         raise InputError(
@@ -39,7 +41,7 @@ def run(
             f"with {option('data')} when you have some."
         )
     study = Study(store.folder, revision)
-    report = study.select(candidates, require=() if test else require, **vars(workers))
+    report = study.select(candidates, probe=probe, require=() if test else require, **vars(workers))
     if not (test and report.has_candidates):
         return report
     try:
@@ -83,6 +85,6 @@ def sweep(
     revision = revise(store, data, settings, reading)
     plan = SweepPlan.of(model, vary, revision.task)
     if store is None:
-        return audited_sweep(plan, revision, workers)[0]
+        return audited_sweep(plan.minimising(revision.deviance), revision, workers)[0]
     store.refuse_own_code(plan.model.source)
     return Study(store.folder, revision).sweep(plan.model, vary, **vars(workers))

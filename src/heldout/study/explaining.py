@@ -1,6 +1,5 @@
 """What a study can say of a model from its validation rows alone."""
 
-from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 
@@ -16,17 +15,12 @@ from heldout.analysis.shuffling import (
     measure_importances,
     shuffled_metric,
 )
-from heldout.core.arrays import Integers
 from heldout.core.errors import InputError
-from heldout.core.wording import count, option, quoted
+from heldout.core.wording import count
 from heldout.data.digests import digest
 from heldout.data.parts import TEST
 from heldout.experiment.leaderboard import Leaderboard
-from heldout.metrics.evaluate import evaluate
-from heldout.metrics.result import Score, Threshold
-from heldout.metrics.slices import banding_notes
-from heldout.metrics.thresholds import costs_of, parse_rule
-from heldout.models.builtin import BASELINE
+from heldout.metrics.result import Score
 from heldout.models.workers import Workers
 from heldout.study.candidates import Candidates
 from heldout.study.predicting import beside
@@ -35,46 +29,17 @@ from heldout.study.revision import Revision
 from heldout.study.store import Store
 
 
-def validation_score(
-    board: Leaderboard, name: str, by: Sequence[str], require: Sequence[str]
-) -> Score:
-    """A model's whole score on validation, priced by a threshold rule that names costs."""
-    rule, value = board.criterion.threshold, board.threshold(name)
-    slicer = board.experiment.dataset.frame[list(by)][_validated(board)] if by else pl.DataFrame()
-    score = evaluate(
-        board.predictions(name),
-        level=board.criterion.level,
-        baseline=board.baseline,
-        require=require,
-        by=slicer,
-        costs=costs_of(rule),
-        threshold=None
-        if rule is None or value is None
-        else Threshold(value, parse_rule(rule).words),
-    )
-    remarks = score.remarks
-    if rule is not None and value is None and name != BASELINE:
-        remarks = (f"{quoted(name)} cannot meet {option('threshold', rule)}.", *remarks)
-    return replace(score, remarks=remarks, notes=tuple(banding_notes(slicer)))
-
-
 def explanation(
-    store: Store, revision: Revision, board: Leaderboard, name: str, score: Score
+    revision: Revision, board: Leaderboard, name: str, score: Score, measured: Importances | None
 ) -> Explanation:
-    """With the importances that have been measured, if any. It fits nothing."""
-    rows, dataset = _validated(board), board.experiment.dataset
-    features = dataset.frame[rows, dataset.features]
-    result = Explanation.of(
-        dataset.target.name, board.predictions(name), score, features, _ids(revision)[rows]
-    )
-    return with_importances(replace(result, model=name), stored_importances(store, board, name))
-
-
-def with_importances(result: Explanation, measured: Importances | None) -> Explanation:
+    rows, dataset = board.rows, board.experiment.dataset
+    features, ids = dataset.frame[rows, dataset.features], _ids(revision)[rows]
+    result = Explanation.of(dataset.target.name, board.predictions(name), score, features, ids)
     if measured is None:
-        return result
+        return replace(result, model=name)
     return replace(
         result,
+        model=name,
         importance=measured.found,
         importance_metric=measured.metric,
         is_importance_partial=measured.is_partial,
@@ -83,7 +48,7 @@ def with_importances(result: Explanation, measured: Importances | None) -> Expla
 
 def validation_table(revision: Revision, board: Leaderboard, name: str) -> pl.DataFrame:
     """In the table's order: each validated row, its fold and the model's output."""
-    rows, dataset, said = _validated(board), board.experiment.dataset, board.predictions(name)
+    rows, dataset, said = board.rows, board.experiment.dataset, board.predictions(name)
     labels, ids = dataset.target.labels(dataset.frame), _ids(revision)
     own = {} if ids.name else {"row": ids[rows].to_numpy()}
     own["fold"] = np.ones(len(rows), int) if said.folds is None else said.folds + 1
@@ -120,11 +85,9 @@ def importances(
 
 def _key(board: Leaderboard, name: str, effort: Effort) -> str:
     metric, criterion = shuffled_metric(board, name).name, board.criterion
-    return digest(board.fits[name].record.key, metric, criterion.level, effort.name)[:24]
-
-
-def _validated(board: Leaderboard) -> Integers:
-    return np.concatenate([held for _, held in board.experiment.folds])
+    return digest(
+        board.fits[name].record.key, metric, criterion.level, criterion.calibrate, effort.name
+    )[:24]
 
 
 def _ids(revision: Revision) -> pl.Series:

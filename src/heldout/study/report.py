@@ -1,7 +1,8 @@
 """A study as it stands."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property, partial
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any, ClassVar
@@ -21,13 +22,12 @@ from heldout.experiment.leaderboard import Leaderboard
 from heldout.experiment.nested import Nested, nested
 from heldout.experiment.sizing import says_little
 from heldout.metrics.comparison import Comparison
-from heldout.metrics.requirements import parse_requirement
 from heldout.metrics.result import Score
 from heldout.metrics.tails import caution
 from heldout.models.builtin import BASELINE
 from heldout.study import register
 from heldout.study.candidates import leaderboard, lost_metric
-from heldout.study.explaining import explanation, validation_score
+from heldout.study.explaining import explanation, stored_importances
 from heldout.study.final_test import Asked, FinalTest, replay
 from heldout.study.questions import Question, Questions, read_questions, standing_findings
 from heldout.study.records import SplitInForce, State
@@ -46,8 +46,6 @@ class Report(Result):
     comparison, diagnosis, validation
         The ranking, the fit verdicts and the leader's full score, all on validation rows. None
         while no candidate stands.
-    explanation
-        Where the leader fails and what it relies on, on validation rows.
     nested
         Where no row is held out: the score of the whole choice, which is then the result.
     caution
@@ -78,7 +76,6 @@ class Report(Result):
     comparison: Comparison | None
     diagnosis: Diagnosis | None
     validation: Score | None
-    explanation: Explanation | None
     nested: Nested | None
     caution: Note | None
     candidates: Mapping[str, Mapping[str, Any]]
@@ -90,6 +87,8 @@ class Report(Result):
     history: tuple[tuple[str, str], ...]
     versions: Mapping[str, str]
     built_in: tuple[str, ...]
+    unweighted: tuple[str, ...]  # the candidates whose `fit` takes no weights
+    dropped_trials: int  # on these rows and folds
     encoded: Mapping[str, str | None]
     prose: tuple[str, ...]  # the features that hold sentences
     sources: tuple[str, ...]  # what `--models` would take to fit the candidates again
@@ -98,6 +97,12 @@ class Report(Result):
     failures: Mapping[str, str] = field(default_factory=dict)
     news: tuple[str, ...] = ()
     refused: str | None = None
+    _explaining: Callable[[], Explanation] | None = field(default=None, compare=False)
+
+    @cached_property
+    def explanation(self) -> Explanation | None:
+        """Where the leader fails and what it relies on, from validation rows."""
+        return self._explaining() if self._explaining else None
 
     @property
     def path(self) -> Path:
@@ -176,6 +181,9 @@ class Report(Result):
             "task": self.task,
             "classes": list(state.classes),
             "positive": TASKS[state.task](state.classes).positive,
+            "weight": state.settings.weight,
+            "calibrated": state.settings.calibrate,
+            "dropped_trials": self.dropped_trials,
             "rows": self.rows,
             "rows_without_target": state.source.without_target,
             "features": list(state.features),
@@ -214,20 +222,15 @@ def read_report(store: Store, revision: Revision, require: Sequence[str] = ()) -
     versions = {
         name: at for record in records.values() for name, at in record.versions.items() if at
     }
-    whole, validation, explained = None, None, None
-    # A nested estimate has no slices.
-    sliced = [text for text in require if parse_requirement(text, revision.task).every_slice]
+    whole, validation, explaining = None, None, None
     if state.split.is_nested and len(records) > 1:
-        whole = nested(
-            board,
-            _retired(store, board) + state.settings.tried,
-            [it for it in require if it not in sliced],
-        )
+        whole = nested(board, _retired(store, board) + state.settings.tried, by, require)
     if records:
         best = board.comparison.best
-        validation = validation_score(board, best, by, sliced if whole and whole.score else require)
+        validation = board.score(best, by, () if whole and whole.score else require)
         if best != BASELINE:
-            explained = explanation(store, revision, board, best, validation)
+            measured = stored_importances(store, board, best)
+            explaining = partial(explanation, revision, board, best, validation, measured)
     return Report(
         study=str(store.folder),
         state=state,
@@ -236,7 +239,7 @@ def read_report(store: Store, revision: Revision, require: Sequence[str] = ()) -
         comparison=board.comparison if records else None,
         diagnosis=diagnose_leaderboard(board) if records else None,
         validation=validation,
-        explanation=explained,
+        _explaining=explaining,
         nested=whole,
         caution=_caution(board) if records else None,
         candidates={name: record.model for name, record in records.items() if record.model},
@@ -247,7 +250,9 @@ def read_report(store: Store, revision: Revision, require: Sequence[str] = ()) -
         test=tests[-1] if tests else None,
         history=tuple(store.history()),
         versions={"heldout": version("heldout"), **versions},
-        built_in=tuple(name for name in recipes if recipes[name] == {"source": name, "params": {}}),
+        built_in=tuple(n for n, r in recipes.items() if (r["source"], r["params"]) == (n, {})),
+        unweighted=tuple(name for name, record in records.items() if record.unweighted),
+        dropped_trials=_dropped_trials(store, board),
         encoded={
             name: record.encoded_because
             for name, record in records.items()
@@ -263,6 +268,13 @@ def read_report(store: Store, revision: Revision, require: Sequence[str] = ()) -
         keys=frozenset(map(board.key, records)),
         news=(f"{lost} The usual one stands in.",) if lost else (),
     )
+
+
+def _dropped_trials(store: Store, board: Leaderboard) -> int:
+    experiment = board.experiment
+    dropped = [entry.fit for entry in store.entries() if entry.fit and entry.fit.dropped_after]
+    data = experiment.digest(experiment.dataset.features) if dropped else None
+    return len({record.key for record in dropped if record.data == data})
 
 
 def _retired(store: Store, board: Leaderboard) -> int:

@@ -27,7 +27,7 @@ from heldout.metrics.measure import measure, usable_metric
 from heldout.metrics.predictions import Predictions
 from heldout.metrics.rank import difference
 from heldout.metrics.tails import caution, largest_error
-from heldout.metrics.thresholds import costs_of
+from heldout.models.adjustment import Adjustment
 from heldout.study import register
 from heldout.study.final_test import Asked, FinalTest, replay, series_of
 from heldout.study.records import Look, State, file_name
@@ -61,7 +61,7 @@ class Submission(NamedTuple):
     name: str
     key: str
     predict: Callable[[pl.DataFrame], Answer]
-    threshold: float | None = None
+    adjustment: Adjustment = Adjustment()
     validated: Predictions | None = None
 
 
@@ -138,9 +138,9 @@ def _scored(
     state, frame, learnt = revision.state, held.dataset.frame, revision.experiment.dataset.target
     answer = submission.predict(frame.drop(state.target))
     column = frame[state.target]
-    level = state.settings.level
+    level, weights = state.settings.level, revision.experiment.dataset.weights
     unseen = in_order(set(label_text(column)) - set(learnt.classes)) if learnt.classes else ()
-    constant = learnt.task.constant(learnt.task.baseline(learnt.values), frame.height)
+    constant = learnt.task.constant(learnt.task.baseline(learnt.values, weights), frame.height)
     (task, output), (_, constant) = (
         learnt.task.widened(said, unseen) for said in (answer.output, constant)
     )
@@ -162,8 +162,8 @@ def _scored(
     def baseline(metric: Metric) -> Predictions:
         return model.with_output(constant).answering(trained.best_constant(metric))
 
-    main = usable_metric([model], *([chosen.name] if chosen else learnt.task.metrics[:1]))
-    costs = costs_of(state.settings.threshold) if task.positive and model.has_prediction else None
+    main = usable_metric([model], *([chosen] if chosen else learnt.task.metrics[:1]))
+    costs = state.settings.costs if task.positive and model.has_prediction else None
     # Whatever is wrong with the requirements or the slices must show before the look is spent.
     by = frame[list(asked.by)] if asked.by and set(asked.by) <= set(frame.columns) else None
     score = evaluate(
@@ -189,9 +189,11 @@ def _scored(
         level,
         metrics={name: estimate.to_dict() for name, estimate in metrics.items()},
         baselines={name: estimate.to_dict() for name, estimate in baselines.items()},
-        lead=difference(model, baseline(main), main.name, level=level)[0].to_dict(),
+        lead=difference(model, baseline(main), main, level=level)[0].to_dict(),
         trained_on=answer.trained_on,
-        threshold=submission.threshold,
+        threshold=submission.adjustment.threshold,
+        calibration=submission.adjustment.calibration,
+        weight=state.settings.weight,
         model_file=answer.model_file,
         notes=tuple(notes),
         doubts=(*held.doubts, *doubts(state, fresh=held.fresh)),

@@ -9,6 +9,7 @@ from heldout.models.builtin import BASELINE
 from heldout.study.final_test import FinalTest
 from heldout.views.blocks import Block, Cell, Table, Text, Verdict
 from heldout.views.layouts import score as score_layout
+from heldout.views.layouts.subsets import metric_title
 
 
 def title(result: FinalTest) -> str:
@@ -97,7 +98,3 @@ def details(result: FinalTest, *, on_page: bool) -> Iterator[Block]:
     if result.replayed:
         said.append(f"Replayed from look {result.look}, recorded on {record.time}.")
     yield Text(" ".join([*said, *score.notes]), "quiet")
-
-
-def metric_title(name: str) -> str:
-    return METRICS[name].title if name in METRICS else name  # a user's own may not be loaded
