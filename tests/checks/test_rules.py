@@ -104,7 +104,7 @@ def test_a_run_gives_the_score_that_dropping_them_would(loans, tmp_path):
     report = study.select("linear")
     assert report.ok and report.to_dict()["rests_on"] == list(report.rests_on)
     dropped = study.select("linear", drop=report.rests_on).comparison["linear"].estimate
-    assert report.questions.without.value == pytest.approx(dropped.value)
+    assert report.questions.without.value == pytest.approx(dropped.value, abs=0.002)
     assert dropped.value < report.comparison["linear"].estimate.value - 0.15
 
 

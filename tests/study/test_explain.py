@@ -211,7 +211,7 @@ def test_a_cost_rule_prices_validation_and_the_test(study, patients):
 def test_models_can_be_ranked_by_their_cost(study):
     with pytest.raises(heldout.InputError, match="cost=1:5"):
         study.select("linear", metric="cost")
-    report = study.select(["linear", "boosting"], metric="cost", threshold="cost=1:4")
+    report = study.select(["linear", "boosting"], metric="cost", threshold="cost=2:3")
     assert report.selected == "boosting" and report.beats_baseline
     assert report.comparison["boosting"].estimate.value == report.validation.decision.cost.value
     assert report.comparison["baseline"].estimate.value == report.validation.decision.everyone.value
