@@ -239,3 +239,8 @@ def test_two_digit_years_wrap_though_some_are_skipped(kind):
     years = pl.Series("year", [90, 92, 94, 96, 98, 2, 4, 6, 8, 10]).cast(kind)
     result = heldout.split(years.to_frame(), time="year", ratios="80/20")
     assert result.test["year"].to_list() == [8, 10]
+
+
+def test_a_dated_table_with_every_column_accepted_is_not_split_by_time(drifting):
+    accepted = drifting.drop("y").columns
+    assert heldout.audit(drifting, target="y", accept=accepted).time is None

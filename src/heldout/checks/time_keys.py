@@ -12,6 +12,7 @@ from heldout.data.times import years_spanned
 from heldout.files.dates import is_named_date
 from heldout.files.numbers import are_whole
 from heldout.files.text import words_of
+from heldout.models.model import columns_of
 
 _NAMED_YEARS, _LIKELY_YEARS = (1400, 2200), (1900, 2050)  # with a name that says so, and without
 _SHORT_YEARS, _FEWEST_STEPS = 99, 24
@@ -26,7 +27,7 @@ _TIME_WORDS = frozenset({"date", "time", "season", "period", "fy"})
 
 def time_keys(dataset: Dataset, columns: Sequence[str]) -> dict[str, pl.Series]:
     """Their values by key. A year comes with the month, day and hour that the table has for it."""
-    frame, keys = dataset.frame[list(columns)], []
+    frame, keys = columns_of(dataset.frame, columns), []
     for series in frame:
         if _BIRTH_WORDS.intersection(words_of(series.name)):
             continue
