@@ -301,7 +301,7 @@ def test_the_commands(cli, penguins, tmp_path):
     assert cli("predict", "s", penguins, "--interval", "0.8").out.startswith(
         "prediction,low,high\n"
     )
-    assert "90% ranges held" in cli("test", "s").text
+    assert "90% ranges that `predict` gives held" in cli("test", "s").text
     for line in (["s", "--truth", "sex"], [penguins, "--model", "linear"], [penguins]):
         assert cli("explain", *line).status == 2
     shutil.copy(penguins, next((tmp_path / "s").glob("importance-*")))

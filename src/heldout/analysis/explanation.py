@@ -102,8 +102,9 @@ class Explanation(Result):
 
     @property
     def gravest(self) -> Segment:
-        """The worst biased segment, since a bias can be mended; or else the worst."""
-        return next((it for it in self.segments if it.kind == "biased"), self.segments[0])
+        """The worst, unless a biased one has large errors too: a bias can be mended."""
+        biased = (it for it in self.segments if it.bias and (it.times or 2) > 1)
+        return next(biased, self.segments[0])
 
     def findings(self) -> dict[str, Any]:
         """What it adds to the score, as JSON data."""

@@ -62,6 +62,7 @@ def _explanation(result: Explanation, *, on_page: bool) -> Iterator[Block]:
     yield from _numbers(result, on_page=on_page)
     if on_page:
         yield from score_layout.charts(score)
+    yield from score_layout.tables(score, on_page=on_page)
     yield from mistakes(result, on_page=on_page)
     yield from (Text(note, "quiet") for note in (*score.notes, *result.notes))
 
@@ -170,7 +171,7 @@ def cautions(score: Score) -> Iterator[Block]:
 
 
 def _numbers(result: Explanation, *, on_page: bool) -> Iterator[Block]:
-    """The score, its calibration and its cost; then the classes and the named slices."""
+    """The score, its cost and its calibration."""
     score = result.score
     headline = next(score_layout.summary(replace(score, requirements=(), decision=None)))
     yield Text(headline.text) if isinstance(headline, Verdict) else headline
@@ -183,7 +184,6 @@ def _numbers(result: Explanation, *, on_page: bool) -> Iterator[Block]:
         if result.model:
             costs = f"choose again with {option('threshold', 'cost=1:5')}"
         yield Text(f"To see whether acting on it pays, say what its errors cost: {costs}.", "quiet")
-    yield from score_layout.tables(score, on_page=on_page)
 
 
 def mistakes(result: Explanation, *, on_page: bool) -> Iterator[Block]:

@@ -92,8 +92,8 @@ def page(report: Report) -> Iterator[Block]:
         yield Text(explain_layout.verdict(explained).text)
         yield from explain_layout.segments(explained, on_page=True)
         yield from explain_layout.cautions(explained.score)
+        yield Text("All of this is from validation rows, never from the test.", "quiet")
         yield from score_layout.tables(explained.score, on_page=True)
-        yield Text("This section and the next use validation rows, never the test.", "quiet")
         yield from explain_layout.importance(explained, on_page=True)
     if comparison and diagnosis:
         yield Heading("Comparison on validation")
@@ -110,7 +110,6 @@ def page(report: Report) -> Iterator[Block]:
     if test:
         yield Heading(f"{quoted(test.model)} on held-out rows")
         yield from test_layout.details(replace(test, replayed=False), on_page=True)
-        yield from score_layout.charts(test.score)
     elif report.nested and (whole := report.nested.score):
         yield Heading("The whole choice, by nested cross-validation")
         yield from _score(whole)
@@ -130,7 +129,8 @@ def page(report: Report) -> Iterator[Block]:
 
 def _to_know(report: Report) -> Iterator[Block]:
     """The slices and costs that were asked for, and what `explain` would say first."""
-    if score := report.test.score if report.test else report.validation:
+    result = report.test or report.nested
+    if score := (result and result.score) or report.validation:
         yield from score_layout.verdicts(score)
         yield from subsets.slice_table(score, on_page=False)
     if report.test:
@@ -145,11 +145,11 @@ def _to_know(report: Report) -> Iterator[Block]:
 
 
 def _score(score: Score, *, is_explained: bool = False) -> Iterator[Block]:
+    """`is_explained`: its cautions and its tables already stand higher on the page."""
     yield from score_layout.metric_table(score)
-    if not is_explained:
-        yield from explain_layout.cautions(score)
-        yield from score_layout.tables(score, on_page=True)
+    yield from () if is_explained else explain_layout.cautions(score)
     yield from score_layout.charts(score)
+    yield from () if is_explained else score_layout.tables(score, on_page=True)
 
 
 def _candidates(report: Report, comparison: Comparison) -> Iterator[Block]:

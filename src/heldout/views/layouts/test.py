@@ -30,7 +30,6 @@ def summary(result: FinalTest) -> Iterator[Block]:
 def page(result: FinalTest) -> Iterator[Block]:
     yield from _opening(result)
     yield from details(result, on_page=True)
-    yield from score_layout.charts(result.score)
 
 
 def verdict(result: FinalTest) -> Verdict:
@@ -69,8 +68,8 @@ def held(result: FinalTest) -> Iterator[Text]:
     """How often the ranges of `predict` held the truth."""
     if coverage := result.coverage:
         text = (
-            f"Its {coverage.share * 100:g}% ranges held {coverage.held} of the true values, "
-            f"and are {number(coverage.width)} wide on average."
+            f"The {coverage.share * 100:g}% ranges that `predict` gives held {coverage.held} of "
+            f"the true values in the test, and are {number(coverage.width)} wide on average."
         )
         if coverage.is_short:
             yield Text(f"{text} They are too narrow for these rows.", "warning")
@@ -83,7 +82,6 @@ def details(result: FinalTest, *, on_page: bool) -> Iterator[Block]:
     yield from score_layout.verdicts(score)
     yield from held(result)
     yield from score_layout.metric_table(score)
-    yield from score_layout.tables(score, on_page=on_page)
     if on_page and result.coverage and len(bands := result.coverage.bands) > 1:
         rows: list[list[Cell]] = [[f"{number(a)} to {number(b)}", it.n, it] for a, b, it in bands]
         yield Table(["prediction", "rows", "ranges that held"], rows)
@@ -98,3 +96,6 @@ def details(result: FinalTest, *, on_page: bool) -> Iterator[Block]:
     if result.replayed:
         said.append(f"Replayed from look {result.look}, recorded on {record.time}.")
     yield Text(" ".join([*said, *score.notes]), "quiet")
+    if on_page:
+        yield from score_layout.charts(score)
+    yield from score_layout.tables(score, on_page=on_page)
