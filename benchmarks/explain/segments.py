@@ -74,6 +74,10 @@ def risk(random, centre=-1.0):
 NOISE = {
     "errors of 10%": lambda r: (labels(r, np.full(ROWS, 0.1)), table(r)),
     "errors of 30%, 300 rows": lambda r: (labels(r, np.full(300, 0.3)), table(r, 300)),
+    "amounts, 300 rows, 1 column": lambda r: (
+        amounts(r.normal(size=300), r.normal(size=300)),
+        table(r, 300)[:, :1],
+    ),
     "errors of 10%, 5 columns": lambda r: (labels(r, np.full(ROWS, 0.1)), table(r)[:, :5]),
     "errors of 10%, 100 columns": lambda r: (labels(r, np.full(ROWS, 0.1)), table(r, columns=100)),
     "probabilities": lambda r: (risks(r, risk(r)), table(r)),

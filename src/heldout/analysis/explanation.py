@@ -43,7 +43,7 @@ class Explanation(Result):
     importance, importance_metric
         How much worse that metric is with each set of columns shuffled. Only a study has it.
     is_importance_partial
-        It is a run's quick measurement, on a fold or two.
+        It is a run's quick measurement, on fewer folds or rows.
     miscalibration
         The score's remark that the probabilities are off, if they are.
     mistakes, id_column

@@ -13,7 +13,7 @@ from heldout.core.estimate import Estimate
 from heldout.data.task import Output
 from heldout.metrics.definition import Metric, NoValue
 from heldout.metrics.measure import design_words, is_dependent
-from heldout.metrics.predictions import Predictions
+from heldout.metrics.predictions import Predictions, fold_rows
 from heldout.metrics.refits import with_spread
 from heldout.stats.chunks import dot
 from heldout.stats.codes import sorted_codes
@@ -134,7 +134,7 @@ def importance(
         (intact, spread), *shuffled = (with_spread(plain.with_output(o), metric) for o in outputs)
     except NoValue:
         return ()
-    found = []
+    found, is_skewed = [], metric.heavy_tailed and not truth.in_time  # few blocks cannot show it
     for columns, (value, other) in zip(sets, shuffled, strict=True):
         sign = -1 if metric.higher_is_better else 1
         with np.errstate(all="ignore"):
@@ -142,7 +142,7 @@ def importance(
             lead = _lead(
                 sign * (value - intact), replace(paired, parts=sign * paired.parts), truth, donor
             )
-        ends: Sequence[float | None] = lead.interval(level, skewed=metric.heavy_tailed)
+        ends: Sequence[float | None] = lead.interval(level, skewed=is_skewed)
         low, high = ends if np.isfinite(np.array(ends)).all() else (None, None)
         if math.isfinite(lead.value):
             estimate = Estimate(lead.value + 0, low, high, method, truth.rows, is_dependent(truth))
@@ -152,8 +152,10 @@ def importance(
 
 def _lead(rise: float, by_row: Spread, truth: Predictions, donor: Integers) -> Lead:
     """A row sways the rise twice: by its own loss, and by that of the row that it lends to."""
-    own = by_row.parts
-    both = own + np.bincount(donor + 1, own, len(donor) + 1)[1:]
+    own, lent = by_row.parts, by_row.parts.copy()
+    for rows in fold_rows(truth):  # rows lend within their fold, so its level is no lender's doing
+        lent[rows] -= lent[rows].mean()
+    both = own + np.bincount(donor + 1, lent, len(donor) + 1)[1:]
     alone, together = (truth.spread(parts).in_blocks() for parts in (own, both))
     variance = max(together.variance - dot(own, own), alone.variance)
     moments = alone.moments()

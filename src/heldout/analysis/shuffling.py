@@ -33,22 +33,21 @@ from heldout.models.workers import Workers
 
 
 class Effort(NamedTuple):
-    """The most `folds`, rows to fit each on, rows to predict in all, and columns.
-
-    No more folds are fitted once `enough` rows lie outside the commonest class.
+    """No more folds are fitted once they hold `enough` rows. The rest are the most rows to fit a
+    fold on, rows to predict in all, and columns.
     """
 
     name: str
-    folds: int
     enough: int
     trained: int
     predicted: int
     columns: int
 
 
-THOROUGH = Effort("thorough", 10, 10**9, 10**9, 500_000, 2_000)
-QUICK = Effort("quick", 2, 60, 50_000, 30_000, 100)  # what every run can afford
+THOROUGH = Effort("thorough", 10**9, 10**9, 500_000, 2_000)
+QUICK = Effort("quick", 600, 50_000, 30_000, 100)  # what every run can afford
 _MOST_ROWS, _FEWEST_ROWS, _USUAL_WIDTH = 20_000, 200, 100
+_MOST_FOLDS = 10
 
 
 @dataclass(frozen=True)
@@ -119,11 +118,12 @@ def measure_importances(
 
 def _last_folds(whole: Predictions, effort: Effort) -> list[Integers]:
     """From the last backward, since in time those have learnt from the most rows."""
-    places, chosen, seen = np.arange(len(whole.truth)), list[Integers](), 0.0
-    telling = min(1 - whole.baseline.max(), 0.1) if whole.classes else 0.1
-    for rows in fold_rows(whole)[::-1][: effort.folds]:
+    places, chosen = np.arange(len(whole.truth)), list[Integers]()
+    # Where a class is rarer than one in ten it takes more rows, up to five times as many.
+    worth = np.clip(10 * (1 - whole.baseline.max()), 0.2, 1) if whole.classes else 1
+    for rows in fold_rows(whole)[::-1][:_MOST_FOLDS]:
         chosen.append(places[rows])
-        if (seen := seen + telling * len(chosen[-1])) >= effort.enough:
+        if worth * sum(map(len, chosen)) >= effort.enough:
             break
     return chosen
 
