@@ -12,8 +12,9 @@ from heldout.analysis.conditions import Binned, Condition
 from heldout.core.arrays import Array, Floats, Integers, Mask
 
 _LARGEST_SHARE = 2 / 3
-_SINGLE_SHARE = 0.25  # of the chance of a false report, for the rules of one condition
-_PARSIMONY = 0.9  # a second condition must add a tenth to the evidence
+# Of the chance of a false report: for rules of one condition, of two on a column, and of two columns.
+_SHARES = np.array([0.15, 0.15, 0.7])
+_PARSIMONY, _STRONG = 0.1, 30  # a second condition must add this share of any evidence beyond that
 _TYPICAL_Z = 5  # about where the bar of a whole search lies
 
 
@@ -93,7 +94,8 @@ class Scan:
         self._values = np.array([one + 1j * other for one, other in twos])
         self._sums = self._tables(rows)
         singles = np.array([_distinct_tests(column) for column in among])
-        self._tried = singles.sum(), max((singles.sum() ** 2 - (singles**2).sum() / 2) / 2, 1)
+        pairs = (singles.sum() ** 2 - singles @ singles) / 2
+        self._tried = np.maximum([singles.sum(), singles @ singles / 8, pairs], 1)
 
     def remove(self, rows: Mask) -> None:
         self._sums -= self._tables(rows & self.rows)
@@ -135,18 +137,17 @@ class Scan:
     def _leaders(self, at: int, sign: int, places: Array, z: Array, most: int) -> Iterator[Rule]:
         signal, side = self.signals[at], self._holds.shape[1]
         pairs, first, second = np.unravel_index(places, (len(self._pairs), side, side))
-        is_single = (first == second) & (self._pairs[:, 0] == self._pairs[:, 1])[pairs]
-        shares = np.array([_SINGLE_SHARE, 1 - _SINGLE_SHARE])
-        single, double = signal.chance / len(signal.signs) * shares / self._tried
-        merits = np.where(
-            is_single, z**2 / 2 + np.log(single), _PARSIMONY * z**2 / 2 + np.log(double)
-        )
+        is_one_column = (self._pairs[:, 0] == self._pairs[:, 1])[pairs]
+        families = np.where(is_one_column, first != second, 2)
+        bars, evidence = signal.chance / len(signal.signs) * _SHARES / self._tried, z**2 / 2
+        merits = evidence + np.log(bars)[families]
+        merits -= _PARSIMONY * np.maximum(evidence - _STRONG, 0) * (families > 0)
         for _ in range(most if len(merits) else 0):
             if merits[best := merits.argmax()] == -np.inf:
                 break
             one, other = (self.columns[column] for column in self._pairs[pairs[best]])
             parts = ((one, int(first[best])), (other, int(second[best])))
-            bar, length = (single, 1) if is_single[best] else (double, 2)
+            bar, length = bars[families[best]], min(families[best] + 1, 2)
             yield Rule(float(merits[best]), float(z[best]), bar, at, sign, parts[:length])
             merits[slice(*pairs.searchsorted([pairs[best], pairs[best] + 1]))] = -np.inf
 
