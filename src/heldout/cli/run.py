@@ -20,6 +20,7 @@ def run(
     trials: int | None = None,
     calibrate: Annotated[bool | None, Parameter(negative="--no-calibrate")] = None,
     no_probe: bool = False,
+    by: tuple[str, ...] = (),
     require: flags.Require = (),
     test: bool = False,
     study: flags.StudyFolder = None,
@@ -46,6 +47,9 @@ def run(
         Mend every model's probabilities on validation, for the test too. Remembered.
     no_probe
         Do not diagnose a model by fitting it a step simpler and a step more flexible.
+    by
+        Also score each slice of this column; repeat it to cross columns. Remembered, until ''.
+        --require 'recall>=0.8 in every slice' gates them all.
     test
         Go on to score the leader on the test rows, once.
     """
@@ -56,7 +60,7 @@ def run(
     from heldout.study import commands
 
     given = {**flags.given(settings), "metric": metric, "threshold": threshold, "tried": tried}
-    given["calibrate"] = calibrate
+    given |= {"calibrate": calibrate, "by": by}
     names = [name.strip() for several in models for name in several.split(",")]
     with fitting_progress() as progress:
         workers = Workers(jobs, scheduler, progress)

@@ -5,6 +5,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
+import numpy as np
+
+from heldout.core.arrays import Integers
 from heldout.core.errors import InputError
 from heldout.core.estimate import is_clear_lead
 from heldout.core.limits import MAX_TRIED
@@ -16,14 +19,16 @@ from heldout.experiment.errors import Parts
 from heldout.experiment.experiment import Experiment
 from heldout.experiment.fits import CrossFit, FitRecord
 from heldout.metrics.comparison import Comparison
+from heldout.metrics.costs import Costs, Priced
 from heldout.metrics.definition import Metric
 from heldout.metrics.evaluate import evaluate
 from heldout.metrics.measure import check_level, measure, usable_metric
 from heldout.metrics.predictions import Predictions
 from heldout.metrics.rank import difference, rank
-from heldout.metrics.registry import rankable_metric
+from heldout.metrics.registry import find_metric, priced, rankable_metric
 from heldout.metrics.result import Score, Threshold
-from heldout.metrics.thresholds import choose_threshold, parse_rule
+from heldout.metrics.slices import banding_notes
+from heldout.metrics.thresholds import choose_threshold, costs_of, parse_rule
 from heldout.models.adjustment import Adjustment, Calibration
 from heldout.models.builtin import BASELINE, Deviance
 
@@ -39,6 +44,10 @@ class Criterion:
     level: float = 0.95
     tried: int = 0  # models that were tuned outside the study
     calibrate: bool = False
+
+    @property
+    def costs(self) -> Costs | None:
+        return costs_of(self.threshold)
 
     def check(self, task: Task) -> None:
         check_level(self.level)
@@ -74,7 +83,15 @@ class Criterion:
 
     def ranking_metric(self, task: Task) -> Metric | None:
         """The chosen metric, if there is one. Raises if it cannot rank in this process."""
-        return None if self.metric is None else rankable_metric(self.metric, task)
+        if self.metric is None:
+            return None
+        metric = priced(find_metric(self.metric, task), self.costs)
+        if isinstance(metric, Priced) and not self.costs:
+            raise InputError(
+                f"Ranking by {quoted(metric.name)} needs the costs of errors. Give them as "
+                f"{option('threshold', 'cost=1:5')}."
+            )
+        return rankable_metric(metric, task)
 
     def available_metric(self, task: Task) -> Metric | None:
         """None also for a user's own metric that has not been declared here."""
@@ -105,7 +122,7 @@ class Leaderboard:
     @cached_property
     def comparison(self) -> Comparison:
         models = {name: self.predictions(name) for name in self.fits}
-        return rank(models, self.metric.name, level=self.criterion.level, tried=self.tried)
+        return rank(models, self.metric, level=self.criterion.level, tried=self.tried)
 
     def predictions(self, name: str) -> Predictions:
         """What the model is ranked on. No row in them scores a choice that it helped to make."""
@@ -143,26 +160,44 @@ class Leaderboard:
     def beats_baseline(self, name: str) -> bool:
         """Whether this model does so by more than noise, allowing for all that were tried."""
         pair, level = (self.predictions(name), self.predictions(BASELINE)), self.criterion.level
-        lead, _ = difference(*pair, self.metric.name, level=level, comparisons=self.tried)
+        lead, _ = difference(*pair, self.metric, level=level, comparisons=self.tried)
         is_outranked = self.comparison[BASELINE].verdict == "worse"
         return is_outranked and is_clear_lead(lead, self.metric.higher_is_better)
 
-    def score(self, require: Sequence[str] = ()) -> Score:
-        """The leader's whole score on validation."""
-        best = self.comparison.best
-        level, asked = self.criterion.level, self.criterion.threshold
+    @cached_property
+    def rows(self) -> Integers:
+        """The experiment's rows that the predictions are for."""
+        return np.concatenate([held for _, held in self.experiment.folds])
+
+    def score(self, name: str, by: Sequence[str] = (), require: Sequence[str] = ()) -> Score:
+        """A model's whole score on validation."""
+        rule, value = self.criterion.threshold, self.threshold(name)
+        cut = None if rule is None or value is None else Threshold(value, parse_rule(rule).words)
+        score = self.evaluated(self.predictions(name), by, require, cut)
+        if rule is None or cut or name == BASELINE:
+            return score
+        remark = f"{quoted(name)} cannot meet {option('threshold', rule)}."
+        return replace(score, remarks=(remark, *score.remarks))
+
+    def evaluated(
+        self,
+        predictions: Predictions,
+        by: Sequence[str],
+        require: Sequence[str],
+        threshold: Threshold | None = None,
+    ) -> Score:
+        """Any predictions for the validation rows, sliced `by` some columns."""
+        slicer = self.experiment.dataset.frame[self.rows, list(by)] if by else None
         score = evaluate(
-            self.predictions(best),
-            level=level,
+            predictions,
+            level=self.criterion.level,
             baseline=self.baseline,
             require=require,
+            by=slicer,
+            costs=self.criterion.costs,
+            threshold=threshold,
         )
-        if asked is None or best == BASELINE:
-            return score
-        if (value := self.threshold(best)) is None:
-            remark = f"{quoted(best)} cannot meet {option('threshold', asked)}."
-            return replace(score, remarks=(remark, *score.remarks))
-        return replace(score, threshold=Threshold(value, parse_rule(asked).words))
+        return score if slicer is None else replace(score, notes=tuple(banding_notes(slicer)))
 
     @cached_property
     def _untuned(self) -> dict[str, Predictions]:

@@ -15,7 +15,6 @@ from heldout.experiment.choices import Options, applied
 from heldout.experiment.experiment import Experiment
 from heldout.experiment.fits import FitRecord
 from heldout.experiment.leaderboard import Leaderboard, adjusted
-from heldout.metrics.evaluate import evaluate
 from heldout.metrics.measure import measure
 from heldout.metrics.rank import corrected_for, difference, rank
 from heldout.metrics.result import Score
@@ -69,9 +68,11 @@ def fit_inside(
             inner.fit([own], workers, identity=records[own.name].identity)
 
 
-def nested(board: Leaderboard, others: int, require: Sequence[str] = ()) -> Nested:
+def nested(
+    board: Leaderboard, others: int, by: Sequence[str] = (), require: Sequence[str] = ()
+) -> Nested:
     """From the cache, once `fit_inside` has filled it."""
-    experiment, metric, level = board.experiment, board.metric.name, board.criterion.level
+    experiment, metric, level = board.experiment, board.metric, board.criterion.level
     names, settings = list(board.fits), dict[int, tuple[int, Adjustment]]()
 
     def undefined(reason: str) -> Nested:
@@ -85,7 +86,7 @@ def nested(board: Leaderboard, others: int, require: Sequence[str] = ()) -> Nest
         fits = {name: fit for name, r in records if (fit := inner.cached(r.identity, r.columns))}
         if missing := [name for name in names if name not in fits]:
             return undefined(f"{listed(missing)} could not be fitted inside the folds")
-        within = Leaderboard(inner, fits, replace(board.criterion, metric=metric), len(fits))
+        within = Leaderboard(inner, fits, replace(board.criterion, metric=metric.name), len(fits))
         best = within.comparison.best
         settings[fold] = names.index(best), within.adjustment(best)
     predictions = with_tail(applied(list(map(board.untuned, names)), settings, _output))
@@ -95,13 +96,13 @@ def nested(board: Leaderboard, others: int, require: Sequence[str] = ()) -> Nest
         models = {name: board.predictions(name) for name in names}
         few, many = (rank(models, metric, tried=len(names) + n).flattery or 0 for n in (0, others))
         lucky = max(many - few, 0)
-        estimate = corrected_for(estimate, predictions, board.metric, lucky, level, 1 + others)
+        estimate = corrected_for(estimate, predictions, metric, lucky, level, 1 + others)
     return Nested(
         estimate,
         difference(predictions, constant, metric, level=level, comparisons=1 + others)[0],
         tuple(names[at] for at, _ in settings.values()),
         others,
-        evaluate(predictions, level=level, baseline=board.baseline, require=require),
+        board.evaluated(predictions, by, require),
     )
 
 

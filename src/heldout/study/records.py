@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import polars as pl
 
-from heldout.checks.evidence import Reliance, UnrecognisedRows
+from heldout.checks.evidence import UnrecognisedRows
 from heldout.checks.finding import Finding
 from heldout.core.arrays import Array
 from heldout.core.names import TaskName
@@ -19,6 +19,7 @@ from heldout.data.parts import PART_NAMES
 from heldout.experiment.fits import FitRecord
 from heldout.files.options import ReadOptions, after_utf8, laid_over
 from heldout.files.schema import Schema
+from heldout.metrics.costs import Costs
 from heldout.models.adapter import CallersTable
 from heldout.models.adjustment import Calibration
 from heldout.stats.codes import mix
@@ -101,7 +102,6 @@ class State:
     features: tuple[str, ...] = ()
     findings: tuple[Finding, ...] = ()
     audited: str = ""  # a digest of what `findings` were found in
-    reliance: Reliance | None = None  # None in studies from before it was measured
 
     @property
     def target(self) -> str:
@@ -193,6 +193,8 @@ class Look:
         The other models that other studies had scored on these rows.
     caution
         That heavy tails may defeat the main metric's interval.
+    costs, version
+        What errors cost, and the study's table at the time. Older looks have neither.
     """
 
     model: str
@@ -220,6 +222,8 @@ class Look:
     caution: Note | None = None
     weight: str | None = None
     calibration: Calibration | None = None
+    costs: Costs | None = None
+    version: Version | None = None
 
     @property
     def turn(self) -> int:

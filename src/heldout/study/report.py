@@ -1,7 +1,8 @@
 """A study as it stands."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property, partial
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any, ClassVar
@@ -9,6 +10,7 @@ from typing import Any, ClassVar
 import polars as pl
 
 from heldout.analysis.diagnosis import Diagnosis, diagnose_leaderboard
+from heldout.analysis.explanation import Explanation
 from heldout.checks.finding import Finding, gravest_first
 from heldout.core.names import TaskName
 from heldout.core.result import Result
@@ -25,7 +27,8 @@ from heldout.metrics.tails import caution
 from heldout.models.builtin import BASELINE
 from heldout.study import register
 from heldout.study.candidates import leaderboard, lost_metric
-from heldout.study.final_test import FinalTest, replay
+from heldout.study.explaining import explanation, stored_importances
+from heldout.study.final_test import Asked, FinalTest, replay
 from heldout.study.questions import Question, Questions, read_questions, standing_findings
 from heldout.study.records import SplitInForce, State
 from heldout.study.revision import Revision
@@ -94,6 +97,12 @@ class Report(Result):
     failures: Mapping[str, str] = field(default_factory=dict)
     news: tuple[str, ...] = ()
     refused: str | None = None
+    _explaining: Callable[[], Explanation] | None = field(default=None, compare=False)
+
+    @cached_property
+    def explanation(self) -> Explanation | None:
+        """Where the leader fails and what it relies on, from validation rows."""
+        return self._explaining() if self._explaining else None
 
     @property
     def path(self) -> Path:
@@ -186,6 +195,7 @@ class Report(Result):
             "caution": self.caution and str(self.caution),
             "small_test": self.small_test,
             **{name: result and result.to_dict() for name, result in results.items()},
+            "explanation": self.explanation and self.explanation.findings(),
             "looks": self.looks,
             "looks_elsewhere": self.looks_elsewhere,
             "failures": dict(self.failures),
@@ -205,23 +215,31 @@ class Report(Result):
 def read_report(store: Store, revision: Revision, require: Sequence[str] = ()) -> Report:
     """`require` is held against the leader's validation score, or else the nested one."""
     state, (board, entries) = revision.state, leaderboard(store, revision)
-    tests = tuple(replay(store, look) for look in store.looks())
+    by = state.settings.by
+    tests = tuple(replay(store, look, Asked(by=by)) for look in store.looks())
     recipes = {name: entry.recipe for name, entry in entries.items() if entry.recipe}
     records, lost = {name: fit.record for name, fit in board.fits.items()}, lost_metric(board)
     versions = {
         name: at for record in records.values() for name, at in record.versions.items() if at
     }
-    whole = None
+    whole, validation, explaining = None, None, None
     if state.split.is_nested and len(records) > 1:
-        whole = nested(board, _retired(store, board) + state.settings.tried, require)
+        whole = nested(board, _retired(store, board) + state.settings.tried, by, require)
+    if records:
+        best = board.comparison.best
+        validation = board.score(best, by, () if whole and whole.score else require)
+        if best != BASELINE:
+            measured = stored_importances(store, board, best)
+            explaining = partial(explanation, revision, board, best, validation, measured)
     return Report(
         study=str(store.folder),
         state=state,
         findings=gravest_first(standing_findings(state)),
-        questions=read_questions(revision, board),
+        questions=read_questions(store, revision, board),
         comparison=board.comparison if records else None,
         diagnosis=diagnose_leaderboard(board) if records else None,
-        validation=board.score(() if whole and whole.score else require) if records else None,
+        validation=validation,
+        _explaining=explaining,
         nested=whole,
         caution=_caution(board) if records else None,
         candidates={name: record.model for name, record in records.items() if record.model},

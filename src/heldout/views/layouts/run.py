@@ -14,10 +14,23 @@ from heldout.models.builtin import BASELINE, BUILT_IN
 from heldout.models.description import as_text
 from heldout.study.report import Report
 from heldout.views import story
-from heldout.views.blocks import Block, Cell, Facts, Figures, Findings, Heading, Table, Text
+from heldout.views.blocks import (
+    Block,
+    Cell,
+    Command,
+    Facts,
+    Figures,
+    Findings,
+    Heading,
+    Table,
+    Text,
+)
+from heldout.views.commands import study_command
 from heldout.views.layouts import compare as compare_layout
 from heldout.views.layouts import diagnose as diagnose_layout
+from heldout.views.layouts import explain as explain_layout
 from heldout.views.layouts import score as score_layout
+from heldout.views.layouts import subsets
 from heldout.views.layouts import test as test_layout
 from heldout.views.methods import methods
 
@@ -43,6 +56,7 @@ def summary(report: Report) -> Iterator[Block]:
         yield Text(_reading_aid(report, report.comparison, report.diagnosis), "quiet")
         shown = report.diagnosis.models[:_MOST_MODELS]
         yield from diagnose_layout.explanations([fit for fit in shown if _needs_mending(fit)])
+    yield from _to_know(report)
     # An open question already stands under the verdict, with its price and its commands.
     asked = {
         name for question in report.open_questions if question.without for name in question.columns
@@ -73,6 +87,14 @@ def page(report: Report) -> Iterator[Block]:
     if passed := dict.fromkeys(f.code for f in report.findings if f.code not in raised):
         yield Text(f"Passed: {', '.join(map(quoted, passed))}.", "quiet")
     yield from (Text(note, "quiet") for note in _notes(report))
+    if explained := report.explanation:
+        yield Heading("Where not to trust it")
+        yield Text(explain_layout.verdict(explained).text)
+        yield from explain_layout.segments(explained, on_page=True)
+        yield from explain_layout.cautions(explained.score)
+        yield Text("All of this is from validation rows, never from the test.", "quiet")
+        yield from score_layout.tables(explained.score, on_page=True)
+        yield from explain_layout.importance(explained, on_page=True)
     if comparison and diagnosis:
         yield Heading("Comparison on validation")
         yield from compare_layout.table(comparison)
@@ -87,14 +109,15 @@ def page(report: Report) -> Iterator[Block]:
         yield from diagnose_layout.explanations([fit for fit in fits if fit.name != BASELINE])
     if test:
         yield Heading(f"{quoted(test.model)} on held-out rows")
-        yield from test_layout.details(replace(test, replayed=False))
-        yield from score_layout.charts(test.score)
+        yield from test_layout.details(replace(test, replayed=False), on_page=True)
     elif report.nested and (whole := report.nested.score):
         yield Heading("The whole choice, by nested cross-validation")
         yield from _score(whole)
     elif report.validation:
         yield Heading(f"{quoted(report.selected)} on validation")
-        yield from _score(report.validation)
+        yield from _score(report.validation, is_explained=bool(explained))
+    if explained:
+        yield from explain_layout.mistakes(explained, on_page=True)
     yield Heading("History")
     if len(report.tests) > 1:
         yield _looks(report)
@@ -104,10 +127,29 @@ def page(report: Report) -> Iterator[Block]:
     yield Text(methods(report))
 
 
-def _score(score: Score) -> Iterator[Block]:
+def _to_know(report: Report) -> Iterator[Block]:
+    """The slices and costs that were asked for, and what `explain` would say first."""
+    result = report.test or report.nested
+    if score := (result and result.score) or report.validation:
+        yield from score_layout.verdicts(score)
+        yield from subsets.slice_table(score, on_page=False)
+    if report.test:
+        yield from test_layout.held(report.test)
+    if not (explained := report.explanation) or report.state.suspects(blocking=True):
+        return
+    if explained.miscalibration:
+        yield Text(explained.miscalibration, "warning")
+    if explained.segments:
+        more = study_command("explain", report.study)
+        yield Command(f"{explain_layout.verdict(explained).text} For more:", more)
+
+
+def _score(score: Score, *, is_explained: bool = False) -> Iterator[Block]:
+    """`is_explained`: its cautions and its tables already stand higher on the page."""
     yield from score_layout.metric_table(score)
-    yield from (Text(remark) for remark in score.remarks)
+    yield from () if is_explained else explain_layout.cautions(score)
     yield from score_layout.charts(score)
+    yield from () if is_explained else score_layout.tables(score, on_page=True)
 
 
 def _candidates(report: Report, comparison: Comparison) -> Iterator[Block]:
@@ -132,7 +174,7 @@ def _score_figures(report: Report) -> Iterator[tuple[str, str, str]]:
     """The score that the verdict rests on, and the baseline's on the same rows."""
     if test := report.test:
         metric, level = test.record.metric, test.record.level
-        label = f"Test {test_layout.metric_title(metric)}"
+        label = f"Test {subsets.metric_title(metric)}"
         estimate, constant = test.metrics[metric], test.score.baselines[metric]
     elif comparison := report.comparison:
         label, level = f"Validation {comparison.title}", comparison.level

@@ -7,24 +7,29 @@ from heldout.core.wording import count, number, quoted
 from heldout.metrics.registry import METRICS
 from heldout.models.builtin import BASELINE
 from heldout.study.final_test import FinalTest
-from heldout.views.blocks import Block, Text, Verdict
+from heldout.views.blocks import Block, Cell, Table, Text, Verdict
 from heldout.views.layouts import score as score_layout
+from heldout.views.layouts.subsets import metric_title
 
 
 def title(result: FinalTest) -> str:
     return f"Test of {result.model}"
 
 
-def summary(result: FinalTest) -> Iterator[Block]:
+def _opening(result: FinalTest) -> Iterator[Block]:
     yield verdict(result)
     yield from warnings(result)
     yield from (Text(doubt, "warning") for doubt in result.record.doubts)
-    yield from details(result)
+
+
+def summary(result: FinalTest) -> Iterator[Block]:
+    yield from _opening(result)
+    yield from details(result, on_page=False)
 
 
 def page(result: FinalTest) -> Iterator[Block]:
-    yield from summary(result)
-    yield from score_layout.charts(result.score)
+    yield from _opening(result)
+    yield from details(result, on_page=True)
 
 
 def verdict(result: FinalTest) -> Verdict:
@@ -59,9 +64,27 @@ def warnings(result: FinalTest) -> Iterator[Text]:
         yield Text(outcome.message, "good" if outcome.holds else "bad")
 
 
-def details(result: FinalTest) -> Iterator[Block]:
+def held(result: FinalTest) -> Iterator[Text]:
+    """How often the ranges of `predict` held the truth."""
+    if coverage := result.coverage:
+        text = (
+            f"The {coverage.share * 100:g}% ranges that `predict` gives held {coverage.held} of "
+            f"the true values in the test, and are {number(coverage.width)} wide on average."
+        )
+        if coverage.is_short:
+            yield Text(f"{text} They are too narrow for these rows.", "warning")
+        else:
+            yield Text(text)
+
+
+def details(result: FinalTest, *, on_page: bool) -> Iterator[Block]:
     record, score = result.record, result.score
+    yield from score_layout.verdicts(score)
+    yield from held(result)
     yield from score_layout.metric_table(score)
+    if on_page and result.coverage and len(bands := result.coverage.bands) > 1:
+        rows: list[list[Cell]] = [[f"{number(a)} to {number(b)}", it.n, it] for a, b, it in bands]
+        yield Table(["prediction", "rows", "ranges that held"], rows)
     yield from (Text(remark) for remark in score.remarks)
     said = [f"Brackets hold {record.level:.0%} intervals."]
     if record.trained_on:
@@ -73,7 +96,6 @@ def details(result: FinalTest) -> Iterator[Block]:
     if result.replayed:
         said.append(f"Replayed from look {result.look}, recorded on {record.time}.")
     yield Text(" ".join([*said, *score.notes]), "quiet")
-
-
-def metric_title(name: str) -> str:
-    return METRICS[name].title if name in METRICS else name  # a user's own may not be loaded
+    if on_page:
+        yield from score_layout.charts(score)
+    yield from score_layout.tables(score, on_page=on_page)
