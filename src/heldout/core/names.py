@@ -1,12 +1,15 @@
 """Names that options take, and others that several layers share."""
 
 from collections.abc import Container, Iterable, Sequence
-from typing import Literal
+from typing import Literal, cast
 
 LEDGER = "ledger.sqlite"  # the file that makes a folder a study
 
 Names = str | Sequence[str]
 TaskName = Literal["binary", "multiclass", "regression"]
+# Per-item scores have no target, so this task is no choice for `--task`, and no study stores it.
+ITEMS = cast(TaskName, "items")
+Direction = Literal["higher", "lower"]
 
 
 def as_list(names: str | Iterable[str]) -> list[str]:

@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 
 from heldout.core.arrays import Array, Floats, Mask
-from heldout.core.names import TaskName
+from heldout.core.names import ITEMS, Direction, TaskName
 from heldout.files.labels import label_text
 from heldout.stats.chunks import tally, weighted_mean
 
@@ -59,6 +59,8 @@ class Task:
         model can give is used.
     unknown
         The code of a row whose target is missing or withheld.
+    has_baseline
+        Whether a constant answer can be scored beside a model's.
     """
 
     classes: tuple[str, ...] = ()
@@ -68,6 +70,8 @@ class Task:
     losses: ClassVar[tuple[str, ...]] = ("brier", "accuracy")
     unknown: ClassVar[float] = -1
     worst_brier: ClassVar[float] = 2.0
+    has_baseline: ClassVar[bool] = True
+    unit: ClassVar[str] = "row"
 
     @property
     def positive(self) -> str | None:
@@ -131,6 +135,10 @@ class Task:
 
     def likeliest(self, scores: Array) -> Array:
         return np.asarray(scores.argmax(axis=1))
+
+    def merits(self, prediction: Array, truth: Array) -> Floats:
+        """How well each row went, where higher is better."""
+        return np.asarray(prediction == truth, np.float64)
 
     def claims(self, probabilities: Array, truth: Array) -> tuple[Array, Array]:
         """One probability a row, and whether its event happened: here, of the likeliest class."""
@@ -200,7 +208,7 @@ class Binary(Task):
 class Regression(Task):
     """A quantity has no classes and no scores."""
 
-    name = "regression"
+    name: ClassVar[TaskName] = "regression"
     metrics = ("rmse",)
     losses = ("mse",)
     unknown = np.nan
@@ -224,6 +232,33 @@ class Regression(Task):
 
     def constant(self, baseline: Floats, rows: int) -> Output:
         return Output(np.broadcast_to(baseline, rows))
+
+    def merits(self, prediction: Array, truth: Array) -> Floats:
+        return np.asarray(-np.abs(np.subtract(prediction, truth, dtype=np.float64)))
+
+
+@dataclass(frozen=True)
+class PerItem(Regression):
+    """Scores that came ready-made. A row is an item, and its prediction is the item's value.
+
+    The truth is unknown, except that where the values are `judged`, a few have a trusted grade.
+    """
+
+    scale: tuple[float, float] = (0.0, 1.0)
+    better: Direction = "higher"
+    judged: bool = False
+
+    name = ITEMS
+    metrics = ("mean",)
+    has_baseline = False
+    unit = "item"
+
+    @property
+    def worst(self) -> float:
+        return self.scale[self.better == "lower"]
+
+    def merits(self, prediction: Array, truth: Array) -> Floats:
+        return prediction if self.better == "higher" else -prediction
 
 
 TASKS: dict[str, type[Task]] = {kind.name: kind for kind in (Binary, Multiclass, Regression)}

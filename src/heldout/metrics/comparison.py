@@ -23,8 +23,9 @@ class Standing:
         This model's metric minus the leader's; None for the leader.
     p_value, p_unadjusted
         The paired test against the leader, with and without allowing for the other comparisons.
-    rows_to_settle
-        For a tie, about how many rows in all would show this difference four times in five.
+    rows_to_settle, runs_to_settle
+        For a tie, about how many rows in all would show this difference four times in five; and
+        how many runs, where those are too few.
     """
 
     name: str
@@ -34,6 +35,7 @@ class Standing:
     p_value: float | None = None
     p_unadjusted: float | None = None
     rows_to_settle: int | None = None
+    runs_to_settle: int | None = None
 
     def to_dict(self) -> dict[str, Any]:
         difference = self.difference and self.difference.to_dict()

@@ -5,8 +5,11 @@ from abc import ABC, abstractmethod
 from dataclasses import KW_ONLY, dataclass
 from typing import ClassVar, Literal, NamedTuple
 
-from heldout.core.names import TaskName
+from heldout.core.arrays import Mask
+from heldout.core.names import Direction, TaskName
+from heldout.data.task import Task
 from heldout.metrics.predictions import Needs, Predictions
+from heldout.stats.paired import Ends
 from heldout.stats.spread import Spread
 
 # One class by its code, or the mean over classes: plain, or weighted by their rows.
@@ -32,15 +35,20 @@ class Metric(ABC):
     _: KW_ONLY
     tasks: tuple[TaskName, ...] = ("binary", "multiclass")
     needs: Needs = "prediction"
-    better: Literal["higher", "lower"] | None = "higher"
+    better: Direction | None = "higher"
     bounds: tuple[float, float] = (0.0, 1.0)
 
     heavy_tailed: ClassVar[bool] = False  # whether one row can move it without limit
     built_in: ClassVar[bool] = True
+    pools_runs: ClassVar[bool] = False  # whether its mean over runs is its value on their mean
 
     @property
     def higher_is_better(self) -> bool:
         return self.better == "higher"
+
+    def suited_to(self, task: Task) -> "Metric":
+        """With whatever the task decides, such as its bounds."""
+        return self
 
     def usual_for(self, predictions: Predictions) -> bool:
         """Whether it is shown when no metric is asked for by name."""
@@ -57,6 +65,18 @@ class Metric(ABC):
     @abstractmethod
     def spread(self, predictions: Predictions, value: float) -> Spread:
         """Its sampling error, in the form that pairs two models on the same rows."""
+
+    def of_run(self, run: Predictions) -> float:
+        """What is compared between runs, to see how much they vary."""
+        return self.value(run)
+
+    def right_rows(self, predictions: Predictions) -> Mask | None:
+        """Which rows are right, if the metric is just their share."""
+        return predictions.predicted == predictions.truth if self.name == "accuracy" else None
+
+    def paired_ends(self, a: Predictions, b: Predictions) -> tuple[Ends, str] | None:
+        """The interval of `a` minus `b` and its method, where the `paired_spread` is not enough."""
+        return None
 
     def best_constant(self, rows: Predictions) -> float | None:
         """The amount or class that scores best on these rows, if the task's baseline may not."""

@@ -8,7 +8,7 @@ import polars as pl
 
 from heldout.core.errors import InputError
 from heldout.core.estimate import Measured
-from heldout.core.wording import option, quoted
+from heldout.core.wording import option
 from heldout.metrics import curves
 from heldout.metrics.areas import Area
 from heldout.metrics.calibration import Calibration
@@ -54,11 +54,12 @@ def evaluate(
     if requirements and level is None:
         raise InputError(f"{option('require')} is judged on intervals, so it needs a level.")
     by = by if by is not None and by.width else None
-    if by is None and (sliced := [asked for asked in requirements if asked.every_slice]):
-        raise InputError(f"{quoted(sliced[0])} needs slices. Name a column with {option('by')}.")
+    for asked in requirements:
+        asked.check_slices(by)
     chosen = _chosen(predictions, metrics, requirements, costs, threshold)
     measured = measure_all(predictions, chosen, level)
     ranked = predictions.scores is not None and any(isinstance(metric, Area) for metric in chosen)
+    ranked &= not predictions.runs  # each run has its own curves, counts and calibration
     task, slices = predictions.task, tuple[Slice, ...]()
     if by is not None and predictions.rows:
         compared = compared_metrics(chosen, [asked.metric for asked in requirements])
@@ -72,14 +73,15 @@ def evaluate(
         task.classes,
         task.positive,
         requirements=tuple(
-            RequirementCheck(asked, measured[asked.metric], slices) for asked in requirements
+            RequirementCheck(asked, measured[asked.metric], slices, task.unit)
+            for asked in requirements
         ),
         by=None if by is None else CROSS.join(by.columns),
         slices=slices,
         threshold=threshold,
         ranking=ranking,
     )
-    if (metrics is not None and level is None) or not predictions.rows:
+    if (metrics is not None and level is None) or not (predictions.rows and task.has_baseline):
         return score
     if costs and level and task.positive is not None and predictions.offers("prediction"):
         tuned = threshold is not None and threshold.tuned
@@ -95,6 +97,8 @@ def evaluate(
             if baseline
             else _baselines(predictions, rivalled)
         )
+        if predictions.runs:
+            return replace(score, baselines=baselines)
         classes = score_classes(predictions, counted, ranked, level)
         doubts = miscalibration(predictions) if calibrated else ()
         return replace(
@@ -119,7 +123,8 @@ def _chosen(
 ) -> list[Metric]:
     """The named or else the usual metrics, and the required ones, each with any costs it needs."""
     if metrics is None:
-        metrics = [m for m in METRICS.values() if priced(m, costs).usual_for(predictions)]
+        usual = [m for m in METRICS.values() if priced(m, costs).usual_for(predictions)]
+        metrics = [m.name for m in usual] or predictions.task.metrics
     names = [*metrics, *(requirement.metric for requirement in requirements)]
     chosen = [priced(find_metric(name, predictions.task), costs) for name in names]
     if costs or not (threshold and 0 < threshold.value < 1 and predictions.has_probabilities):

@@ -8,11 +8,12 @@ import numpy as np
 from heldout.core.errors import InputError
 from heldout.core.estimate import Estimate, Measured, Undefined
 from heldout.core.wording import count, option
-from heldout.metrics.definition import Metric, NoValue
+from heldout.metrics.definition import Interval, Metric, NoValue
 from heldout.metrics.losses import MeanLoss, mean_losses
 from heldout.metrics.predictions import Predictions
 from heldout.metrics.refits import inflation
 from heldout.metrics.registry import find_metric
+from heldout.metrics.runs import run_spread, samples_of
 
 _WANTED = {
     "prediction": "predicted classes",
@@ -49,28 +50,29 @@ def measure(predictions: Predictions, metric: str | Metric, level: float | None 
     rows = predictions.rows
     if reason := "there are no rows" if rows == 0 else lacking(predictions, metric):
         return Undefined(reason, rows)
-    least, most = metric.bounds
+    (least, most), samples = metric.bounds, samples_of(predictions, metric)
     with np.errstate(all="ignore"):
         try:
-            value = metric.value(predictions)
+            values = [metric.value(sample) for sample in samples]
         except NoValue as error:
             return Undefined(str(error), rows)
-        if not math.isfinite(value):
+        if not math.isfinite(value := sum(values) / len(values)):
             return Undefined("the numbers are too large to add up", rows)
         value = min(max(value, least), most)
         if level is None:
             return Estimate(value, None, None, "no interval asked for", rows)
         if predictions.units < 2:
-            unit = "row" if predictions.groups is None else "group"
+            unit = predictions.task.unit if predictions.groups is None else "group"
             return Estimate(value, None, None, f"no interval from one {unit}", rows)
         try:
-            low, high, method, approximate = metric.interval(predictions, value, level)
+            low, high, method, approximate = _interval(samples, values, metric, level)
         except NoValue as error:
             return Estimate(value, None, None, f"no interval: {error}", rows)
     if not math.isfinite(high - low):
         return Estimate(value, None, None, "no interval: the rows vary too widely", rows)
     if (stretch := math.sqrt(shared_training(metric, predictions))) > 1:
         low, high = (value + (end - value) * stretch for end in (low, high))
+    low, high = run_spread(metric, predictions).widened(value, low, high, level)
     low, high = max(min(low, value), least), min(max(high, value), most)
     return Estimate(
         value,
@@ -80,6 +82,19 @@ def measure(predictions: Predictions, metric: str | Metric, level: float | None 
         rows,
         approximate or is_dependent(predictions),
     )
+
+
+def _interval(
+    samples: Sequence[Predictions], values: Sequence[float], metric: Metric, level: float
+) -> Interval:
+    """Runs share their rows, so chance in the rows moves their mean about as far as each one."""
+    least, most = metric.bounds
+    each = [
+        metric.interval(sample, min(max(value, least), most), level)
+        for sample, value in zip(samples, values, strict=True)
+    ]
+    low, high = (sum(interval[:2][end] for interval in each) / len(each) for end in (0, 1))
+    return each[0]._replace(low=low, high=high)
 
 
 def measure_all(
@@ -104,6 +119,7 @@ def design_words(predictions: Predictions) -> str:
         predictions.weights is not None and not predictions.counted and "weighted",
         predictions.groups is not None and f"over {units}",
         predictions.folds is not None and "cross-validated",
+        bool(predictions.runs) and "allowing for runs",
     ]
     return "".join(f", {word}" for word in words if word)
 

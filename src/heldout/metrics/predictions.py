@@ -42,6 +42,9 @@ class Predictions:
         Where folds share training rows: two folds' predictions for rows that both were fitted on.
     unseen_error
         The size of an error that new rows can have, though these may happen to lack it.
+    runs
+        Where a method was trained or run several times, each run's predictions for these rows.
+        The output above is then the mean of per-item scores, and otherwise the first run's.
     """
 
     task: Task
@@ -56,6 +59,7 @@ class Predictions:
     in_time: bool = False
     refits: tuple["Predictions", "Predictions"] | None = None
     unseen_error: float = 0.0
+    runs: tuple["Predictions", ...] = ()
     memory: dict[Hashable, Any] = field(default_factory=dict, init=False, repr=False)
 
     @property
@@ -110,7 +114,7 @@ class Predictions:
 
     def with_output(self, output: Output) -> "Predictions":
         """Another model's predictions for the same rows."""
-        return replace(self, **output._asdict(), refits=None, unseen_error=0.0)
+        return replace(self, **output._asdict(), refits=None, unseen_error=0.0, runs=())
 
     def answering(self, constant: float | None) -> "Predictions":
         """With this amount or class as every row's prediction, unless it is None."""
@@ -137,7 +141,8 @@ class Predictions:
     def take(self, rows: Array | slice) -> "Predictions":
         arrays = {name: getattr(self, name) for name in _BY_ROW}
         taken = {name: values[rows] for name, values in arrays.items() if values is not None}
-        return Predictions(self.task, **taken, in_time=self.in_time)
+        runs = tuple(run.take(rows) for run in self.runs)
+        return Predictions(self.task, **taken, in_time=self.in_time, runs=runs)
 
 
 Options = ParamSpec("Options")

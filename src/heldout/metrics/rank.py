@@ -3,6 +3,7 @@
 import math
 from collections.abc import Mapping
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -23,9 +24,10 @@ from heldout.metrics.measure import (
 from heldout.metrics.predictions import Predictions, remembered
 from heldout.metrics.refits import with_spread
 from heldout.metrics.registry import find_metric, rankable_metric
-from heldout.stats.paired import Lead, mcnemar
-from heldout.stats.sizes import rows_to_settle
-from heldout.stats.spread import Moments
+from heldout.metrics.runs import run_spread
+from heldout.stats.paired import Ends, Lead, mcnemar, p_value_of
+from heldout.stats.sizes import rows_to_settle, run_reach, runs_to_settle
+from heldout.stats.spread import Moments, critical
 from heldout.stats.winner import luck, sidak_level
 
 _FEW = 10  # rows that make up a variance, below which it is poorly known
@@ -96,7 +98,8 @@ def _covariance(models: list[Predictions], leader: Predictions, metric: Metric) 
     with np.errstate(all="ignore"):
         scale = spread.in_blocks().variance / spread.variance if spread.variance else 1.0
         scale *= shared_training(metric, leader)
-        return np.asarray(np.nan_to_num(scale * (parts @ parts.T), posinf=0, neginf=0))
+        of_runs = np.diag([run_spread(metric, model).error ** 2 for model in models])
+        return np.asarray(np.nan_to_num(scale * (parts @ parts.T) + of_runs, posinf=0, neginf=0))
 
 
 @remembered
@@ -118,21 +121,48 @@ def _paired(
     gap = one.value - other.value
     if a.units < 2:
         return Estimate(gap, None, None, "no interval from one row or group", a.rows), None
-    approximate, is_plain = is_dependent(a), a.weights is None and a.groups is None
-    if metric.name == "accuracy" and is_plain and a.refits is None:
-        right, also = a.predicted == a.truth, b.predicted == b.truth
+    approximate, with_runs = is_dependent(a), b if b.runs else a
+    is_plain = a.weights is None and a.groups is None and a.refits is None and not with_runs.runs
+    right, also = (metric.right_rows(model) if is_plain else None for model in (a, b))
+    if right is not None and also is not None:
         wins, losses = int((right & ~also).sum()), int((also & ~right).sum())
         method, (low, high, p_value) = "exact McNemar", mcnemar(wins, losses, a.rows, level)
     else:
-        lead = Lead(gap, _gap_moments(a, b, metric))
-        approximate |= lead.moments.carriers < _FEW
-        method, p_value = metric.paired_method(), lead.p_value
-        low, high = lead.interval(level, skewed=metric.heavy_tailed)
+        lead, runs = Lead(gap, _gap_moments(a, b, metric)), run_spread(metric, a, b)
+        usual: Ends = partial(lead.interval, skewed=metric.heavy_tailed)
+        of_rows, method = metric.paired_ends(a, b) or (usual, metric.paired_method())
+        approximate |= of_rows is usual and lead.moments.carriers < _FEW
+
+        def ends(level: float) -> tuple[float, float]:
+            return runs.widened(gap, *of_rows(level), level)
+
+        low, high = ends(level)
+        p_value = lead.p_value if of_rows is usual and not runs.error else p_value_of(ends)
     if not math.isfinite(high - low):
-        return Estimate(gap, None, None, "no interval: the rows vary too widely", a.rows), None
+        why = "the rows vary too widely" if gap else "the rows do not show how far it can vary"
+        return Estimate(gap, None, None, f"no interval: {why}", a.rows), None
     widest = metric.bounds[1] - metric.bounds[0]
     low, high = max(min(low, gap), -widest), min(max(high, gap), widest)
-    return Estimate(gap, low, high, method + design_words(a), a.rows, approximate), p_value
+    return Estimate(gap, low, high, method + design_words(with_runs), a.rows, approximate), p_value
+
+
+def to_settle(
+    a: Predictions, b: Predictions, metric: Metric, margin: float, level: float, reach: float = 0.0
+) -> tuple[int | None, int | None]:
+    """The rows that would show this margin between two models, and the runs if those are too few.
+
+    `reach` is the interval's on that side, which may allow for more than the standard error.
+    """
+    moments, runs, more_runs = _gap_moments(a, b, metric), run_spread(metric, a, b), None
+    own = math.sqrt(max(reach**2 - (critical(level, runs.freedom) * runs.error) ** 2, 0))
+    padding = max(own - critical(level) * moments.error, 0)
+    taken, half = run_reach(runs.error, runs.freedom, level), abs(margin) / math.sqrt(2)
+    if taken > half > taken * 1e-5:
+        have = round(2 / sum(1 / (len(model.runs) or 1) for model in (a, b)))
+        taken, more_runs = half, runs_to_settle(half, runs.error, have, level)
+    left = math.sqrt(max(margin**2 - taken**2, 0)) if taken else margin
+    rows = rows_to_settle(left, moments.error, a.rows, level, padding)
+    return rows, more_runs if rows else None
 
 
 def _standing(
@@ -153,9 +183,10 @@ def _standing(
     p_value = min(unadjusted * pairs, 1.0)
     if is_clear_lead(gap, not metric.higher_is_better):
         return Standing(name, estimate, "worse", gap, p_value, unadjusted)
-    error = _gap_moments(predictions, leader, metric).error
-    rows = rows_to_settle(gap.value, error, predictions.rows, strict)
-    return Standing(name, estimate, "tied", gap, p_value, unadjusted, rows)
+    toward_zero = (gap.high if gap.value < 0 else gap.low) or 0.0
+    reach = abs(toward_zero - gap.value) if metric.paired_ends(predictions, leader) else 0.0
+    needed = to_settle(predictions, leader, metric, gap.value, strict, reach)
+    return Standing(name, estimate, "tied", gap, p_value, unadjusted, *needed)
 
 
 def corrected_for(

@@ -7,12 +7,14 @@ Its size shows in how two folds' models differ on the rows that both were fitted
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from heldout.core.arrays import Floats
 from heldout.metrics.definition import Metric, NoValue
 from heldout.metrics.predictions import Predictions, fold_rows, remembered
+from heldout.metrics.runs import samples_of
 from heldout.stats.chunks import dot
 from heldout.stats.spread import Spread
 
@@ -42,6 +44,10 @@ def inflation(metric: Metric, models: Sequence[Predictions]) -> float:
 @remembered
 def with_spread(predictions: Predictions, metric: Metric) -> tuple[float, Spread]:
     with np.errstate(all="ignore"):
+        if len(runs := samples_of(predictions, metric)) > 1:
+            values, spreads = zip(*(with_spread(run, metric) for run in runs), strict=True)
+            parts = np.mean([spread.parts for spread in spreads], axis=0)
+            return sum(values) / len(runs), replace(spreads[0], parts=parts)
         value = metric.value(predictions)
         return value, metric.spread(predictions, value)
 

@@ -7,6 +7,7 @@ from difflib import get_close_matches
 from typing import Any, TypeVar
 
 from heldout.core.errors import InputError
+from heldout.core.names import ITEMS
 from heldout.core.objects import load_object
 from heldout.core.wording import listed, option, quoted
 from heldout.data.task import Task
@@ -15,6 +16,7 @@ from heldout.metrics.areas import Area
 from heldout.metrics.calibration import Calibration
 from heldout.metrics.costs import Costs, Priced
 from heldout.metrics.definition import UNBOUNDED, Metric, Over
+from heldout.metrics.item_means import ItemMean
 from heldout.metrics.losses import Explained, MeanLoss
 from heldout.metrics.rates import Agreement, Rate
 
@@ -258,12 +260,38 @@ _DECLARED: list[Metric] = [
         on_request=True,
         **_ERROR,
     ),
+    ItemMean(
+        "mean",
+        "mean",
+        "the mean over items of each item's mean value, corrected by any trusted grades",
+        tasks=(ITEMS,),
+        corrected=1,
+    ),
+    ItemMean(
+        "judge_mean",
+        "judge's mean",
+        "that mean as the judge gave it",
+        tasks=(ITEMS,),
+        given=1,
+    ),
+    ItemMean(
+        "judge_bias",
+        "judge's bias",
+        "the judge's mean minus the corrected one",
+        tasks=(ITEMS,),
+        better=None,
+        given=1,
+        corrected=-1,
+    ),
 ]
 
 BUILT_IN: Mapping[str, Metric] = {metric.name: metric for metric in _DECLARED}
 METRICS = dict(BUILT_IN)  # with the user's own
 # Programs had metrics of their own by such names first, and those still take precedence.
 REPLACEABLE = frozenset(m.name for m in _DECLARED if isinstance(m, Calibration | Priced))
+# A user's metric by one of these names suits other tasks, so the two live side by side.
+_OF_ITEMS = {m.name: m for m in _DECLARED if isinstance(m, ItemMean)}
+REPLACEABLE |= _OF_ITEMS.keys()
 
 
 _OTHER_NAMES = {"auc": "roc_auc", "auroc": "roc_auc", "sensitivity": "recall", "ppv": "precision"}
@@ -290,17 +318,21 @@ def find_metric(name: object, task: Task) -> Metric:
     if isinstance(name, Metric):
         return name
     key = metric_name(name)
-    for candidate in (key, f"{key}_macro"):
-        if candidate in METRICS and task.name in METRICS[candidate].tasks:
-            return METRICS[candidate]
+    for metric in (METRICS.get(key), METRICS.get(f"{key}_macro"), _OF_ITEMS.get(key)):
+        if metric and task.name in metric.tasks:
+            return metric.suited_to(task)
     fitting = [metric.name for metric in METRICS.values() if task.name in metric.tasks]
     if key in METRICS:
-        problem = f"{quoted(key)} is not a metric for a {task.name} task."
+        problem = f"{quoted(key)} is not a metric for {_kind(task)}."
     else:
         problem = f"There is no metric {quoted(key)}."
         if near := get_close_matches(key, fitting, 1):
             raise InputError(f"{problem} Did you mean {quoted(near[0])}?")
     raise InputError(f"{problem} Choose from {listed(fitting, 'or', most=len(fitting))}.")
+
+
+def _kind(task: Task) -> str:
+    return f"a {task.name} task" if task.has_baseline else "per-item scores"
 
 
 def priced(metric: Metric, costs: Costs | None) -> Metric:
@@ -321,6 +353,8 @@ def rankable_metric(name: object, task: Task) -> Metric:
             f"Models cannot be ranked by {quoted(metric.name)}. Rank by another metric, and give "
             f"`score` each model with {option('costs', '1:5')}."
         )
+    if metric.better is None and metric.built_in:
+        raise InputError(f"{quoted(metric.name)} cannot rank models. Choose another metric.")
     if metric.better is None:
         raise InputError(
             f"Ranking by {quoted(metric.name)} needs to know which way is better. Declare it "

@@ -2,17 +2,21 @@
 
 import operator
 import re
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
+
+import polars as pl
 
 from heldout.core.errors import InputError
 from heldout.core.estimate import Measured
 from heldout.core.wording import count, listed, number, option, quoted
 from heldout.data.task import Task
-from heldout.metrics.registry import find_metric
+from heldout.metrics.registry import METRICS, find_metric
 from heldout.metrics.subsets import Slice
 
+DIFFERENCE = "difference"
 _FORM = re.compile(
     r"\s*([^<>=]+?)\s*([<>]=?)\s*([-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d\d?)?)\s*(%?)\s*"
     r"(in\s+(?:every|each)\s+slice\s*)?"
@@ -30,14 +34,23 @@ class Requirement:
     def __str__(self) -> str:
         return f"{self.metric}{self.sign}{self.bound:.12g}" + " in every slice" * self.every_slice
 
+    def check_slices(self, by: pl.DataFrame | None) -> None:
+        if self.every_slice and by is None:
+            raise InputError(f"{quoted(self)} needs slices. Name a column with {option('by')}.")
+
 
 @dataclass(frozen=True)
 class RequirementCheck:
-    """A requirement, the estimate on all rows that it was held against, and the score's slices."""
+    """A requirement, the estimate on all rows that it was held against, and the score's slices.
+
+    `unscored` counts items that the estimate lacks. Failures may be among them, so it cannot hold.
+    """
 
     requirement: Requirement
     estimate: Measured
     slices: tuple[Slice, ...] = ()
+    unit: str = "row"
+    unscored: int = 0
 
     @property
     def end(self) -> float | None:
@@ -46,20 +59,30 @@ class RequirementCheck:
 
     @property
     def holds(self) -> bool:
-        return self._meets(self.end) and not self.failed_slices
+        return self._meets(self.end) and not self.failed_slices and not self.unscored
+
+    @property
+    def slice_checks(self) -> Mapping[str, "RequirementCheck"]:
+        asked = self.requirement
+        return {
+            part.name: RequirementCheck(asked, part.metrics[asked.metric], unit=self.unit)
+            for part in self.slices
+        }
 
     @cached_property
     def failed_slices(self) -> dict[str, "RequirementCheck"]:
         """Those that miss a requirement on every slice. Any whose very value misses come first."""
-        asked = self.requirement
-        gated = self.slices if asked.every_slice else ()
-        checks = [(it.name, RequirementCheck(asked, it.metrics[asked.metric])) for it in gated]
-        checks.sort(key=lambda it: (it[1].end is None, self._meets(it[1].estimate.value)))
+        gated = self.slice_checks if self.requirement.every_slice else {}
+        checks = sorted(gated.items(), key=lambda it: it[1]._severity)
         return {name: check for name, check in checks if not check.holds}
 
     @property
+    def _severity(self) -> tuple[bool, ...]:
+        return self.end is None, self._meets(self.estimate.value)
+
+    @property
     def message(self) -> str:
-        asked, slices = self.requirement, count(len(self.slices), "slice")
+        asked, slices = self.requirement, count(len(self.slice_checks), "slice")
         if self.failed_slices:
             name, first = next(iter(self.failed_slices.items()))
             return (
@@ -67,12 +90,19 @@ class RequirementCheck:
                 f"{listed(self.failed_slices, most=5)}. In {quoted(name)} it {first._outcome}"
             )
         text = f"{quoted(asked)} {self._outcome}"
-        if not (self.slices and self.holds):
+        if self.unscored and self._meets(self.end):
+            return (
+                f"{quoted(asked)} is not shown: {self.estimate} meets it, but leaves out "
+                f"{count(self.unscored, self.unit)} without a score. Score them, or give "
+                f"{option('unscored', 'worst')} or {option('unscored', 'skip')}."
+            )
+        if not (self.slice_checks and self.holds):
             return text
+        text += f" That is on all {self.unit}s"
         if asked.every_slice:
-            return f"{text} That is on all rows, and it holds in each of {slices} too."
+            return f"{text}, and it holds in each of {slices} too."
         each = option("require", str(replace(asked, every_slice=True)))
-        return f"{text} That is on all rows; the slices were not gated. For that, give {each}."
+        return f"{text}; the slices were not gated. For that, give {each}."
 
     @property
     def _outcome(self) -> str:
@@ -86,7 +116,7 @@ class RequirementCheck:
         if self._meets(estimate.value):
             return (
                 f"is not shown: {number(estimate.value)} meets it, but the interval "
-                f"reaches {number(self.end)}. More rows would narrow it."
+                f"reaches {number(self.end)}. More {self.unit}s would narrow it."
             )
         return f"fails: the value is {estimate}."
 
@@ -105,20 +135,30 @@ class RequirementCheck:
         }
 
 
-def parse_requirement(text: str, task: Task) -> Requirement:
-    """Read `recall>=0.8`, perhaps `in every slice`. Refuse what is mistyped or cannot be meant."""
+def read_requirement(text: str) -> Requirement:
+    """Read `recall>=0.8`, perhaps `in every slice`, with the metric's name as it was typed."""
     form = _FORM.fullmatch(text)
     if not form:
         raise InputError(
             f"{option('require', text)} is not a requirement. Write a metric, >= or <=, and a "
             f"number, with quotes in a shell: {option('require', 'recall>=0.8')}."
         )
-    metric, sign = find_metric(form[1], task), form[2]
-    bound = float(form[3]) / (100 if form[4] else 1)
+    return Requirement(form[1], form[2], float(form[3]) / (100 if form[4] else 1), bool(form[5]))
+
+
+def parse_requirement(text: str, task: Task) -> Requirement:
+    """A requirement on one model's metric. Refuse what is mistyped or cannot be meant."""
+    asked = read_requirement(text)
+    if asked.metric.lower() == DIFFERENCE and DIFFERENCE not in METRICS:
+        raise InputError(
+            f"{quoted(text)} sets a model against another. Name that one with {option('against')}, "
+            "as `compare` takes it."
+        )
+    metric = find_metric(asked.metric, task)
     least, most = metric.bounds
-    if not least <= bound <= most:
+    if not least <= asked.bound <= most:
         raise InputError(
             f"{quoted(metric.name)} lies between {least:g} and {most:g}, so {quoted(text)} "
             "tests nothing. Give a bound in that range."
         )
-    return Requirement(metric.name, sign, bound, every_slice=bool(form[5]))
+    return replace(asked, metric=metric.name)

@@ -1,6 +1,7 @@
 """Tests and intervals for the difference between two estimates from the same rows."""
 
 import math
+from collections.abc import Callable
 from typing import NamedTuple
 
 from scipy import special
@@ -10,6 +11,20 @@ from heldout.stats.means import mean_error, outer_reach
 from heldout.stats.proportions import clopper_pearson
 from heldout.stats.serial import Span
 from heldout.stats.spread import Moments, critical
+
+Ends = Callable[[float], tuple[float, float]]  # an interval at any level
+
+_FARTHEST_Z = 8.0  # beyond it a level rounds to 1
+
+
+def p_value_of(ends: Ends) -> float:
+    """One minus the highest level at which the interval leaves out zero, found by halving."""
+    clear, unclear = 0.0, _FARTHEST_Z
+    for _ in range(24):
+        z = (clear + unclear) / 2
+        low, high = ends(math.erf(z / math.sqrt(2)))
+        clear, unclear = (z, unclear) if low > 0 or high < 0 else (clear, z)
+    return math.erfc(clear / math.sqrt(2))
 
 
 class Lead(NamedTuple):

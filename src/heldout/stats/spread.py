@@ -134,21 +134,33 @@ def design_effect(
     truth: Array,
     span: Span | None,
 ) -> float:
-    """How many rows it takes to say as much as one independent row would.
+    """The `clumping`, raised as Student's t would for there being few groups."""
+    runs = _runs(truth, groups, span) if span else None
+    effect, freedom = clumping(influence, reach, groups, span, runs)
+    return effect * (critical(level, freedom) / critical(level)) ** 2
+
+
+def clumping(
+    influence: Floats,
+    reach: Floats,
+    groups: Integers,
+    span: Span | None = None,
+    runs: float | None = None,
+) -> tuple[float, float]:
+    """How many rows say as much as one independent row would, and that figure's freedom.
 
     `reach` is each row's weight in the metric. A few errors cannot show whether errors come in
     clumps, so the measured effect is drawn toward that of wholly alike groups. Over a `span`
-    of time, errors are instead taken to clump as much as the classes of the `truth` do.
+    of time, errors are instead taken to clump as much as the classes do in their `runs`.
     """
     spread = spread_of(influence, groups, span=span).in_blocks()
     squares = influence * influence
     by_group = np.bincount(groups, reach)
-    alike = _runs(truth, groups, span) if span else dot(by_group, by_group) / dot(reach, reach)
+    alike = dot(by_group, by_group) / dot(reach, reach) if runs is None else runs
     evidence = effective_count(squares)
     measured = spread.variance / squares.sum() if evidence else 0.0
     effect = (evidence * measured + alike) / (evidence + 1)
-    freedom = max(min(spread.freedom, effective_count(by_group) - 1), 1)
-    return max(effect, 1.0) * (critical(level, freedom) / critical(level)) ** 2
+    return max(effect, 1.0), max(min(spread.freedom, effective_count(by_group) - 1), 1)
 
 
 def _runs(truth: Array, stretches: Integers, span: Span) -> float:

@@ -1,0 +1,47 @@
+"""The variance that comes of training or running one method again, as with another seed."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from heldout.metrics.definition import Metric
+from heldout.metrics.predictions import Predictions, remembered
+from heldout.stats.spread import critical
+
+
+class RunSpread(NamedTuple):
+    """The standard error of a mean over runs, or of two such means' difference."""
+
+    error: float = 0.0
+    freedom: float = math.inf
+
+    def widened(self, value: float, low: float, high: float, level: float) -> tuple[float, float]:
+        """Reaches add in quadrature, so that many rows cannot make up for few runs."""
+        if not self.error:
+            return low, high
+        reach = critical(level, self.freedom) * self.error
+        return value - math.hypot(value - low, reach), value + math.hypot(high - value, reach)
+
+
+def samples_of(predictions: Predictions, metric: Metric) -> tuple[Predictions, ...]:
+    """The samples over which the metric is averaged: each run, or else just the one."""
+    return predictions.runs if predictions.runs and not metric.pools_runs else (predictions,)
+
+
+@remembered
+def run_values(predictions: Predictions, metric: Metric) -> list[float]:
+    with np.errstate(all="ignore"):
+        return [metric.of_run(run) for run in predictions.runs]
+
+
+def run_spread(metric: Metric, *models: Predictions) -> RunSpread:
+    """By Welch's rule. A model with one run is taken to vary as much as the other does."""
+    if not (several := [run_values(model, metric) for model in models if model.runs]):
+        return RunSpread()
+    variances = [float(np.var(values, ddof=1)) for values in several]
+    parts = [variance / len(values) for variance, values in zip(variances, several, strict=True)]
+    if not (total := sum(parts)) > 0:
+        return RunSpread()
+    freedom = 1 / sum((p / total) ** 2 / (len(v) - 1) for p, v in zip(parts, several, strict=True))
+    return RunSpread(math.sqrt(total + (len(models) - len(several)) * variances[0]), freedom)
