@@ -177,11 +177,11 @@ def test_plan(cli, seed):
     }
     flags = ["rows", *draw.sample(list(usual_and_odd)[1:], 2)]
     values = [draw.choice(usual_and_odd[flag][0]) for flag in flags]
-    plan = answer(cli, "plan", *map("--{}={}".format, flags, values))
+    plan = answer(cli, "plan", *map("--{}={}".format, flags, values, strict=False))
     assert sum(plan["sizes"].values()) == values[0]
 
     values = [draw.choice(usual_and_odd[flag][draw.random() < 0.4]) for flag in flags]
-    ends_well(cli, "plan", *map("--{}={}".format, flags, values))
+    ends_well(cli, "plan", *map("--{}={}".format, flags, values, strict=False))
 
 
 @pytest.mark.parametrize("seed", range(500, 510))

@@ -1,7 +1,7 @@
-"""The default run against FLAML and Optuna: python benchmarks/tuning/defaults.py tuning|unseen [SEED].
+"""The default run against its peers: python benchmarks/tuning/defaults.py tuning|unseen [SEED].
 
 All learn from the same rows, on one core. heldout's time runs from the table to the final model,
-with its audit and diagnosis. It needs `flaml[automl]`, which is best given an environment of its own.
+with its audit and diagnosis. It needs `flaml[automl]`, best in an environment of its own.
 """
 
 import sys

@@ -1,4 +1,4 @@
-"""`trials=30` against `RandomizedSearchCV`: python benchmarks/tuning/trials.py tuning|unseen [SEED].
+"""Racing against `RandomizedSearchCV`: python benchmarks/tuning/trials.py tuning|unseen [SEED].
 
 Both draw 30 settings of LightGBM from one space by one seed, use 5 folds of the same rows and refit
 the winner, on one core. heldout's time includes its audit, its probes and its diagnosis.

@@ -2,6 +2,7 @@
 
 import json
 from datetime import date, timedelta
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -232,8 +233,7 @@ def test_the_command_shows_costs_and_slices_and_keeps_text_as_text(cli, random):
     ran = cli(*line, "--html", "p.html")
     assert ran.status == 0 and "\x1b" not in ran.out
     assert all(words in ran.text for words in ("is biased", "flagging", "slices by `member`"))
-    with open("p.html", encoding="utf-8") as page:
-        assert "<script" not in (text := page.read()) and "&lt;script&gt;" in text
+    assert "<script" not in (text := Path("p.html").read_text()) and "&lt;script&gt;" in text
     document = cli(*line, "--json").json
     assert document["segments"][0]["rule"] == f"region = {hostile}"
     assert document["importance"] == [] and len(document["slices"]) == 2

@@ -49,7 +49,7 @@ def boosted(library, **params):
     try:
         kind = {"lightgbm": "LGBMRegressor", "xgboost": "XGBRegressor"}[library]
         return getattr(__import__(library), kind)(n_jobs=1, verbosity=0, random_state=0, **params)
-    except (OSError, ValueError):
+    except OSError, ValueError:
         skip_outside_ci("LightGBM and XGBoost need the system's OpenMP library")
 
 

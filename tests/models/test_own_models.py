@@ -51,7 +51,7 @@ def test_pipelines_get_the_callers_frame_and_bare_models_an_encoded_one(study):
     try:
         from lightgbm import LGBMClassifier
         from xgboost import XGBClassifier
-    except (OSError, ValueError):
+    except OSError, ValueError:
         skip_outside_ci("LightGBM and XGBoost need the system's OpenMP library")
 
     columns = make_column_transformer(

@@ -119,11 +119,11 @@ class Diagnosis(KeyedResult[Fit]):
             start = fit.name
         return start
 
-    def sorted_as(self, names: Iterable[str]) -> "Diagnosis":
+    def sorted_as(self, names: Iterable[str]) -> Diagnosis:
         fits = self._by_name
         return replace(self, models=tuple(fits[name] for name in names))
 
-    def reconciled(self, leads: Callable[[str], bool], metric: str) -> "Diagnosis":
+    def reconciled(self, leads: Callable[[str], bool], metric: str) -> Diagnosis:
         """Leave a verdict open where a model `leads` the baseline on only one of two metrics."""
 
         def checked(fit: Fit) -> Fit:

@@ -81,7 +81,7 @@ class Explanation(Result):
         score: Score,
         features: pl.DataFrame,
         ids: pl.Series,
-    ) -> "Explanation":
+    ) -> Explanation:
         """`ids` has no name where the rows are only numbered."""
         level = score.level or 0.95
         return cls(

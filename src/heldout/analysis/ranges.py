@@ -59,7 +59,7 @@ class Ranges:
     is_whole: bool
 
     @classmethod
-    def of(cls, held_out: Predictions, share: float) -> "Ranges":
+    def of(cls, held_out: Predictions, share: float) -> Ranges:
         check_share(share)
         said, rows = held_out.predicted.astype(np.float64), len(held_out.truth)
         errors, weights = held_out.truth - said, held_out.weighted(np.ones(rows))
@@ -139,7 +139,7 @@ def _ends(errors: Floats, weights: Floats, share: float) -> tuple[float, float]:
     misses = min(misses, _MOST_MISSES * misses - _BAD_LUCK * math.sqrt(share * misses / rows))
     reach = (1 - misses / 2) * (1 + 1 / rows) * weights.sum()
     low, high = (
-        errors[way[min(weights[way].cumsum().searchsorted(reach), len(way) - 1)]]
+        float(errors[way[min(int(weights[way].cumsum().searchsorted(reach)), len(way) - 1)]])
         for way in (order[::-1], order)
     )
     return low, high

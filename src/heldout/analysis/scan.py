@@ -12,7 +12,7 @@ from heldout.analysis.conditions import Binned, Condition
 from heldout.core.arrays import Array, Floats, Integers, Mask
 
 _LARGEST_SHARE = 2 / 3
-# Of the chance of a false report: for rules of one condition, of two on a column, and of two columns.
+# Of the chance of a false report: for one condition, two on a column, and two columns.
 _SHARES = np.array([0.15, 0.15, 0.7])
 _PARSIMONY, _STRONG = 0.1, 30  # a second condition must add this share of any evidence beyond that
 _TYPICAL_Z = 5  # about where the bar of a whole search lies
@@ -79,7 +79,7 @@ class Scan:
     ) -> None:
         self.columns, self.signals, self.rows = columns, signals, rows
         self._pairs = np.array([*combinations_with_replacement(range(len(columns)), 2)])
-        conditions, bins = np.max([column.holds.shape for column in columns], axis=0)
+        conditions, bins = map(max, zip(*(column.holds.shape for column in columns), strict=True))
         self._holds = np.zeros((len(columns), conditions, bins), np.float32)
         for holds, column in zip(self._holds, columns, strict=True):
             holds[: len(column.holds), : column.holds.shape[1]] = column.holds

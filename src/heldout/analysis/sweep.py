@@ -104,7 +104,7 @@ class SweepPlan:
     candidates: Sequence[Candidate] = ()
 
     @classmethod
-    def of(cls, model: Any, vary: Vary, task: Task) -> "SweepPlan":
+    def of(cls, model: Any, vary: Vary, task: Task) -> SweepPlan:
         base, *others = candidates_from(model, task)
         if vary == ROWS and not others:
             return cls(base, ROWS)
@@ -120,7 +120,7 @@ class SweepPlan:
             varied.sort(key=lambda candidate: candidate.params[parameter])
         return cls(base, parameter, varied)
 
-    def minimising(self, deviance: Deviance | None) -> "SweepPlan":
+    def minimising(self, deviance: Deviance | None) -> SweepPlan:
         model, *others = (each.minimising(deviance) for each in (self.model, *self.candidates))
         return replace(self, model=model, candidates=others)
 

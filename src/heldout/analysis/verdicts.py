@@ -37,7 +37,7 @@ class Contest:
     baseline: Errors | None
 
     @classmethod
-    def of(cls, models: Sequence[Errors], baseline: Errors | None) -> "Contest":
+    def of(cls, models: Sequence[Errors], baseline: Errors | None) -> Contest:
         others = (model for model in models if model is not baseline)
         return cls(sorted(others, key=lambda model: model.validation), baseline)
 

@@ -28,7 +28,7 @@ class Candidate(NamedTuple):
     entity: Entity
     labels: Integers
 
-    def holds(self, other: "Candidate") -> bool:
+    def holds(self, other: Candidate) -> bool:
         """Whether nearly all of the other's values lie within one of these each."""
         if self.entity.values * _NESTED > other.entity.values:
             return False

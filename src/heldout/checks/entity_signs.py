@@ -91,7 +91,7 @@ def with_traits(dataset: Dataset, entity: Entity, series: pl.Series, seed: int) 
     random, rows = np.random.default_rng(seed), dataset.distinct_rows
     labels = sorted_codes(series)
     # Sorting only the rows of a few values keeps this quick on large tables.
-    kept = random.random(labels.max() + 1) < 50 * _PAIRS / len(rows)
+    kept = random.random(int(labels.max()) + 1) < 50 * _PAIRS / len(rows)
     kept[labels[random.choice(rows, _MANY_LEVELS)]], kept[0] = True, False
     order = random.permutation(rows[kept[labels[rows]]])[: 100 * _PAIRS]
     order = order[np.argsort(labels[order], kind="stable")]

@@ -58,7 +58,7 @@ def measure(dataset: Dataset, seed: int) -> tuple[MadeUpRows, Mask] | None:
             made_up[left] = all_between(points_of(frame, left, glances), tolerance)
         is_whole &= (is_searched and exact) or len(columns) >= _TELLING_COLUMNS
         is_whole &= bool(np.sum(~made_up[own]) >= max(_FEWEST_REAL, _REAL * len(own)))
-        estimate += max(made_up[own].sum(), on_lines.get(code, 0) * len(own))
+        estimate += max(int(made_up[own].sum()), on_lines.get(code, 0) * len(own))
     if not estimate:
         return None
     if dataset.copies is not None:

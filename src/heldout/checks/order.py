@@ -142,7 +142,7 @@ def _differences(
     for name, column in codes.items():
         near, far = (np.abs(column[other] - column[firsts]) for other in (firsts + 1, strangers))
         if np.count_nonzero(far[0]) >= _FEWEST_CHANGES:
-            near, far = (near > 0, far > 0) if name in texts else (near, far)
+            near, far = (np.sign(near), np.sign(far)) if name in texts else (near, far)
             shares.append(float(near.mean() / far.mean()))
     return shares
 

@@ -74,7 +74,7 @@ class Subsample:
     @cached_property
     def line(self) -> Floats:
         """The truth as one number a row, to order a text column's values by."""
-        return self.y @ np.linspace(1, 2, self.y.shape[1])
+        return np.asarray(self.y @ np.linspace(1, 2, self.y.shape[1]))
 
     @cached_property
     def folds(self) -> list[Fold]:
@@ -196,7 +196,7 @@ def _sampled(
     if units is not None:
         labels = units[rows]
         kept = np.minimum(1, ROWS_A_UNIT / np.bincount(labels)[labels])
-        turn = np.where(turn < kept, random.random(labels.max() + 1)[labels], turn + 1)
+        turn = np.where(turn < kept, random.random(int(labels.max()) + 1)[labels], turn + 1)
     if dataset.target.classes:
         classes = dataset.target.values[rows]
         shares = np.bincount(classes) / len(rows)

@@ -34,7 +34,7 @@ def show(result: Result, output: OutputFlags | None) -> int:
     return 0 if result.ok else 1
 
 
-def table_writer(path: Path, force: bool, source: str | None) -> "Callable[[DataFrame], None]":
+def table_writer(path: Path, force: bool, source: str | None) -> Callable[[DataFrame], None]:
     """Check before any work that a table may be written here, and give what writes it."""
     from heldout.files.write import check_destination, write_table
 
@@ -52,7 +52,7 @@ def warm_up_charts() -> None:
     theme.warm_up()
 
 
-def write_report(report: "Report") -> None:
+def write_report(report: Report) -> None:
     """A study that cannot be written to is still shown."""
     try:
         report.to_html(report.path)

@@ -24,7 +24,7 @@ class Estimate:
     def to_dict(self) -> dict[str, Any]:
         return asdict(self)
 
-    def complement(self) -> "Estimate":
+    def complement(self) -> Estimate:
         """One minus a rate: an error rate from an accuracy."""
         low, high = (None if end is None else 1 - end for end in (self.high, self.low))
         return replace(self, value=1 - self.value, low=low, high=high)

@@ -4,15 +4,13 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from types import ModuleType
-from typing import TYPE_CHECKING, Any, ClassVar, Generic, TypeVar
+from typing import TYPE_CHECKING, Any, ClassVar
 
 from heldout.core.errors import InputError
 from heldout.core.wording import listed, quoted
 
 if TYPE_CHECKING:
     import polars as pl
-
-Item = TypeVar("Item")
 
 
 class Result(ABC):
@@ -25,7 +23,7 @@ class Result(ABC):
         """The result as strict JSON data: what `--json` prints."""
 
     @abstractmethod
-    def to_frame(self) -> "pl.DataFrame":
+    def to_frame(self) -> pl.DataFrame:
         """The result's main table."""
 
     @property
@@ -47,7 +45,7 @@ class Result(ABC):
         return fragment
 
 
-class KeyedResult(Result, Generic[Item]):
+class KeyedResult[Item](Result):
     """A result whose metrics, models or findings are looked up by name, as in a dict."""
 
     @property

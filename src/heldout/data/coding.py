@@ -25,7 +25,7 @@ class Labels:
     places: Array
 
     @classmethod
-    def of(cls, series: pl.Series) -> "Labels":
+    def of(cls, series: pl.Series) -> Labels:
         """Refuses more different values than there may be classes."""
         if small := own_places(series):
             used, places = small
@@ -40,7 +40,7 @@ class Labels:
     def classes(self) -> set[str]:
         return set(self.texts)
 
-    def as_bits(self) -> "Labels":
+    def as_bits(self) -> Labels:
         """With false and true spelt 0 and 1."""
         texts = [TRUTH_VALUES.get(text, text) for text in self.texts]
         return Labels(self.name, texts, self.used, self.places)

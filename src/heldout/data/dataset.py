@@ -76,7 +76,7 @@ class Dataset:
         sealed: bool = False,
         search: Search = "thorough",
         cells: tuple[Cells, Sequence[str]] | None = None,
-    ) -> "Dataset":
+    ) -> Dataset:
         """Set aside the rows without a target, code it, and find the ids and copies.
 
         Parameters
@@ -107,7 +107,7 @@ class Dataset:
             return dataset.sealed(parts)
         return dataset._read_target(frame[roles.target].is_not_null(), roles)
 
-    def sealed(self, parts: Array) -> "Dataset":
+    def sealed(self, parts: Array) -> Dataset:
         """Split so, with the task and the classes known from train and validation alone."""
         is_open, roles = pl.Series(parts < TEST), self.roles
         column = self.frame[str(roles.target)]
@@ -120,7 +120,7 @@ class Dataset:
             roles = replace(roles, task=self.target.task.name)
         return replace(self, parts=parts)._read_target(is_open, roles)
 
-    def in_blocks(self, order: Array | None = None) -> "Dataset":
+    def in_blocks(self, order: Array | None = None) -> Dataset:
         """To be split by blocks. `order` lists the rows as the file has them, if the frame doesn't.
 
         A group or a set of copies lies where its first row does, so that no cut parts it.
@@ -136,7 +136,7 @@ class Dataset:
             places = places[first_rows(units)]
         return replace(self, places=places)
 
-    def _read_target(self, rows: pl.Series, roles: Roles) -> "Dataset":
+    def _read_target(self, rows: pl.Series, roles: Roles) -> Dataset:
         target = read_target(self.frame[str(roles.target)].filter(rows), roles.task, roles.positive)
         return replace(
             self, coded_target=target if rows.all() else target.spread_over(rows.to_numpy())
@@ -217,7 +217,7 @@ class Dataset:
         codes = stretches(self.order[rows], count)
         return codes if codes.any() else None
 
-    def take(self, rows: Array) -> "Dataset":
+    def take(self, rows: Array) -> Dataset:
         parts, copies, places = (
             None if marks is None else marks[rows]
             for marks in (self.parts, self.copies, self.places)
@@ -225,7 +225,7 @@ class Dataset:
         target = self.coded_target and replace(self.target, values=self.target.values[rows])
         return Dataset(self.frame[rows], self.roles, target, parts, self.ids, copies, places=places)
 
-    def part(self, *parts: int) -> "Dataset":
+    def part(self, *parts: int) -> Dataset:
         assert self.parts is not None
         return self.take(np.flatnonzero(np.isin(self.parts, parts)))
 

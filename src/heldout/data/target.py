@@ -50,7 +50,7 @@ class Target:
             return None
         return np.array(frame[self.name][np.unique(self.values, return_index=True)[1]].to_list())
 
-    def spread_over(self, rows: Mask) -> "Target":
+    def spread_over(self, rows: Mask) -> Target:
         """For a longer table in which these are the `rows`, and the other targets are unknown."""
         values = np.full(len(rows), self.task.unknown, self.values.dtype)
         values[rows] = self.values

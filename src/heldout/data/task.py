@@ -24,11 +24,11 @@ class Output(NamedTuple):
     prediction: Array | None = None
     scores: Array | None = None
 
-    def take(self, rows: Array | slice) -> "Output":
+    def take(self, rows: Array | slice) -> Output:
         return Output(*(None if values is None else values[rows] for values in self))
 
     @classmethod
-    def joined(cls, outputs: Sequence["Output"]) -> "Output":
+    def joined(cls, outputs: Sequence[Output]) -> Output:
         """One after another, with only what all of them have."""
         columns = zip(*outputs, strict=True)
         return cls(
@@ -38,7 +38,7 @@ class Output(NamedTuple):
             )
         )
 
-    def is_close(self, other: "Output") -> bool:
+    def is_close(self, other: Output) -> bool:
         """Equal but for rounding, which may vary with the threads and the processor."""
         return all(
             ours is theirs
@@ -105,7 +105,7 @@ class Task:
         shares = np.broadcast_to(baseline, (rows, len(baseline)))
         return Output(np.broadcast_to(baseline.argmax(), rows), self.scores_from(shares))
 
-    def widened(self, output: Output, unseen: Sequence[str]) -> tuple["Task", Output]:
+    def widened(self, output: Output, unseen: Sequence[str]) -> tuple[Task, Output]:
         """The task with more classes, and the output with the lowest score for each of them."""
         if not unseen:
             return self, output

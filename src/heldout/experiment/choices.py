@@ -6,7 +6,6 @@ setting by their scores, and one gives the output under that setting.
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from typing import TypeVar
 
 import numpy as np
 
@@ -16,13 +15,12 @@ from heldout.metrics.predictions import Predictions
 from heldout.stats.codes import rows_by_code
 from heldout.stats.serial import stretches
 
-Setting = TypeVar("Setting")
 Options = Sequence[Predictions]
 
 _SHARES = 5  # of a lone validation part
 
 
-def cross_fitted(
+def cross_fitted[Setting](
     options: Options,
     choose: Callable[[Options], Setting],
     apply: Callable[[Setting, Options], Output],
@@ -39,7 +37,7 @@ def cross_fitted(
     return applied(options, settings, apply)
 
 
-def applied(
+def applied[Setting](
     options: Options, settings: dict[int, Setting], apply: Callable[[Setting, Options], Output]
 ) -> Predictions:
     """Each fold's predictions under its own setting."""

@@ -40,7 +40,7 @@ class Errors:
     label: str = ""  # how a sentence names it, if not by its name
 
     @classmethod
-    def of(cls, name: str, parts: Parts, loss: str) -> "Errors":
+    def of(cls, name: str, parts: Parts, loss: str) -> Errors:
         (train, held), by_row = parts, ROW_LOSSES[loss].by_row
         fitted, losses = by_row(train, slice(None)), by_row(held, slice(None))
         mean, noise, _ = mean_error(fitted, train.groups, weights=train.weights)
@@ -119,7 +119,7 @@ class Curve:
     is_calibrated: bool = False
 
     @classmethod
-    def of(cls, knob: Knob, loss: str, errors: Sequence[Errors], own: Errors) -> "Curve":
+    def of(cls, knob: Knob, loss: str, errors: Sequence[Errors], own: Errors) -> Curve:
         def point(other: Errors) -> Point:
             lead = proven_lead(other, own) if other.validation < own.validation else 0
             return Point(other.name, other.train, other.validation, max(lead, 0.0))
@@ -131,5 +131,5 @@ class Curve:
     def place(self) -> int:
         return [point.name for point in self.points].index(self.own)
 
-    def within(self, member: str) -> "Curve":
+    def within(self, member: str) -> Curve:
         return replace(self, parameter=f"{member}__{self.parameter}")

@@ -67,7 +67,7 @@ class Experiment:
         resampling: Resampling,
         table: CallersTable,
         folded: bool | None = None,
-    ) -> "Experiment":
+    ) -> Experiment:
         """On a split dataset. Unless the user says, folds stand in for a small validation part.
 
         `folded` is what was decided before for these very rows, if anything was.
@@ -85,7 +85,7 @@ class Experiment:
     @classmethod
     def _folded(
         cls, rows: Dataset, resampling: Resampling, table: CallersTable, most: int
-    ) -> "Experiment | None":
+    ) -> Experiment | None:
         for k in range(most, 1, -1):  # few groups or times allow fewer folds
             with suppress(InputError):
                 return cls(rows, replace(resampling, folds=k), table)
@@ -227,7 +227,7 @@ class Experiment:
         return Validation(self.dataset, self.folds)
 
     @cached_property
-    def inner(self) -> list["Experiment"]:
+    def inner(self) -> list[Experiment]:
         """An experiment on each fold's training rows alone; none if one cannot be folded."""
         parts = (self.dataset.take(train) for train, _ in self.folds)
         inner = [

@@ -30,7 +30,7 @@ class FoldOutputs(NamedTuple):
     training_rows: Array
 
     @classmethod
-    def joined(cls, parts: Sequence["FoldOutputs"]) -> "FoldOutputs":
+    def joined(cls, parts: Sequence[FoldOutputs]) -> FoldOutputs:
         held, trained, rows = zip(*parts, strict=True)
         return cls(Output.joined(held), Output.joined(trained), np.concatenate(rows))
 

@@ -67,7 +67,7 @@ class TextFile:
     encoding: str  # the Python codec that would write a file like it
 
     @classmethod
-    def open(cls, content: Content, encoding: str | None) -> "TextFile":
+    def open(cls, content: Content, encoding: str | None) -> TextFile:
         if encoding is None and beginning(content, 1) not in b"\xfe\xff":  # UTF-16 has no scan
             with as_file(content) as file:
                 start, codec = decode(file.read(_SMALL) + file.readline(), None)

@@ -70,7 +70,7 @@ class Schema:
     columns: dict[str, ColumnSchema] = field(default_factory=dict)
     separator: str | None = None
 
-    def completed(self, frame: pl.DataFrame) -> "Schema":
+    def completed(self, frame: pl.DataFrame) -> Schema:
         """The spellings that the reader noted, with what this table's values show."""
         columns = {
             column.name: _completed(self.columns.get(column.name, ColumnSchema()), column)
@@ -78,10 +78,10 @@ class Schema:
         }
         return replace(self, columns=columns)
 
-    def of_columns(self, names: Iterable[str | None]) -> "Schema":
+    def of_columns(self, names: Iterable[str | None]) -> Schema:
         return self.applied_to({name: name for name in names if name is not None})
 
-    def applied_to(self, names: Mapping[str, str]) -> "Schema":
+    def applied_to(self, names: Mapping[str, str]) -> Schema:
         """For a table whose columns, the keys, hold what these of ours did."""
         known = {new: self.columns[old] for new, old in names.items() if old in self.columns}
         return replace(self, columns=known)

@@ -88,7 +88,7 @@ def _from_objects(values: list[Any]) -> pl.Series:
         return _as_text(values)
     try:
         return pl.Series(values)
-    except (TypeError, ValueError, OverflowError, RuntimeError, pl.exceptions.PolarsError):
+    except TypeError, ValueError, OverflowError, RuntimeError, pl.exceptions.PolarsError:
         return _as_text(values)
 
 

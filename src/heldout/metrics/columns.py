@@ -43,7 +43,7 @@ class Columns:
         labels: Iterable[Any],
         others: Iterable[Any],
         classes: Iterable[Any] = (),
-    ) -> "Columns":
+    ) -> Columns:
         """Load only the columns that are named among `labels` and `others`.
 
         `classes` are those of the labels that should have few different values.
@@ -152,7 +152,7 @@ def codes_of(series: pl.Series) -> Integers:
     """Each row's place among the sorted values, with missing ones last."""
     ranks = series.rank("dense")
     missing = series.n_unique() if series.has_nulls() else 0
-    return ranks.fill_null(missing).to_numpy().astype(np.intp) - 1
+    return np.asarray(ranks.fill_null(missing).to_numpy(), np.intp) - 1
 
 
 def numbers(series: pl.Series) -> Array:

@@ -24,7 +24,7 @@ class Margins:
     predicted: Array
 
     @classmethod
-    def of(cls, matrix: Array) -> "Margins":
+    def of(cls, matrix: Array) -> Margins:
         return cls(matrix.diagonal(), matrix.sum(axis=1), matrix.sum(axis=0))
 
     @cached_property

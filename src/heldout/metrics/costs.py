@@ -34,7 +34,7 @@ def parse_costs(given: object) -> Costs:
     try:
         parts = given.split(":") if isinstance(given, str) else np.ravel(np.asarray(given)).tolist()
         costs = Costs(*map(float, parts))
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         costs = Costs(math.nan, math.nan)
     if not all(1 / _DEAREST <= cost <= _DEAREST for cost in costs):
         raise InputError(

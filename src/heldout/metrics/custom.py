@@ -6,7 +6,7 @@ import warnings
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import KW_ONLY, dataclass
-from typing import Any, ClassVar, TypeVar, get_args, overload
+from typing import Any, ClassVar, get_args, overload
 
 import numpy as np
 
@@ -21,8 +21,6 @@ from heldout.stats.codes import dense
 from heldout.stats.resampling import resamples, tail_ends
 from heldout.stats.serial import blocks
 from heldout.stats.spread import Spread, critical
-
-Function = TypeVar("Function", bound=Callable[..., Any])
 
 _ROWS_TO_RESAMPLE = 20_000_000  # a budget that sets the number of resamples
 _MOST_FAILURES = 0.2
@@ -157,9 +155,9 @@ def _freedom(predictions: Predictions) -> int:
 
 
 @overload
-def metric(function: Function, /) -> Function: ...
+def metric[Function: Callable[..., Any]](function: Function, /) -> Function: ...
 @overload
-def metric(
+def metric[Function: Callable[..., Any]](
     *,
     higher_is_better: bool | None = None,
     needs: Needs = "prediction",

@@ -46,7 +46,7 @@ class Metric(ABC):
     def higher_is_better(self) -> bool:
         return self.better == "higher"
 
-    def suited_to(self, task: Task) -> "Metric":
+    def suited_to(self, task: Task) -> Metric:
         """With whatever the task decides, such as its bounds."""
         return self
 

@@ -31,7 +31,7 @@ class DifferenceCheck(RequirementCheck):
 
     rows_to_settle: int | None = None
     runs_to_settle: int | None = None
-    by_slice: Mapping[str, "DifferenceCheck"] = field(default_factory=dict)
+    by_slice: Mapping[str, DifferenceCheck] = field(default_factory=dict)
 
     @property
     def slice_checks(self) -> Mapping[str, RequirementCheck]:

@@ -34,7 +34,7 @@ def absolute_error(predictions: Predictions, rows: slice) -> Floats:
 
 
 def relative_error(predictions: Predictions, rows: slice) -> Floats:
-    return np.abs(_errors(predictions, rows) / predictions.truth[rows], dtype=np.float64)
+    return np.asarray(np.abs(_errors(predictions, rows) / predictions.truth[rows]), np.float64)
 
 
 def poisson_deviance(predictions: Predictions, rows: slice) -> Floats:

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field, replace
 from functools import cached_property, wraps
-from typing import Any, Concatenate, Literal, ParamSpec, TypeVar
+from typing import Any, Concatenate, Literal
 
 import numpy as np
 
@@ -57,9 +57,9 @@ class Predictions:
     folds: Integers | None = None
     counted: bool = False
     in_time: bool = False
-    refits: tuple["Predictions", "Predictions"] | None = None
+    refits: tuple[Predictions, Predictions] | None = None
     unseen_error: float = 0.0
-    runs: tuple["Predictions", ...] = ()
+    runs: tuple[Predictions, ...] = ()
     memory: dict[Hashable, Any] = field(default_factory=dict, init=False, repr=False)
 
     @property
@@ -112,11 +112,11 @@ class Predictions:
     def output(self) -> Output:
         return Output(self.prediction, self.scores)
 
-    def with_output(self, output: Output) -> "Predictions":
+    def with_output(self, output: Output) -> Predictions:
         """Another model's predictions for the same rows."""
         return replace(self, **output._asdict(), refits=None, unseen_error=0.0, runs=())
 
-    def answering(self, constant: float | None) -> "Predictions":
+    def answering(self, constant: float | None) -> Predictions:
         """With this amount or class as every row's prediction, unless it is None."""
         if constant is None:
             return self
@@ -138,18 +138,14 @@ class Predictions:
         assert self.groups is not None
         return design_effect(influence, reach, self.groups, level, self.truth, self.span)
 
-    def take(self, rows: Array | slice) -> "Predictions":
+    def take(self, rows: Array | slice) -> Predictions:
         arrays = {name: getattr(self, name) for name in _BY_ROW}
         taken = {name: values[rows] for name, values in arrays.items() if values is not None}
         runs = tuple(run.take(rows) for run in self.runs)
         return Predictions(self.task, **taken, in_time=self.in_time, runs=runs)
 
 
-Options = ParamSpec("Options")
-Summary = TypeVar("Summary")
-
-
-def remembered(
+def remembered[**Options, Summary](
     summarise: Callable[Concatenate[Predictions, Options], Summary],
 ) -> Callable[Concatenate[Predictions, Options], Summary]:
     """Keep a summary with its predictions, so that all metrics share one pass over the rows."""

@@ -66,7 +66,7 @@ class Ranking:
     positive: Side
 
     @classmethod
-    def of(cls, is_positive: Mask, scores: Array, weights: Floats | None) -> "Ranking":
+    def of(cls, is_positive: Mask, scores: Array, weights: Floats | None) -> Ranking:
         def side(positive: bool) -> Side:
             if weights is None:
                 return Side(sorted_where(scores, is_positive, positive))

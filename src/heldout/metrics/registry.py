@@ -4,7 +4,7 @@ import math
 from collections.abc import Mapping
 from dataclasses import replace
 from difflib import get_close_matches
-from typing import Any, TypeVar
+from typing import Any
 
 from heldout.core.errors import InputError
 from heldout.core.names import ITEMS
@@ -20,10 +20,8 @@ from heldout.metrics.item_means import ItemMean
 from heldout.metrics.losses import Explained, MeanLoss
 from heldout.metrics.rates import Agreement, Rate
 
-OfClass = TypeVar("OfClass", Rate, Area)
 
-
-def _with_averages(metric: OfClass) -> list[OfClass]:
+def _with_averages[OfClass: (Rate, Area)](metric: OfClass) -> list[OfClass]:
     """The metric for the positive class, and its two means over all classes."""
     tasks = metric.tasks if isinstance(metric, Rate) else ("multiclass",)
     means: dict[Over, str] = {

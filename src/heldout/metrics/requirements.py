@@ -62,7 +62,7 @@ class RequirementCheck:
         return self._meets(self.end) and not self.failed_slices and not self.unscored
 
     @property
-    def slice_checks(self) -> Mapping[str, "RequirementCheck"]:
+    def slice_checks(self) -> Mapping[str, RequirementCheck]:
         asked = self.requirement
         return {
             part.name: RequirementCheck(asked, part.metrics[asked.metric], unit=self.unit)
@@ -70,7 +70,7 @@ class RequirementCheck:
         }
 
     @cached_property
-    def failed_slices(self) -> dict[str, "RequirementCheck"]:
+    def failed_slices(self) -> dict[str, RequirementCheck]:
         """Those that miss a requirement on every slice. Any whose very value misses come first."""
         gated = self.slice_checks if self.requirement.every_slice else {}
         checks = sorted(gated.items(), key=lambda it: it[1]._severity)

@@ -156,7 +156,7 @@ def score(
 def _from_counts(counts: Sequence[int] | str) -> Predictions:
     try:
         cells = np.array(counts.split(",") if isinstance(counts, str) else counts, dtype=np.float64)
-    except (TypeError, ValueError, OverflowError):
+    except TypeError, ValueError, OverflowError:
         cells = np.zeros(0)
     whole = cells.shape == (4,) and (cells >= 0).all() and (cells == cells.round()).all()
     if not whole or not 0 < cells.sum() <= _MOST_COUNTED:

@@ -35,7 +35,7 @@ class CallersTable:
     ordered: tuple[str, ...] = ()
 
     @classmethod
-    def of(cls, data: Any) -> "CallersTable":
+    def of(cls, data: Any) -> CallersTable:
         """For a file, pandas if that is installed."""
         if isinstance(data, np.ndarray):
             return cls("numpy")
@@ -48,7 +48,7 @@ class CallersTable:
         ordered = tuple(name for name, kind in categories.items() if kind.ordered)
         return cls(_for_files(), tuple(categories), _declared(categories), ordered)
 
-    def for_model(self, estimator: Any, features: pl.DataFrame) -> "CallersTable":
+    def for_model(self, estimator: Any, features: pl.DataFrame) -> CallersTable:
         """As pandas, for a model that cannot be given these columns in Polars."""
         while (inner := _first_inside(estimator)) is not None:
             estimator = inner
@@ -73,7 +73,7 @@ class Adapter:
     ordered: Sequence[str] = ()
 
     @classmethod
-    def fit(cls, features: pl.DataFrame, table: CallersTable, slots: Sequence[str]) -> "Adapter":
+    def fit(cls, features: pl.DataFrame, table: CallersTable, slots: Sequence[str]) -> Adapter:
         levels = {
             name: _levels(features[name], table.levels.get(name, ()))
             for name in table.categorical

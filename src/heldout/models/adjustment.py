@@ -26,7 +26,7 @@ class Calibration:
     floor: float | None
 
     @classmethod
-    def of(cls, rows: Predictions, are_probabilities: bool) -> "Calibration":
+    def of(cls, rows: Predictions, are_probabilities: bool) -> Calibration:
         from scipy.optimize import minimize
 
         floor = 0.5 / max(rows.rows, 1) if are_probabilities else None

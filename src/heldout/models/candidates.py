@@ -58,7 +58,7 @@ class Candidate:
         return bool(built_in and (built_in.paths or built_in.members) and not self.params)
 
     @property
-    def members(self) -> list["Candidate"]:
+    def members(self) -> list[Candidate]:
         """The models whose fits it is made from."""
         names = self.built_in.members if self.built_in and self.tunes_itself else ()
         return [Candidate(name, name, deviance=self.deviance) for name in names]
@@ -68,10 +68,10 @@ class Candidate:
         estimator = self.built_in.make(goal) if self.built_in else _copy(self.template)
         return estimator.set_params(**_copy(dict(self.params))) if self.params else estimator
 
-    def with_params(self, params: Mapping[str, Any]) -> "Candidate":
+    def with_params(self, params: Mapping[str, Any]) -> Candidate:
         return replace(self, params={**self.params, **params}) if params else self
 
-    def minimising(self, deviance: Deviance | None) -> "Candidate":
+    def minimising(self, deviance: Deviance | None) -> Candidate:
         """A user's model minimises what the user made it to."""
         is_able = self.built_in and self.built_in.takes_deviance
         return replace(self, deviance=deviance) if is_able else self
@@ -93,7 +93,7 @@ class Candidate:
 
     def varied(
         self, space: Space, task: Task, trials: int | None = None, seed: int = 0
-    ) -> list["Candidate"]:
+    ) -> list[Candidate]:
         """A candidate for each combination of the values, or for so many random ones."""
         from sklearn.model_selection import ParameterGrid, ParameterSampler
 
@@ -138,7 +138,7 @@ class Candidate:
         return {"source": self.source, "params": dict(self.params), **deviance}
 
     @classmethod
-    def from_recipe(cls, name: str, recipe: Mapping[str, Any], task: Task) -> "Candidate":
+    def from_recipe(cls, name: str, recipe: Mapping[str, Any], task: Task) -> Candidate:
         base, _ = _model_and_space(name, recipe["source"], task)
         return replace(base, params=recipe["params"], deviance=recipe.get("deviance"))
 

@@ -117,7 +117,7 @@ class Complexity:
     flexibility: dict[str, float]  # by parameter; more is more flexible
 
     @classmethod
-    def of(cls, estimator: Any) -> "Complexity | None":
+    def of(cls, estimator: Any) -> Complexity | None:
         """It changes the estimator, so give it a spare one."""
         if not (knobs := knobs_of(estimator)):
             return None
@@ -125,7 +125,7 @@ class Complexity:
         flexibility = {knob.name: float(knob.more * knob.value) for knob in knobs}
         return cls(Identity.of(estimator).digest[:16], flexibility)
 
-    def way_to(self, other: "Complexity | None") -> Direction | None:
+    def way_to(self, other: Complexity | None) -> Direction | None:
         """None unless the other is of this family, and every difference points one way."""
         if other is None or other.family != self.family:
             return None

@@ -40,7 +40,7 @@ class Encoder:
     @classmethod
     def fit(
         cls, frame: pl.DataFrame, y: Array, style: Style, categorical: Collection[str] = ()
-    ) -> "Encoder":
+    ) -> Encoder:
         frame = _as_text(frame, categorical)
         numbers = _numbers(frame)
         gaps = np.isnan(numbers)

@@ -22,7 +22,7 @@ def parse_grid(text: str) -> dict[str, Sequence[Any]]:
         ends = [_value(end) for end in values.split("..")]
         are_numbers = all(isinstance(end, int | float) and abs(end) < 1e300 for end in ends)
         if len(ends) == 2 and are_numbers:
-            spaced = np.geomspace if 0 < 100 * ends[0] <= ends[1] else np.linspace
+            spaced: Any = np.geomspace if 0 < 100 * ends[0] <= ends[1] else np.linspace
             return {name: [float(f"{step:.3g}") for step in spaced(ends[0], ends[1], _RANGE_STEPS)]}
     elif name and values:
         return {name: [_value(text.strip()) for text in values.split(",")]}
@@ -35,5 +35,5 @@ def parse_grid(text: str) -> dict[str, Sequence[Any]]:
 def _value(text: str) -> Any:
     try:
         return ast.literal_eval(text)
-    except (ValueError, SyntaxError):
+    except ValueError, SyntaxError:
         return text

@@ -31,7 +31,7 @@ class Identity:
     own_modules: set[str] = field(default_factory=set)
 
     @classmethod
-    def of(cls, model: object) -> "Identity":
+    def of(cls, model: object) -> Identity:
         identity = cls()
         identity.digest = hashlib.sha256(repr(identity._describe(model, ())).encode()).hexdigest()
         return identity

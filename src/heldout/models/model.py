@@ -68,7 +68,7 @@ class Examples:
             self._encoded[style] = encoder, encoder.transform(self.features)
         return self._encoded[style]
 
-    def take(self, rows: Array | slice) -> "Examples":
+    def take(self, rows: Array | slice) -> Examples:
         keys = {name: values[rows] for name, values in self.keys.items()}
         return replace(self, features=self.features[rows], y=self.y[rows], keys=keys)
 
@@ -106,7 +106,7 @@ class Model:
     def gives_probabilities(self) -> bool:
         return self.calibration is not None or hasattr(self.estimator, "predict_proba")
 
-    def answering(self, constant: float) -> "Model":
+    def answering(self, constant: float) -> Model:
         """The constant model, with another amount or class as its answer."""
         if not self.classes:
             return replace(self, estimator=Constant(np.array([constant])))

@@ -56,7 +56,7 @@ def _routes(uploads: Uploads, jobs: Jobs) -> list[BaseRoute]:
             return PlainTextResponse(await uploads.store(name, int(size), request.stream()))
         except InputError as error:
             return PlainTextResponse(str(error), 413)
-        except (OSError, ClientDisconnect):
+        except OSError, ClientDisconnect:
             return PlainTextResponse("The file could not be stored. Check the free space.", 507)
 
     def report(request: Request) -> Response:

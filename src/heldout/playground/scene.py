@@ -23,7 +23,7 @@ class Tile:
     gauge: Measured | None = None
 
     @classmethod
-    def of(cls, label: str, measured: Measured, colour: str = GREY, note: str = "") -> "Tile":
+    def of(cls, label: str, measured: Measured, colour: str = GREY, note: str = "") -> Tile:
         if measured.value is None:
             return cls(label, "undefined", plain_text(measured.reason), colour)
         if measured.low is not None and measured.high is not None:

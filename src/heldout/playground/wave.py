@@ -50,7 +50,7 @@ class Wave:
     test: int
 
     @classmethod
-    def ask(cls, form: Form, place: Place = "side") -> "Wave":
+    def ask(cls, form: Form, place: Place = "side") -> Wave:
         """Declare the data set's controls, with those of size and noise in `place`."""
         samples = form.whole("samples", "Samples", 90, (20, 300), place)
         noise = form.slider("noise", "Noise", 0.8, (0, 2), 0.05, place)

@@ -23,7 +23,7 @@ def parse_ratios(given: GivenRatios) -> Ratios:
     try:
         pieces = re.split(r"[/:,\s]+", given.strip()) if isinstance(given, str) else given
         shares = [float(str(piece).removesuffix("%")) for piece in pieces]
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         shares = []
     if len(shares) not in (2, 3) or not all(0 <= share < 1e15 for share in shares):
         raise InputError(

@@ -38,7 +38,7 @@ class Assignment:
         return part_sizes(self.parts)
 
     @classmethod
-    def given(cls, rows: Rows, parts: Array) -> "Assignment":
+    def given(cls, rows: Rows, parts: Array) -> Assignment:
         """A split that the user made."""
         sizes = np.bincount(parts, minlength=UNUSED)[:UNUSED]
         train, validation, test = (sizes / sizes.sum()).tolist()

@@ -91,7 +91,7 @@ class Split(Result):
         used = {name: size for name, size in self.sizes.items() if name != "unused"}
         return {name: size / sum(used.values()) for name, size in used.items()}
 
-    def write(self, out: str | Path, *, force: bool = False) -> "Split":
+    def write(self, out: str | Path, *, force: bool = False) -> Split:
         """Write the parts and a manifest to the folder `out`; return the split with its `files`."""
         add = None if self.fold is None else {self.fold.name: self.fold}
         table, manifest = self.source.table or self.source.data, self.to_dict()

@@ -31,7 +31,7 @@ class Rows:
     notes: tuple[Note, ...] = ()
 
     @classmethod
-    def of(cls, dataset: Dataset, strategy: str | None = None) -> "Rows":
+    def of(cls, dataset: Dataset, strategy: str | None = None) -> Rows:
         frame = dataset.frame
         target = dataset.coded_target
         group, time = dataset.roles.group, dataset.roles.time
@@ -57,7 +57,7 @@ class Rows:
             )
         return replace(rows, notes=tuple(notes))
 
-    def take(self, indices: Array) -> "Rows":
+    def take(self, indices: Array) -> Rows:
         """The rows at these indices, or where this mask is true."""
         values = {field.name: getattr(self, field.name) for field in fields(self)}
         arrays = {
@@ -66,7 +66,7 @@ class Rows:
         size = int(indices.sum()) if indices.dtype == bool else len(indices)
         return Rows(**{**values, **arrays, "count": size})
 
-    def under(self, strategy: str | None) -> "Rows":
+    def under(self, strategy: str | None) -> Rows:
         """Without the groups or the times that this strategy overrules."""
         if strategy == "time":
             return replace(self, groups=None)

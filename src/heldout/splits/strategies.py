@@ -113,7 +113,7 @@ def _by_group_and_time(request: Request) -> Array:
 
     def miss(parts: Array) -> tuple[int, float]:
         sizes = np.bincount(parts, minlength=UNUSED)[:UNUSED]
-        return -int(np.count_nonzero(sizes)), np.abs(sizes / max(sizes.sum(), 1) - asked).max()
+        return -int(np.count_nonzero(sizes)), np.abs(sizes / (sizes.sum() or 1) - asked).max()
 
     # Where groups last throughout, a part gets its share of the groups times its share of the
     # time, so each should be the root of the share asked for. Brief groups need no such help.

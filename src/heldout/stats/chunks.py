@@ -6,7 +6,6 @@ from concurrent.futures import ThreadPoolExecutor
 from contextvars import copy_context
 from functools import reduce
 from operator import add
-from typing import TypeVar
 
 import numpy as np
 
@@ -18,11 +17,10 @@ _FEW_CELLS = 12
 _ROWS_A_THREAD = 1 << 17  # below this, starting a thread costs more than it saves
 _MOST_THREADS = 8
 
-Input = TypeVar("Input")
-Output = TypeVar("Output")
 
-
-def in_threads(work: Callable[[Input], Output], items: Sequence[Input], rows: int) -> list[Output]:
+def in_threads[Input, Output](
+    work: Callable[[Input], Output], items: Sequence[Input], rows: int
+) -> list[Output]:
     """`work` on each item, in order. `rows` says how much there is to do."""
     threads = min(rows // _ROWS_A_THREAD, len(items))
     if threads < 2:
@@ -33,7 +31,9 @@ def in_threads(work: Callable[[Input], Output], items: Sequence[Input], rows: in
         return [future.result() for future in futures]
 
 
-def in_chunks(work: Callable[[slice], Output], rows: int, chunk: int = CHUNK) -> list[Output]:
+def in_chunks[Output](
+    work: Callable[[slice], Output], rows: int, chunk: int = CHUNK
+) -> list[Output]:
     """`work` on each slice of the rows."""
     if rows <= chunk:
         return [work(slice(0, chunk))]

@@ -15,7 +15,7 @@ def sorted_codes(series: pl.Series) -> Integers:
         places[series.is_not_null().to_numpy()] = sorted_codes(series.drop_nulls())
         return places
     if series.dtype != pl.String and len(series) <= _SHORT:
-        return np.unique(series.to_numpy(), return_inverse=True)[1] + 1
+        return np.asarray(np.unique(series.to_numpy(), return_inverse=True)[1] + 1)
     return series.unique().sort().search_sorted(series, "right").to_numpy().astype(np.intp)
 
 

@@ -36,11 +36,11 @@ class Lead(NamedTuple):
     @classmethod
     def of_rows(
         cls, differences: Array, groups: Integers | None = None, span: Span | None = None
-    ) -> "Lead":
+    ) -> Lead:
         return cls.with_error(*mean_error(differences, groups, span))
 
     @classmethod
-    def with_error(cls, value: float, error: float, freedom: float) -> "Lead":
+    def with_error(cls, value: float, error: float, freedom: float) -> Lead:
         return cls(value, Moments(error, 0.0, freedom, math.inf))
 
     @property

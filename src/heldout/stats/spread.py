@@ -24,7 +24,7 @@ class Moments(NamedTuple):
     carriers: float
 
     @classmethod
-    def of(cls, powers: Floats, freedom: float) -> "Moments":
+    def of(cls, powers: Floats, freedom: float) -> Moments:
         """From the `power_sums` of the estimate's independent parts."""
         second, third, fourth = powers
         with np.errstate(all="ignore"):
@@ -64,7 +64,7 @@ class Spread:
     def variance(self) -> float:
         return dot(self.parts, self.parts)
 
-    def in_blocks(self) -> "Spread":
+    def in_blocks(self) -> Spread:
         if self.shares is None:
             return self
         block, factor = blocks(self.parts, self.shares, self.span)
@@ -79,7 +79,7 @@ class Spread:
         moments = Moments.of(power_sums(spread.parts), spread.freedom)
         return moments._replace(error=math.hypot(moments.error, self.step))
 
-    def minus(self, other: "Spread") -> "Spread":
+    def minus(self, other: Spread) -> Spread:
         freedom, step = min(self.freedom, other.freedom), max(self.step, other.step)
         return replace(self, parts=self.parts - other.parts, freedom=freedom, step=step)
 

@@ -35,7 +35,7 @@ class Fingerprint(NamedTuple):
     columns: Array
 
     @classmethod
-    def of(cls, frame: pl.DataFrame, target: str) -> "Fingerprint":
+    def of(cls, frame: pl.DataFrame, target: str) -> Fingerprint:
         truth = frame[target].alias("target")
         features = frame.drop(target)
         digests = row_digests(features.with_columns(truth.alias(f"\0{target}")))
@@ -49,7 +49,7 @@ class Fingerprint(NamedTuple):
         is_detailed = len(rows) > 0.8 * len(digests)
         return cls(rows[: _MOST_ROWS * is_detailed], columns)
 
-    def matches(self, other: "Fingerprint") -> bool:
+    def matches(self, other: Fingerprint) -> bool:
         """Whether most of the rows, or most of the columns, of the smaller are in the other."""
         if len(self.rows) and len(other.rows):
             cut = [rows[-1] for rows in (self.rows, other.rows) if len(rows) == _MOST_ROWS]

@@ -38,14 +38,14 @@ class Settings(Roles, Resampling, Criterion):
 
     by: tuple[str, ...] = ()
 
-    def splits_like(self, other: "Settings") -> bool:
+    def splits_like(self, other: Settings) -> bool:
         return all(getattr(self, name) == getattr(other, name) for name in _SPLIT)
 
-    def places_like(self, other: "Settings") -> bool:
+    def places_like(self, other: Settings) -> bool:
         """Whether every row would stay where it is, and so would what the split was chosen by."""
         return replace(self, **{name: getattr(other, name) for name in _AFTER_THE_SPLIT}) == other
 
-    def updated(self, given: Mapping[str, Any], columns: Sequence[str]) -> "Settings":
+    def updated(self, given: Mapping[str, Any], columns: Sequence[str]) -> Settings:
         """With a command's `tidied` settings laid over these, checked against the table."""
         named = Settings(**given).spelt_as(columns)
         new = {name: getattr(named, name) for name in given}
@@ -70,7 +70,7 @@ class Settings(Roles, Resampling, Criterion):
         new["by"] = tuple(dict.fromkeys(find_column(columns, name, "by") for name in by if name))
         return replace(self, **new).found_in(columns).checked(columns)
 
-    def found_in(self, columns: Sequence[str]) -> "Settings":
+    def found_in(self, columns: Sequence[str]) -> Settings:
         for role, name in self.sources(columns):
             if name not in columns:
                 raise InputError(

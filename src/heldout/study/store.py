@@ -13,7 +13,7 @@ from contextlib import closing, contextmanager, suppress
 from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 from zipfile import BadZipFile
 
 import msgspec
@@ -58,8 +58,6 @@ _TABLES = (
     "history (id INTEGER PRIMARY KEY, time TEXT NOT NULL, event TEXT NOT NULL)",
 )
 
-Record = TypeVar("Record")
-
 
 class Store:
     """It is also an experiment's cache of fits."""
@@ -71,7 +69,7 @@ class Store:
     @classmethod
     def beside(
         cls, data: Any, folder: str | Path | None, target: str | None, reading: ReadOptions | None
-    ) -> tuple["Store", Any]:
+    ) -> tuple[Store, Any]:
         """The store for a table, and that table. `data` may be a study, which has its own."""
         if (path := path_of(data)) is not None and (path / LEDGER).is_file():
             if folder is not None and Path(folder).resolve() != path.resolve():
@@ -279,7 +277,7 @@ class Store:
         try:
             content = (self.folder / f"importance-{key}.json").read_bytes()
             return msgspec.json.decode(content, type=Importances)
-        except (OSError, msgspec.DecodeError):
+        except OSError, msgspec.DecodeError:
             return None
 
     def write_model(self, key: str, content: bytes) -> str:
@@ -344,7 +342,7 @@ def _json(record: object) -> str:
     return msgspec.json.encode(record).decode()
 
 
-def _record(text: str, kind: type[Record]) -> Record:
+def _record[Record](text: str, kind: type[Record]) -> Record:
     try:
         return msgspec.convert(format_1.upgraded(json.loads(text)), kind)
     except (ValueError, msgspec.ValidationError) as error:

@@ -35,11 +35,11 @@ class Counts(NamedTuple):
     tn: int
 
     @classmethod
-    def at(cls, ranking: Ranking, threshold: float) -> "Counts":
+    def at(cls, ranking: Ranking, threshold: float) -> Counts:
         tp, fp = (int(called[0]) for called in ranking.counts_at(np.array([threshold])))
         return cls(tp, fp, int(ranking.positive.total) - tp, int(ranking.negative.total) - fp)
 
-    def inverted(self) -> "Counts":
+    def inverted(self) -> Counts:
         return Counts(self.tn, self.fn, self.fp, self.tp)
 
 

@@ -29,7 +29,7 @@ def _shares(form: Form) -> Drawing:
     plan = heldout.plan(rows, ratios=(100 - 2 * share, share, share))
     test = plan.parts["test"]
     mistakes = np.random.default_rng(0).binomial(test.rows, _TRUE, _REPEATS)
-    rates = [error_rate(wrong, test.rows) for wrong in mistakes]
+    rates = [error_rate(int(wrong), test.rows) for wrong in mistakes]
     yield Tile.of("Reported error", rates[0], ORANGE)
     yield truth(_TRUE)
     sizes = " / ".join(f"{size:,}" for size in plan.sizes.values())
