@@ -22,7 +22,9 @@ def draw(task, rows=120, seed=0):
     random = np.random.default_rng(seed)
     if task == "regression":
         truth = random.normal(5, size=rows)
-        return Predictions(Regression(), truth, truth + random.normal(size=rows) / 2)
+        return Predictions(
+            Regression(), truth, truth + random.normal(size=rows) / 2, scales=1 + truth % 1
+        )
     classes = ("a", "b") if task == "binary" else ("a", "b", "c")
     truth = random.integers(len(classes), size=rows)
     odds = np.exp((random.normal(size=(rows, len(classes))) + np.eye(len(classes))[truth]).round())

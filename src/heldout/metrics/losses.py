@@ -37,6 +37,17 @@ def relative_error(predictions: Predictions, rows: slice) -> Floats:
     return np.asarray(np.abs(_errors(predictions, rows) / predictions.truth[rows]), np.float64)
 
 
+def scaled_error(predictions: Predictions, rows: slice) -> Floats:
+    scales = np.nan if predictions.scales is None else predictions.scales[rows]
+    return absolute_error(predictions, rows) / scales
+
+
+def no_scales(predictions: Predictions) -> str | None:
+    if predictions.scales is None:
+        return "it needs the training rows of a study that is split by time"
+    return None if predictions.scales.all() else "the target never changes in the training rows"
+
+
 def poisson_deviance(predictions: Predictions, rows: slice) -> Floats:
     truth, said = predictions.truth[rows], predictions.predicted[rows]
     return np.asarray(2 * special.kl_div(truth.astype(np.float64), said.astype(np.float64)))
@@ -175,6 +186,8 @@ class MeanLoss(Metric):
         return (self.loss,)
 
     def usual_for(self, predictions: Predictions) -> bool:
+        if self.loss is scaled_error and predictions.scales is None:
+            return False
         return not self.on_request and super().usual_for(predictions)
 
     def value(self, predictions: Predictions) -> float:

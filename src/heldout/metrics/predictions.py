@@ -15,7 +15,7 @@ from heldout.stats.spread import Spread, design_effect, spread_of
 
 Needs = Literal["prediction", "scores", "probabilities"]
 
-_BY_ROW = ("truth", "prediction", "scores", "weights", "groups", "folds")
+_BY_ROW = ("truth", "prediction", "scores", "weights", "groups", "folds", "scales")
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,6 +34,8 @@ class Predictions:
         Codes from 0. Rows of one group vary together, so intervals treat it as one unit.
     folds
         Codes from 0, where the predictions are out-of-fold.
+    scales
+        For rows in time, how far each row's series moved in a step, on average, in training.
     counted
         The weights are counts of identical rows.
     in_time
@@ -55,6 +57,7 @@ class Predictions:
     weights: Floats | None = None
     groups: Integers | None = None
     folds: Integers | None = None
+    scales: Floats | None = None
     counted: bool = False
     in_time: bool = False
     refits: tuple[Predictions, Predictions] | None = None

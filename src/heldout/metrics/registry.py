@@ -241,6 +241,15 @@ _DECLARED: list[Metric] = [
         **_ERROR,
     ),
     MeanLoss(
+        "mase",
+        "MASE",
+        "the mean absolute error, as a share of the series' mean step in the training rows",
+        loss=losses.scaled_error,
+        outside=losses.no_scales,
+        centre=losses.median,
+        **_ERROR,
+    ),
+    MeanLoss(
         "poisson_deviance",
         "Poisson deviance",
         "the mean of 2(y ln(y/p) − y + p), for counts and rates",
