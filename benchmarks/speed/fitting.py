@@ -67,9 +67,12 @@ def write_customers(*shape: int) -> None:
     customers(*shape).write_csv(TABLE)
 
 
+LIKE = ("--models", "linear,forest,boosting")  # as the peer has them
+
+
 def our_run(table):
     with tempfile.TemporaryDirectory(dir=".") as study:
-        report = heldout_command("run", table, "--target", "y", "--study", study)
+        report = heldout_command("run", table, "--target", "y", "--study", study, *LIKE)
     found = {model["name"]: model["estimate"]["value"] for model in report["comparison"]["models"]}
     return [found[name] for name in ("baseline", "linear", "forest", "boosting")]
 

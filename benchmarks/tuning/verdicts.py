@@ -36,10 +36,8 @@ def contenders(is_amount):
     fixed = {"random_state": 0}
 
     def linear(penalty):
-        steps = np.array([1, 10, 0.1]) * penalty
-        if is_amount:
-            return linear_model.Ridge(penalty), "alpha", *steps[1:]
-        return linear_model.LogisticRegression(C=1 / penalty, max_iter=300), "C", *1 / steps[1:]
+        model = linear_model.Ridge if is_amount else linear_model.LogisticRegression
+        return model(alpha=penalty, max_iter=300), "alpha", penalty * 10, penalty / 10
 
     return {
         "linear": linear(1),

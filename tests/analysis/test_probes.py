@@ -152,7 +152,7 @@ def test_an_error_that_is_nothing_beside_the_baselines_is_no_fault(tmp_path):
     X, _ = rare_class()
     y = (X[:, 0] > 1.5).astype(int)
     X[:, 0] += 3 * y
-    models = {"logit": LogisticRegression(C=1e4), "tree": DecisionTreeClassifier()}
+    models = {"logit": LogisticRegression(alpha=1e-4), "tree": DecisionTreeClassifier()}
     diagnosis = start(tmp_path, X, y).select(models).diagnosis
     assert 0 == diagnosis["tree"].validation < diagnosis["logit"].validation
     assert diagnosis["logit"].verdict == "good"
@@ -185,7 +185,7 @@ def test_calibrating_turns_margins_into_platts_probabilities(tmp_path):
     study = start(tmp_path, X, y)
     study.select(LinearSVC(), calibrate=True, threshold="f1", metric="log_loss")
     margins = LinearSVC().fit(X[:400], y[:400]).decision_function(X[400:1000])
-    platt = LogisticRegression(C=1e9).fit(margins[:, None], y[400:1000])
+    platt = LogisticRegression(alpha=0).fit(margins[:, None], y[400:1000])
     final = LinearSVC().fit(X[:1000], y[:1000]).decision_function(X[1000:])
     said = study.predict(pl.DataFrame(X[1000:], ["a", "b"]))
     expected = platt.predict_proba(final[:, None])[:, 1]

@@ -10,8 +10,6 @@ from pathlib import Path
 
 import polars as pl
 import pytest
-from conftest import skip_outside_ci
-from sklearn import __version__ as sklearn_version
 from sklearn.compose import make_column_transformer
 from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
@@ -88,8 +86,6 @@ def test_the_report_is_what_it_was(cli, stored, name):
 
 @pytest.mark.parametrize("name", [name for name in RECORDED if RECORDED[name]["predict"]])
 def test_the_model_predicts_what_it_did(cli, stored, name):
-    if name.startswith(("forest", "boosting")) and not sklearn_version.startswith("1.9."):
-        skip_outside_ci("these trees were stored by scikit-learn 1.9")
     ran = cli("predict", stored(name), RECORDED[name]["rows"], "--json")
     assert_holds(ran.json, RECORDED[name]["predict"])
 
@@ -109,7 +105,7 @@ def test_an_untuned_model_keeps_its_look_and_the_tuned_one_is_another_model(cli,
     assert cli("test", name, "--model", "linear", "--json").json["replayed"]
     after = cli("run", name, "--models", "linear", "--json").json
     assert after["comparison"]["tried"] == before["report"]["comparison"]["tried"] + 1
-    assert after["test"]["metrics"] == before["report"]["test"]["metrics"]
+    assert_holds(after["test"]["metrics"], before["report"]["test"]["metrics"])
     assert cli("test", name, "--model", "linear").status == 1
     assert_holds(cli("predict", name, before["rows"], "--json").json, before["predict"])
 

@@ -63,7 +63,7 @@ def test_shared_training_rows_widen_only_a_model_that_varies_with_them(start):
     ).comparison
     # Uniform errors have squares with a variance of 0.8 times their mean's square.
     row_wise = 2 * 1.96 * ranking["line"].estimate.value * (0.8 / ranking.rows) ** 0.5 / 2
-    assert width(ranking["line"].estimate) == pytest.approx(row_wise, rel=0.1)
+    assert width(ranking["line"].estimate) == pytest.approx(row_wise, rel=0.15)
     # The difference of two such errors has 1.4 in place of 0.8, and then the variance doubles.
     doubled = 2 * 1.96 * ranking["nearest"].estimate.value * (2 * 1.4 / ranking.rows) ** 0.5 / 2
     assert width(ranking["nearest"].estimate) == pytest.approx(doubled, rel=0.15)

@@ -17,6 +17,7 @@ from heldout.analysis.verdicts import (
     is_plainly_better,
 )
 from heldout.core.result import KeyedResult
+from heldout.core.wording import number, quoted
 from heldout.experiment.errors import Curve, Errors, Point, errors_of
 from heldout.experiment.leaderboard import Leaderboard
 from heldout.metrics.losses import ROW_LOSSES
@@ -38,6 +39,9 @@ _LEANS: dict[Lean, str] = {
     "overfit": "The numbers lean towards overfit.",
     "good": "The numbers lean towards a good fit.",
 }
+_RULE = Judgement(
+    "rule", "It follows a rule, and fits nothing.", advice="It is there to be beaten."
+)
 _SETTLE = (
     "To settle it, compare it with the baseline and with a simpler and a more flexible model, "
     "on more rows."
@@ -165,10 +169,14 @@ def diagnose_leaderboard(board: Leaderboard) -> Diagnosis:
     comparison = board.comparison
     parts = {name: board.parts(name) for name in comparison}
     errors, loss = errors_of(parts, board.criterion.metric)
-    contest, baseline = Contest.of([*errors.values()], errors[BASELINE]), errors[BASELINE]
+    rules, baseline = [name for name in board.rivals if name != BASELINE], errors[BASELINE]
+    contest = Contest.of([errors[name] for name in errors if name not in rules], baseline)
     title, fits = ROW_LOSSES[loss].title, []
     for name, model in errors.items():
         record, calibrate = board.fits[name].record, board.criterion.calibrate
+        if name in rules:
+            fits.append(_fit(model, _RULE, baseline))
+            continue
         curves = [c for c in record.curves if c.is_tuned or c.is_calibrated == calibrate]
         steps = [step for curve in curves for step in along(curve, model, baseline)]
         siblings = [*_siblings(name, contest, board)]
@@ -181,7 +189,25 @@ def diagnose_leaderboard(board: Leaderboard) -> Diagnosis:
     diagnosis = Diagnosis(tuple(fits), title, baseline.validation)
     if comparison[BASELINE].estimate.value is None:
         return diagnosis
-    return diagnosis.reconciled(board.beats_baseline, comparison.title)
+    diagnosis = diagnosis.reconciled(lambda name: board.beats(name, BASELINE), comparison.title)
+    if board.rival == BASELINE:
+        return diagnosis
+    return replace(diagnosis, models=tuple(_beside_rule(fit, board) for fit in diagnosis.models))
+
+
+def _beside_rule(fit: Fit, board: Leaderboard) -> Fit:
+    """A model is only good if it also beats the strongest rule."""
+    rule, ranking = board.rival, list(board.comparison)
+    if fit.verdict not in ("good", "inconclusive") or board.beats(fit.name, rule):
+        return fit
+    values = (number(board.comparison[name].estimate.value or 0) for name in (fit.name, rule))
+    scores = f"{board.comparison.title} {', against '.join(values)}"
+    advice = "Give it columns that hold what the rule knows, such as the target's earlier values."
+    if ranking.index(rule) < ranking.index(fit.name):
+        reason = f"It does no better than the rule {quoted(rule)}: {scores}."
+        return replace(fit, verdict="no_skill", lean=None, reason=reason, advice=advice)
+    reason = f"Its lead over the rule {quoted(rule)} may be noise: {scores}."
+    return replace(fit, verdict="inconclusive", lean=None, reason=reason, advice=advice)
 
 
 def diagnose_errors(models: Sequence[Errors], baseline: Errors | None, loss: str) -> Diagnosis:

@@ -9,7 +9,14 @@ from heldout.core.wording import number
 from heldout.experiment.errors import Errors, proven_lead
 
 FitVerdict = Literal[
-    "underfit", "good", "overfit", "miscalibrated", "negative_gap", "no_skill", "inconclusive"
+    "underfit",
+    "good",
+    "overfit",
+    "miscalibrated",
+    "negative_gap",
+    "no_skill",
+    "inconclusive",
+    "rule",
 ]
 Lean = Literal["underfit", "good", "overfit"]
 

@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 from scipy.special import fdtrc
 
-from heldout.checks.entities import Candidate, distinct_pairs
+from heldout.checks.entities import Candidate
 from heldout.checks.evidence import Dates
 from heldout.checks.prices import Price
 from heldout.checks.quick_model import fitter, split_cost
@@ -16,6 +16,7 @@ from heldout.checks.subsample import subsample
 from heldout.checks.time_keys import is_counter, is_named_time, is_year, years_of
 from heldout.core.arrays import Integers
 from heldout.data.dataset import Dataset
+from heldout.data.groups import distinct_pairs
 from heldout.files.numbers import are_whole
 from heldout.stats.codes import dense, sorted_codes
 

@@ -15,6 +15,7 @@ from heldout.checks.subsample import subsample
 from heldout.checks.suggestions import SURE_SIGNS
 from heldout.core.arrays import Integers
 from heldout.data.dataset import Dataset
+from heldout.data.groups import distinct_pairs
 from heldout.data.words import is_spaced_prose
 from heldout.stats.codes import group_labels, linked
 
@@ -33,10 +34,6 @@ class Candidate(NamedTuple):
         if self.entity.values * _NESTED > other.entity.values:
             return False
         return distinct_pairs(self.labels, other.labels) <= _NESTED * int(other.labels.max())
-
-
-def distinct_pairs(one: Integers, other: Integers) -> int:
-    return pl.Series(one * (other.max() + 1) + other).n_unique()
 
 
 def candidates(dataset: Dataset, columns: Sequence[str], seed: int) -> list[Candidate]:

@@ -87,6 +87,11 @@ _ACTIONS = {
         "Answer among the controls, and press Run.",
     ),
     "check_population": (".", "Unless new rows will differ so, split again."),
+    "check_new_rows": (
+        ".",
+        "Check the units and the spelling. If the rows have really changed, the tested score may "
+        "not hold for them.",
+    ),
     "collect": (".", "Collect more."),
     "collect_or_merge": (".", "Collect more, or merge classes."),
     "hold_out_more": (".", "Hold out more with {ratios}, or split another way."),

@@ -52,12 +52,12 @@ def measure(dataset: Dataset, seed: int, *, priced: bool) -> tuple[Shift, Separa
     for part in (VALIDATION, TEST):
         if len(held := np.flatnonzero(parts == part)) >= FEWEST_ROWS:
             compared = frame if dataset.labelled[rows[held]].all() else frame.drop(target.name)
-            shifts[part] = _shifted(compared, units, train, held)
+            shifts[part] = shifted(compared, units, train, held)
     part = max(shifts, key=lambda part: max(shifts[part].values(), default=0))
     if not (names := sorted(shifts[part], key=lambda name: -shifts[part][name])):
         return None
     held = np.flatnonzero(parts == part)
-    shift = Shift(PART_NAMES[part], tuple(names), *_contrast(frame[names[0]], train, held))
+    shift = Shift(PART_NAMES[part], tuple(names), *contrast(frame[names[0]], train, held))
     return shift, _separable(frame[names], train, held, seed) if priced else None
 
 
@@ -70,18 +70,25 @@ def _separable(frame: pl.DataFrame, train: Integers, held: Integers, seed: int) 
     return None if area is None else Separable(area)
 
 
-def _shifted(
+def shifted(
     frame: pl.DataFrame, units: Integers, train: Integers, held: Integers
 ) -> dict[str, float]:
     """The columns that differ by more than chance and by enough to matter, with how much."""
     sizes = [pl.Series(units[rows]).n_unique() for rows in (train, held)]
-    effective, shifted = sizes[0] * sizes[1] / sum(sizes), {}
+    effective, found = sizes[0] * sizes[1] / sum(sizes), {}
     for series in frame:
         column = sorted_codes(series)
         size, p_value = _distance(column[train], column[held], series.dtype == pl.String, effective)
         if size >= _SMALLEST and p_value < _FALSE_ALARMS / frame.width:
-            shifted[series.name] = size
-    return shifted
+            found[series.name] = size
+    return found
+
+
+def largest_of(series: pl.Series, periods: Integers) -> float:
+    """The most that one of these sets of rows differs from all the others."""
+    column, text = sorted_codes(series), series.dtype == pl.String
+    sides = ((column[periods != at], column[periods == at]) for at in np.unique(periods))
+    return max((_distance(*side, text, 1)[0] for side in sides if len(side[0])), default=1.0)
 
 
 def _distance(train: Integers, held: Integers, text: bool, effective: float) -> tuple[float, float]:
@@ -102,7 +109,7 @@ def _distance(train: Integers, held: Integers, text: bool, effective: float) -> 
     return float(np.abs(one - other).sum() / 2), float(chdtrc(max(1, len(pooled) - 1), statistic))
 
 
-def _contrast(series: pl.Series, train: Integers, held: Integers) -> tuple[Any, ...]:
+def contrast(series: pl.Series, train: Integers, held: Integers) -> tuple[Any, ...]:
     """What `Shift` says of its first column."""
     sides = series.gather(held), series.gather(train)
     now, then = (side.null_count() / len(side) for side in sides)

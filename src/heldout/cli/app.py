@@ -18,6 +18,7 @@ _VERBS = {
     "explain": "Say where a model fails and what it relies on.",
     "test": "Score a study's chosen model on its test rows, once.",
     "predict": "Apply a study's final model to new rows.",
+    "refit": "Fit a study's tested recipe on every labelled row.",
     "report": "Show a study's state and write its report again.",
     "plan": "Size a split: what each held-out part buys.",
     "split": "Write train, validation and test files.",

@@ -118,6 +118,15 @@ class SplitFlags(TableFlags):
 @Parameter(name="*", group=HelpGroup("Settings that the study remembers", sort_key=1))
 @dataclass(frozen=True, kw_only=True)
 class StudyFlags(SplitFlags):
+    series: Annotated[
+        str | None, Parameter(help="A column whose rows continue one another in time: a store.")
+    ] = None
+    horizon: Annotated[
+        str | None, Parameter(help="How long before each row its forecast is made, such as 4w.")
+    ] = None
+    baseline: Annotated[
+        str | None, Parameter(help="A column of your own rule's predictions, to be beaten too.")
+    ] = None
     weight: Annotated[
         str | None, Parameter(help="A column of how much each row counts, such as an exposure.")
     ] = None

@@ -39,19 +39,30 @@ def predict(
     json
         Print one JSON document instead of CSV.
     """
+    from heldout.checks.finding import Finding
     from heldout.core.wording import count
     from heldout.files.write import csv_text
     from heldout.views.terminal import spelt_out
 
     write = table_writer(out, force, data) if out else None
+    findings: list[Finding] = []
     table = heldout.Study(study).predict(
-        data, interval=interval, keep=keep, trust=trust, reading=reading, tell=tell
+        data,
+        interval=interval,
+        keep=keep,
+        trust=trust,
+        reading=reading,
+        tell=tell,
+        warn=findings.append,
     )
+    for finding in findings:
+        tell(f"warning: {finding.message} {finding.fix}")
     if write:
         write(table)
         tell(f"Wrote {count(table.height, 'prediction')} to {out}.")
     if json:
-        print(json_module.dumps({"predictions": json_module.loads(table.write_json())}))
+        rows = json_module.loads(table.write_json())
+        print(json_module.dumps({"predictions": rows, "findings": [f.to_dict() for f in findings]}))
     elif not out:
         print(spelt_out(csv_text(table), but="\r\n\t"), end="")
     return 0

@@ -14,12 +14,14 @@ def test(
     predictions: str | None = None,
     prediction: str | None = None,
     score: tuple[str, ...] = (),
+    against: str | None = None,
     reopen: str | None = None,
     drop: flags.Drop = (),
     accept: flags.Accept = (),
     by: tuple[str, ...] = (),
     interval: float | None = None,
     require: flags.Require = (),
+    trust: tuple[str, ...] = (),
     jobs: flags.Cores = None,
     reading: flags.Reading = None,
     output: flags.OutputFlags | None = None,
@@ -29,7 +31,7 @@ def test(
     Parameters
     ----------
     model
-        A name on the leaderboard, in place of the leader.
+        A name on the leaderboard, in place of the leader; or `tested` or `refitted`.
     data
         Score on this table of rows that the study has never seen.
     predictions
@@ -38,6 +40,10 @@ def test(
         Its column of predicted classes or numbers, where the name does not tell.
     score
         Its column of scores; one for each class where there are more than two.
+    against
+        Score this model too, in the same look: a name as for --model, or another study's folder.
+    trust
+        A type of your own that loading a stored model may use. Repeatable.
     reopen
         The reason for another look. The test is then marked as no longer clean.
     by
@@ -53,10 +59,12 @@ def test(
         predictions=predictions,
         prediction=prediction,
         scores=score,
+        against=against,
         reopen=reopen,
         by=by,
         interval=interval,
         require=require,
+        trust=trust,
         reading=reading,
         jobs=jobs,
     )

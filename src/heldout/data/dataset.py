@@ -18,6 +18,7 @@ from heldout.data.keys import group_values, key_columns, time_values
 from heldout.data.near_copies import Copies, find_near_copies
 from heldout.data.parts import TEST, read_parts
 from heldout.data.roles import Roles
+from heldout.data.series import series_labels
 from heldout.data.target import Target, read_target
 from heldout.data.times import as_times, years_spanned
 from heldout.data.weights import read_weights
@@ -158,7 +159,7 @@ class Dataset:
         """The columns that models may use."""
         group = key_columns(self.roles.group, self.frame.columns)
         barred = {self.roles.id, *group * (len(group) == 1), *self.ids, *self.roles.drop}
-        barred |= {self.roles.weight} - {*self.roles.accept}
+        barred |= {self.roles.weight, self.roles.baseline} - {*self.roles.accept}
         return [name for name in self.inputs if name not in barred]
 
     @cached_property
@@ -170,6 +171,17 @@ class Dataset:
     def times(self) -> Array | None:
         key = self.roles.time
         return None if key is None else as_times(time_values(self.frame, key))
+
+    @cached_property
+    def is_dated(self) -> bool:
+        """Whether the times are dates, and not plain numbers."""
+        key = self.roles.time
+        return key is not None and not time_values(self.frame, key).dtype.is_numeric()
+
+    @cached_property
+    def series(self) -> Array:
+        """A label a row, shared by the rows that continue one another in time."""
+        return series_labels(self.frame, self.roles.series)
 
     @cached_property
     def weights(self) -> Floats | None:
@@ -236,7 +248,7 @@ def _ids_and_copies(
     """Rows are compared by all but their ids and keys. Equal cells at another time are no copy."""
     ids = [roles.id] if roles.id and roles.id not in (roles.group, roles.time) else []
     timed = key_columns(roles.time, names)
-    ignored = {*roles.labels, *roles.drop} - {*timed}
+    ignored = {*replace(roles, series=None).labels, *roles.drop} - {*timed}
     compared = {str(at): name for at, name in enumerate(names) if name not in ignored}
     copies = Copies()
     if compared and search != "none":

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import polars as pl
 
-from heldout.core.arrays import Array
+from heldout.core.arrays import Array, Integers
 from heldout.core.wording import count, listed, quoted
 from heldout.files.labels import label_text
 
@@ -35,3 +35,7 @@ def group_notes(values: pl.Series) -> Iterator[str]:
                 f"Some values of {name} differ only in letter case ({listed(alike, most=4)}) and "
                 "count as different groups. If they are the same, spell them alike."
             )
+
+
+def distinct_pairs(one: Integers, other: Integers) -> int:
+    return pl.Series(one * (other.max() + 1) + other).n_unique()

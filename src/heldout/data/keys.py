@@ -24,7 +24,7 @@ def find_key(names: Sequence[str], wanted: str, role: str) -> str:
     """The key that `wanted` means, with its columns spelt as the table does."""
     if folded(str(wanted)) in map(folded, names):
         return find_column(names, wanted, role)
-    if role == "group" and (sliced := _SLICED.fullmatch(str(wanted))):
+    if role != "time" and (sliced := _SLICED.fullmatch(str(wanted))):
         return f"{find_column(names, sliced[1], role)}[{sliced[2]}]"
     return "+".join(find_column(names, name, role) for name in str(wanted).split("+"))
 

@@ -10,8 +10,10 @@ from heldout.core.wording import listed, option, quoted
 from heldout.data.keys import find_key, key_columns
 from heldout.files.columns import find_column
 
-ONE_COLUMN = ("target", "group", "time", "id", "split_column", "weight")
-KEYS = ("group", "time")
+ONE_COLUMN = ("target", "group", "time", "id", "split_column", "weight", "series", "baseline")
+KEYS = ("group", "time", "series")
+
+_AMOUNTS = ("time", "weight", "baseline")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -26,6 +28,8 @@ class Roles:
     id: str | None = None
     split_column: str | None = None
     weight: str | None = None
+    series: str | None = None
+    baseline: str | None = None
     drop: tuple[str, ...] = ()
     accept: tuple[str, ...] = ()
 
@@ -37,7 +41,7 @@ class Roles:
     @property
     def labels(self) -> list[str]:
         """The columns that hold classes or keys, and so are read as they are spelt."""
-        return [name for role, name in self.columns.items() if role not in ("time", "weight")]
+        return [name for role, name in self.columns.items() if role not in _AMOUNTS]
 
     def sources(self, columns: Sequence[str]) -> list[tuple[str, str]]:
         """Each role with each of a table's columns that it reads."""

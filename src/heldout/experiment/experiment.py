@@ -9,6 +9,7 @@ import numpy as np
 
 from heldout.core.arrays import Array
 from heldout.core.errors import InputError
+from heldout.core.wording import option
 from heldout.data.dataset import Dataset
 from heldout.data.digests import digest
 from heldout.data.parts import TRAIN, VALIDATION
@@ -75,10 +76,18 @@ class Experiment:
         rows, validation = dataset.part(TRAIN, VALIDATION), np.asarray(dataset.parts == VALIDATION)
         if folded is None:
             is_given = dataset.roles.split_column is not None
-            folded = not validation.any() or (not is_given and is_noisy(dataset, validation))
+            # One stretch of time is one draw, however many rows it has.
+            is_one_draw = dataset.times is not None or is_noisy(dataset, validation)
+            folded = not validation.any() or (not is_given and is_one_draw)
         if resampling.folds is None and folded:
-            if experiment := cls._folded(rows, resampling, table, _FOLDS):
+            most = resampling.rolling_folds(Rows.of(rows)) if resampling.horizon else _FOLDS
+            if experiment := cls._folded(rows, resampling, table, most):
                 return experiment
+            if resampling.horizon:
+                raise InputError(
+                    f"{option('horizon', resampling.horizon)} is too long: the train and "
+                    "validation rows must span more than two horizons. Give a shorter one."
+                )
             resampling = replace(resampling, folds=None if validation.any() else 2)
         return cls(rows, resampling, table)
 
@@ -133,7 +142,11 @@ class Experiment:
             record = _dropped(record, race_by) if record.dropped_after else record
             fits[candidate.name] = self.cache[record.key] = CrossFit(record, outcome.outputs)
 
-        single = [candidate for candidate in records if not candidate.members]
+        for rule in (candidate for candidate in records if candidate.is_rule):
+            own, quiet = self._examples(records[rule].columns), Workers(1)
+            (ended,) = outcomes([rule], own, validated, quiet, None)
+            keep(*ended)
+        single = [model for model in records if not (model.members or model.is_rule)]
         examples = self._examples(columns)
         for ended in outcomes(single, examples, validated, workers, race_by):
             keep(*ended)
@@ -149,10 +162,11 @@ class Experiment:
         folds: Sequence[Fold] | None = None,
     ) -> FitRecord:
         """What is known of a fit before it is made."""
+        columns = candidate.own_columns(self.dataset.frame.columns) or columns
         used = tuple(candidate.columns_used(self.dataset.features if columns is None else columns))
         own, data = candidate.identity.digest, self.digest(used, folds)
         record = FitRecord(own, data, used, "encoded", candidate.versions, own)
-        return self._described(record, candidate)
+        return self._described(replace(record, is_rule=candidate.is_rule), candidate)
 
     def _described(self, record: FitRecord, candidate: Candidate) -> FitRecord:
         try:

@@ -46,6 +46,7 @@ class FitRecord:
     curves: tuple[Curve, ...] = ()
     dropped_after: int | None = None
     unweighted: bool = False
+    is_rule: bool = False
 
     @property
     def key(self) -> str:

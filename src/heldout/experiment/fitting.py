@@ -165,7 +165,10 @@ def _predict(examples: Examples, job: _Job, threads: int) -> list[list[Output | 
             return _together(replace(examples, features=features), job)
         fold, frame = replace(examples, features=features).take(train), features[asked]
         if job.stages or len(job.candidates) == 1:
-            return [[*fit_model(job.candidates[-1], fold, threads).outputs(frame, job.stages)]]
+            model = fit_model(job.candidates[-1], fold, threads)
+            if model.rolls:
+                model = model.knowing(features, examples.y, examples.weights)
+            return [[*model.outputs(frame, job.stages)]]
         assert first.built_in is not None
         X = fold.encoded(first.built_in.encoding)[0].transform(frame)
     except (Exception, SystemExit) as error:  # a user's model can raise anything
@@ -181,7 +184,7 @@ def _predict(examples: Examples, job: _Job, threads: int) -> list[list[Output | 
 
 def _together(examples: Examples, job: _Job) -> list[list[Output | str]]:
     built_in, features, train = job.candidates[0].built_in, examples.features, job.rounds[0][0]
-    assert built_in and built_in.together and built_in.encoding != "both"
+    assert built_in and built_in.together and built_in.encoding == "one-hot"
     if _are_amounts(examples):
         x = features.cast(pl.Float64).to_numpy()
     else:

@@ -134,6 +134,23 @@ class Leaderboard:
     def baseline(self, metric: Metric) -> Predictions:
         return self.experiment.validated.baseline(self.fits[BASELINE].outputs, metric)
 
+    @cached_property
+    def rivals(self) -> list[str]:
+        """The constant and the rules, the strongest first."""
+        return [n for n in self.comparison if n == BASELINE or self.fits[n].record.is_rule]
+
+    @property
+    def rival(self) -> str:
+        """The one to beat."""
+        return self.rivals[0]
+
+    @property
+    def best_model(self) -> str | None:
+        return next((name for name in self.comparison if name not in self.rivals), None)
+
+    def rival_for(self, metric: Metric) -> Predictions:
+        return self.baseline(metric) if self.rival == BASELINE else self.predictions(self.rival)
+
     def constant(self, name: str) -> float | None:
         """The final baseline's answer, where the metric calls for another than its own."""
         return self.experiment.validated.best_constant(self.metric) if name == BASELINE else None
@@ -157,11 +174,11 @@ class Leaderboard:
         chosen = self.constant(name) if name == BASELINE else self.threshold(name)
         return look_key(self.fits[name].record, chosen, self._calibrated(name)[1] is not None)
 
-    def beats_baseline(self, name: str) -> bool:
-        """Whether this model does so by more than noise, allowing for all that were tried."""
-        pair, level = (self.predictions(name), self.predictions(BASELINE)), self.criterion.level
+    def beats(self, name: str, other: str) -> bool:
+        """Whether it does so by more than noise, allowing for all that were tried."""
+        pair, level = (self.predictions(name), self.predictions(other)), self.criterion.level
         lead, _ = difference(*pair, self.metric, level=level, comparisons=self.tried)
-        is_outranked = self.comparison[BASELINE].verdict == "worse"
+        is_outranked = self.comparison[other].verdict == "worse"
         return is_outranked and is_clear_lead(lead, self.metric.higher_is_better)
 
     @cached_property
@@ -191,7 +208,7 @@ class Leaderboard:
         score = evaluate(
             predictions,
             level=self.criterion.level,
-            baseline=self.baseline,
+            baseline=self.rival_for,
             require=require,
             by=slicer,
             costs=self.criterion.costs,

@@ -20,7 +20,6 @@ from heldout.metrics.rank import corrected_for, difference, rank
 from heldout.metrics.result import Score
 from heldout.metrics.tails import with_tail
 from heldout.models.adjustment import Adjustment
-from heldout.models.builtin import BASELINE
 from heldout.models.candidates import Candidate
 from heldout.models.workers import Workers
 
@@ -90,7 +89,7 @@ def nested(
         best = within.comparison.best
         settings[fold] = names.index(best), within.adjustment(best)
     predictions = with_tail(applied(list(map(board.untuned, names)), settings, _output))
-    estimate, constant = measure(predictions, metric, level), board.predictions(BASELINE)
+    estimate, constant = measure(predictions, metric, level), board.predictions(board.rival)
     if others and isinstance(estimate, Estimate):
         # Nesting has taken out the luck of the standing models, which leaves that of the others.
         models = {name: board.predictions(name) for name in names}

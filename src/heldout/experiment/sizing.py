@@ -4,26 +4,22 @@ import math
 
 import numpy as np
 
-from heldout.core.arrays import Array, Mask
+from heldout.core.arrays import Mask
 from heldout.data.dataset import Dataset
 from heldout.data.parts import TEST
 from heldout.splits.plan import is_small_test, should_cross_validate
 from heldout.splits.ratios import HELD_OUT_CAP
-from heldout.stats.codes import dense
-from heldout.stats.serial import autocorrelation
 from heldout.stats.spread import effective_count
 
 
 def is_noisy(dataset: Dataset, validation: Mask) -> bool:
     """Whether these rows alone are too noisy to choose a model by."""
-    rows, truth = int(validation.sum()), dataset.target.values[validation]
+    rows = int(validation.sum())
     units = _groups(dataset, validation)
     if dataset.weights is not None:
         units = min(units, effective_count(dataset.weights[validation]))
     if dataset.places is not None and rows < HELD_OUT_CAP:
         return True  # one stretch of a file may be a single recording
-    if (order := dataset.times) is not None:
-        units = min(units, _independent_times(order[validation], truth))
     return should_cross_validate(rows, _rare(dataset, rows), units)
 
 
@@ -45,10 +41,3 @@ def _rare(dataset: Dataset, rows: int) -> float:
     sizes = np.sort(np.bincount(dataset.target.values[dataset.open_rows]))
     # On a large table, one stray class among many is not worth five times the fitting.
     return float(rows * (sizes[0] if rows < HELD_OUT_CAP else sizes[:-1].sum()) / sizes.sum())
-
-
-def _independent_times(times: Array, truth: Array) -> float:
-    """The different times, counting as one those over which the target stays alike."""
-    sums = np.bincount(dense(times), truth - truth.mean())
-    rho = autocorrelation(sums)
-    return len(sums) * (1 - rho) / (1 + rho)

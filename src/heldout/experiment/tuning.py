@@ -18,6 +18,7 @@ from heldout.models.builtin import Goal, Path
 from heldout.models.candidates import Candidate
 from heldout.models.complexity import knobs_of
 
+_NEIGHBOURS = 3  # on a flat path, the first fold says little of which end is better
 _SHARES = np.linspace(0, 1, 11).round(1).tolist()
 
 
@@ -78,10 +79,12 @@ class Tuning:
             places = [
                 settings.index(candidate) for candidate in contenders if candidate in settings
             ]
+            is_staged = path.parameter == "max_iter"
             if contenders[0] in settings:
-                places += [max(places[0] - 1, 0), places[0] + 1]
+                reach = 1 if is_staged else _NEIGHBOURS
+                places += [max(places[0] - reach, 0), places[0] + reach]
             if places:
-                kept += settings[min(places) * (path.parameter != "max_iter") : max(places) + 1]
+                kept += settings[0 if is_staged else min(places) : max(places) + 1]
         return kept
 
     def _curve(

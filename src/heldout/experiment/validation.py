@@ -6,8 +6,9 @@ from functools import cached_property
 
 import numpy as np
 
-from heldout.core.arrays import Array, Integers
+from heldout.core.arrays import Array, Floats, Integers
 from heldout.data.dataset import Dataset
+from heldout.data.series import step_sizes
 from heldout.data.task import Output, Task
 from heldout.experiment.fitting import FoldOutputs
 from heldout.metrics.definition import Metric
@@ -30,6 +31,13 @@ def truth_of(dataset: Dataset, task: Task, truth: Array, rows: Array | slice) ->
 def _weighted(dataset: Dataset, task: Task, truth: Array, rows: Array | slice) -> Predictions:
     weights = None if dataset.weights is None else dataset.weights[rows]
     return Predictions(task, truth[rows], weights=weights)
+
+
+def scales_of(dataset: Dataset, trained: Array | slice, series: Array) -> Floats:
+    """MASE's scale for rows of these series, from some rows of a dataset in time."""
+    assert dataset.times is not None
+    known = dataset.series[trained], dataset.times[trained], dataset.target.values[trained]
+    return step_sizes(*known, series)
 
 
 @dataclass
@@ -89,7 +97,13 @@ class Validation:
         """The validation rows, awaiting a model's output."""
         sizes, target = [len(held) for _, held in self.folds], self.dataset.target
         folds = np.repeat(np.arange(len(sizes)), sizes) if len(sizes) > 1 else None
-        return replace(truth_of(self.dataset, target.task, target.values, self._rows), folds=folds)
+        truth = truth_of(self.dataset, target.task, target.values, self._rows)
+        if self.dataset.times is None or target.classes:
+            return replace(truth, folds=folds)
+        scales = [
+            scales_of(self.dataset, train, self.dataset.series[held]) for train, held in self.folds
+        ]
+        return replace(truth, folds=folds, scales=np.concatenate(scales))
 
     @cached_property
     def _lacking(self) -> list[Integers]:

@@ -13,6 +13,8 @@ from heldout.models.baseline import ClassShares, Constant
 from heldout.models.encoding import Style
 
 BASELINE = "baseline"
+GIVEN = "column"  # the source of the user's own rule
+Encoding = Style | Literal["both", "none"]
 DEFAULT_MODELS = ("linear", "boosting", "blend")
 Deviance = Literal["poisson", "gamma"]
 
@@ -63,7 +65,7 @@ class BuiltIn:
     """
 
     make: Make
-    encoding: Style | Literal["both"]
+    encoding: Encoding
     description: str
     tasks: tuple[TaskName, ...] = get_args(TaskName)
     threaded: bool = False
@@ -73,13 +75,16 @@ class BuiltIn:
     members: tuple[str, ...] = ()
     takes_deviance: bool = True
 
+    @property
+    def is_rule(self) -> bool:
+        """A study adds a rule by itself where it applies, and gives it its own columns."""
+        return self.encoding == "none"
+
 
 BUILT_IN: dict[str, BuiltIn] = {}
 
 
-def _built_in(
-    encoding: Style | Literal["both"], description: str, **traits: Any
-) -> Callable[[Make], Make]:
+def _built_in(encoding: Encoding, description: str, **traits: Any) -> Callable[[Make], Make]:
     def register(make: Make) -> Make:
         BUILT_IN[make.__name__] = BuiltIn(make, encoding, description, **traits)
         return make
@@ -99,8 +104,6 @@ def _penalties(goal: Goal) -> list[Path]:
     cells = len(goal.y) * max(len(goal.task.classes) - 1, 1)
     penalties: Sequence[float] = _PENALTIES if cells < 5 * _MANY_ROWS else (100, 10, 1, 0.1)
     penalties = (1,) if len(goal.y) > _VERY_MANY_ROWS else penalties
-    if goal.task.classes:
-        return [Path("C", [_rounded(1 / penalty) for penalty in penalties], {})]
     # A deviance is a mean and not a sum, and Poisson's grows with the target.
     unit = 1 / len(goal.y) if goal.deviance else 1
     unit *= np.average(goal.y, weights=goal.weights) if goal.deviance == "poisson" else 1
@@ -195,6 +198,27 @@ def polynomial(goal: Goal) -> Any:
     from heldout.models.polynomial import Polynomial
 
     return Polynomial()
+
+
+def _naive(kind: str, description: str) -> None:
+    def make(goal: Goal) -> Any:
+        from heldout.models.rules import Naive
+
+        return Naive(kind, len(goal.task.classes))
+
+    BUILT_IN[kind] = BuiltIn(make, "none", description, takes_deviance=False)
+
+
+_naive("last_value", "each series' last known value")
+_naive("last_season", "each series' value a season earlier")
+_naive("series_mean", "each series' mean so far")
+
+
+@_built_in("none", "a given rule's predictions", takes_deviance=False)
+def column(goal: Goal) -> Any:
+    from heldout.models.rules import Given
+
+    return Given(labels=goal.task.classes)
 
 
 def _rounded(value: float) -> float:

@@ -13,6 +13,7 @@ from heldout.core.errors import InputError
 from heldout.core.limits import MAX_CANDIDATES
 from heldout.core.objects import load_object
 from heldout.core.wording import joined, listed, option, quoted
+from heldout.data.keys import key_columns
 from heldout.data.task import Task
 from heldout.models.builtin import BASELINE, BUILT_IN, DEFAULT_MODELS, BuiltIn, Deviance, Goal
 from heldout.models.identity import Identity
@@ -51,6 +52,15 @@ class Candidate:
     @property
     def built_in(self) -> BuiltIn | None:
         return BUILT_IN[str(self.source)] if self.template is None else None
+
+    @property
+    def is_rule(self) -> bool:
+        return bool(self.built_in and self.built_in.is_rule)
+
+    def own_columns(self, table: Sequence[str]) -> list[str]:
+        """Those that a rule reads, whether or not models may use them."""
+        keys = (self.params.get(name) for name in ("time", "series", "column") if self.is_rule)
+        return [*dict.fromkeys(name for key in keys for name in key_columns(key, table))]
 
     @property
     def tunes_itself(self) -> bool:
@@ -226,9 +236,10 @@ def _own(name: str, source: str | None, model: Any) -> Candidate:
 
 def _built_in_name(name: str, task: Task) -> str:
     if name not in BUILT_IN:
+        choices = (choice for choice in BUILT_IN if not BUILT_IN[choice].is_rule)
         raise InputError(
             f"There is no model {quoted(name)}. Give {option('models')} one of "
-            f"{joined(BUILT_IN, 'or')}, or your own as `module:object`."
+            f"{joined(choices, 'or')}, or your own as `module:object`."
         )
     if task.name not in (tasks := BUILT_IN[name].tasks):
         raise InputError(

@@ -79,6 +79,7 @@ _DEPTH = Knob("max_depth", "depth {}", 1, 1.5, 1)
 _LEAVES = Knob("max_leaf_nodes", "{} leaves", 1, 3, 2)
 _LEAF_SIZE = Knob("min_samples_leaf", "leaf size {}", -1, 5, 1)
 _RATE = Knob("learning_rate", "learning rate {}", 1)
+_C, _ALPHA = Knob("C", "C {}", 1), Knob("alpha", "alpha {}", -1)
 _TREE = (_DEPTH, _LEAVES, _LEAF_SIZE)
 
 
@@ -99,11 +100,12 @@ _FAMILIES: dict[tuple[str, ...], tuple[Knob, ...]] = {
     ("XGBRF",): (replace(_DEPTH, unset=6),),
     ("XGB",): _boosted("n_estimators", replace(_DEPTH, unset=6)),
     ("DecisionTree", "ExtraTree", "RandomForest"): _TREE,
-    ("LogisticRegression", "LinearSV", "SV", "NuSVR"): (Knob("C", "C {}", 1),),
+    ("LogisticRegression",): (_C, _ALPHA),
+    ("LinearSV", "SV", "NuSVR"): (_C,),
     (
         *("Ridge", "KernelRidge", "Lasso", "ElasticNet", "SGD"),
         *("Poisson", "Gamma", "Tweedie", "Huber", "Quantile"),
-    ): (Knob("alpha", "alpha {}", -1),),
+    ): (_ALPHA,),
     ("KNeighbors",): (Knob("n_neighbors", "{} neighbours", -1, 3, 1),),
     ("Polynomial",): (Knob("degree", "degree {}", 1, 1, 1),),
 }
@@ -151,6 +153,8 @@ def _knobs(estimator: Any, path: str) -> Iterator[Knob]:
         for knob in family:
             if knob.name in params and (value := _value(knob, params[knob.name])) is not None:
                 yield replace(knob, name=path + knob.name, value=value)
+                if knob is _C:  # a logistic regression takes it in place of `alpha`
+                    return
         return
     inner = [(name, getattr(estimator, name, None)) for name in ("estimator", "regressor")]
     steps = getattr(estimator, "steps", None)

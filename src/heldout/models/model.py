@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -18,13 +18,14 @@ from heldout.files.schema import Schema
 from heldout.models.adapter import Adapter, CallersTable
 from heldout.models.adjustment import Adjustment, Calibration
 from heldout.models.baseline import ClassShares, Constant
-from heldout.models.builtin import Goal
+from heldout.models.builtin import GIVEN, Encoding, Goal
 from heldout.models.candidates import CONSTANT, Candidate
 from heldout.models.encoding import Encoder, Encoders, Style
 from heldout.models.routing import WEIGHTS, Keys, fit_routed, last_step, validates_itself
 from heldout.models.stages import staged
 from heldout.models.workers import Workers, quietly
 
+_RULES = "heldout.models.rules"  # named and not imported, as it would load scikit-learn
 _LIKELIEST = (
     *("lightgbm.", "xgboost.", "sklearn.tree.", "sklearn.neighbors._classification"),
     *("sklearn.ensemble._forest", "sklearn.ensemble._gb", "sklearn.ensemble._hist"),
@@ -55,8 +56,10 @@ class Examples:
     def goal(self) -> Goal:
         return Goal(self.task, self.y, self.weights)
 
-    def encoded(self, style: Style | Literal["both"]) -> tuple[Encoder | Encoders, Any]:
+    def encoded(self, style: Encoding) -> tuple[Encoder | Encoders | Adapter, Any]:
         """An encoder that is fitted on these rows, and their matrix. Models share both."""
+        if style == "none":
+            return Adapter("polars", (), {}, {}), self.features
         if style == "both":
             (one_hot, wide), (ranked, narrow) = self._encode("one-hot"), self._encode("ranked")
             return Encoders(one_hot, ranked), (wide, narrow)
@@ -104,7 +107,23 @@ class Model:
 
     @property
     def gives_probabilities(self) -> bool:
-        return self.calibration is not None or hasattr(self.estimator, "predict_proba")
+        return bool(self.classes and (self.calibration or hasattr(self.estimator, "predict_proba")))
+
+    @property
+    def is_rule(self) -> bool:
+        return type(self.estimator).__module__ == _RULES
+
+    @property
+    def rolls(self) -> bool:
+        """Whether it is a rule with a horizon, which draws on later rows as they grow old."""
+        return self.is_rule and bool(vars(self.estimator).get("horizon"))
+
+    def knowing(self, frame: pl.DataFrame, y: Array, weights: Floats | None) -> Model:
+        """For one that `rolls`, with these later rows to draw on."""
+        seen = np.isin(y, self.seen) if self.classes else np.isfinite(y)
+        y = self.seen.searchsorted(y[seen]) if self.classes else y[seen]
+        weights = None if weights is None else weights[seen]
+        return replace(self, estimator=self.estimator.knowing(frame.filter(seen), y, weights))
 
     def answering(self, constant: float) -> Model:
         """The constant model, with another amount or class as its answer."""
@@ -232,16 +251,17 @@ def fit_model(candidate: Candidate, examples: Examples, threads: int = 1) -> Mod
     _settle(estimator, examples.seed, classes)
     if threaded := built_in and built_in.threaded:
         estimator.set_params(n_jobs=threads)
-    if built_in:  # their penalties count in rows, whatever the unit of the weights
-        weights = examples.weights
-        estimator.fit(X, y, sample_weight=None if weights is None else weights / weights.mean())
+    if built_in:
+        if (weights := examples.weights) is not None and not built_in.is_rule:
+            weights = weights / weights.mean()  # penalties count in rows, whatever the unit
+        estimator.fit(X, y, sample_weight=weights)
     elif examples.keys:
         fit_routed(estimator, X, y, examples.keys)
     else:
         estimator.fit(X, y)
     if threaded:
         estimator.set_params(n_jobs=1)
-    is_plain = built_in is not None or _predicts_likeliest(estimator)
+    is_plain = candidate.source != GIVEN if built_in else _predicts_likeliest(estimator)
     return Model(estimator, preparer, features.clear(), task, seen, is_plain)
 
 

@@ -23,6 +23,8 @@ from heldout.splits.strategies import STRATEGIES, Request
 from heldout.splits.timeline import Timeline, parse_span
 from heldout.stats.draws import checked_seed
 
+_ROLLING_FOLDS = (3, 20)
+
 
 @dataclass(frozen=True)
 class Assignment:
@@ -53,6 +55,7 @@ class Resampling:
     split: str | None = None
     ratios: tuple[float, ...] | str | None = None
     gap: str | float | None = None
+    horizon: str | float | None = None
     folds: int | None = None
     seed: int = 0
 
@@ -67,8 +70,15 @@ class Resampling:
         """Training and validation indices of folds that respect all that `rows` has."""
         k = checked_folds(self.folds)
         if rows.times is not None:
-            return list(forward_folds(rows, k, seed=self.seed, gap=self.gap))
+            return list(forward_folds(rows, k, seed=self.seed, gap=self.gap, horizon=self.horizon))
         return list(each_fold(rows, fold_numbers(rows, k, seed=self.seed)))
+
+    def rolling_folds(self, rows: Rows) -> int:
+        """How many horizons fill the later half of the rows, within reason."""
+        assert rows.times is not None
+        later = rows.times.max() - np.median(rows.times)
+        horizons = later / (parse_span(self.horizon, rows.dated, "horizon") or np.inf)
+        return int(np.clip(round(horizons), *_ROLLING_FOLDS))
 
     def assign(self, rows: Rows, known: Array | None = None) -> Assignment:
         """Give each row its part.

@@ -10,6 +10,7 @@ from heldout.core.errors import InputError
 from heldout.core.limits import MAX_FOLDS
 from heldout.core.wording import count, option
 from heldout.data.parts import TRAIN, UNUSED, VALIDATION
+from heldout.data.series import Clock
 from heldout.splits.deal import deal
 from heldout.splits.links import whole_units, without_crossings
 from heldout.splits.quotas import fold_quotas
@@ -20,6 +21,8 @@ from heldout.stats.codes import first_rows, linked
 from heldout.stats.draws import Draws
 
 Fold = tuple[Array, Array]
+
+_LEAST_ROLLED = 0.15  # of the rows
 
 
 def checked_folds(k: object) -> int:
@@ -64,13 +67,25 @@ def each_fold(rows: Rows, numbers: Array) -> Iterator[Fold]:
 
 
 def forward_folds(
-    rows: Rows, k: int, *, seed: int = 0, gap: Span | None = None, window: Span | None = None
+    rows: Rows,
+    k: int,
+    *,
+    seed: int = 0,
+    gap: Span | None = None,
+    window: Span | None = None,
+    horizon: Span | None = None,
 ) -> Iterator[Fold]:
-    """Cut time into k + 1 blocks, and validate on each but the first after training on its past."""
+    """Cut time into k + 1 blocks, and validate on each but the first after training on its past.
+
+    With a `horizon`, the k blocks are the last ones of that length.
+    """
     assert rows.times is not None
     times, span = rows.times, parse_span(gap, rows.dated)
     reach = parse_span(window, rows.dated, "window")
-    starts = _block_starts(Timeline(times), checked_folds(k), span)
+    if horizon is None:
+        starts = _block_starts(Timeline(times), checked_folds(k), span)
+    else:
+        starts = _rolling_starts(rows, checked_folds(k), parse_span(horizon, rows.dated, "horizon"))
     groups = linked(rows.groups, None)
     for fold, start in enumerate(starts):
         parts = periods(times, {VALIDATION: start}, span)
@@ -104,6 +119,22 @@ def _block_starts(line: Timeline, k: int, gap: float) -> list[float]:
         at = line.nearest(done + (end - done) / (left + 1), low, distinct - left)
         starts.append(line.times[at].item())
         low, done = at + 1, line.before[at]
+    return starts
+
+
+def _rolling_starts(rows: Rows, k: int, horizon: float) -> list[float]:
+    """A block takes several horizons where single ones would validate too few of the rows."""
+    assert rows.times is not None
+    times, clock = np.unique(rows.times), Clock.of(rows.times, rows.dated)
+    steps, length = clock.steps(times), clock.reach(horizon)
+    least = steps[-1] - np.quantile(clock.steps(rows.times), 1 - _LEAST_ROLLED) + 1
+    length *= max(int(np.ceil(least / k / length - 0.1)), 1)
+    firsts = steps.searchsorted(steps[-1] - length * np.arange(k, 0, -1), side="right")
+    if firsts[0] == 0:
+        raise too_many_folds(k, (steps[-1] - steps[0]) // length, "each takes a whole horizon")
+    if len(firsts := np.unique(firsts)) < k:  # some block falls in a gap of the calendar
+        return _block_starts(Timeline(rows.times), k, 0)
+    starts: list[float] = times[firsts].tolist()
     return starts
 
 

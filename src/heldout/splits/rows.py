@@ -10,7 +10,7 @@ from heldout.core.wording import Advice, Note, Option, quoted
 from heldout.data.dataset import Dataset
 from heldout.data.digests import row_digests
 from heldout.data.groups import group_notes
-from heldout.data.keys import group_values, time_values
+from heldout.data.keys import group_values
 from heldout.files.labels import label_text
 from heldout.stats.chunks import tally
 
@@ -45,7 +45,7 @@ class Rows:
             keys=_keys(dataset, notes) if strategy == "hash" else None,
             places=dataset.places,
             classes=target.classes if target else (),
-            dated=time is not None and not time_values(frame, time).dtype.is_numeric(),
+            dated=dataset.is_dated,
         ).under(strategy)
         if group and rows.groups is None:
             notes = [

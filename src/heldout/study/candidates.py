@@ -7,19 +7,21 @@ import polars as pl
 
 from heldout.core.errors import HeldoutError, InputError, StudyError
 from heldout.core.wording import listed, on_command_line, option, quoted
-from heldout.experiment.fits import CrossFit
+from heldout.experiment.fits import CrossFit, FitRecord
 from heldout.experiment.leaderboard import Leaderboard
 from heldout.experiment.nested import fit_inside
+from heldout.experiment.rivals import rules_for
 from heldout.models.builtin import BASELINE
 from heldout.models.candidates import Candidate
 from heldout.models.model import Model, failure
 from heldout.models.storage import model_bytes
-from heldout.models.workers import Workers, quietly
+from heldout.models.workers import Workers
+from heldout.study.answers import model_output
+from heldout.study.entrants import Answer, Submission
 from heldout.study.records import Entry, Look
 from heldout.study.revision import Revision
-from heldout.study.seal import Answer, Submission
 from heldout.study.store import Store
-from heldout.study.stored_model import stored_model
+from heldout.study.stored_model import entry_of, stored_model
 
 Tell = Callable[[str], None]
 
@@ -28,10 +30,15 @@ def leaderboard(store: Store, revision: Revision) -> tuple[Leaderboard, dict[str
     """Each name's latest model among those judged on the present rows, folds and columns."""
     experiment, ever, entries = revision.experiment, store.entries(), dict[str, Entry]()
     features = set(experiment.dataset.features)
+    rules = {
+        r.identity.digest for r in rules_for(experiment.dataset, experiment.resampling.horizon)
+    }
     for entry in ever:
         if not (record := entry.fit):
             entries.pop(entry.name, None)
-        elif record.dropped_after or not features >= set(record.columns):
+        elif record.dropped_after or not (
+            record.identity in rules if record.is_rule else features >= set(record.columns)
+        ):
             continue
         elif record.data == experiment.digest(record.columns):
             entries[entry.name] = entry
@@ -47,7 +54,7 @@ def leaderboard(store: Store, revision: Revision) -> tuple[Leaderboard, dict[str
 
 def chosen_name(board: Leaderboard, name: str | None) -> str:
     """The model that was asked for, or else the leader."""
-    if not board.fits or (name is None and list(board.fits) == [BASELINE]):
+    if not board.fits or (name is None and board.best_model is None):
         raise InputError(
             "No candidate has been compared on the study's present columns and split. "
             f"Run `{'heldout run' if on_command_line.get() else 'select'}` on it first. A model "
@@ -132,6 +139,23 @@ class Candidates:
             raise InputError(f"{quoted(name)} has changed since it was validated. {fix}")
         return candidate
 
+    def recipe_of(self, revision: Revision, tested: Look) -> tuple[Candidate, FitRecord]:
+        """The candidate that a look tested, which may have left the leaderboard since."""
+        (board, entries), name = leaderboard(self.store, revision), tested.model
+        if name in board.fits and board.key(name) == tested.key:
+            return self.validated(board, entries[name], Workers()), board.fits[name].record
+        if (entry := entry_of(self.store, tested)) and (record := entry.fit):
+            candidate = self.given.get((name, record.key))
+            if candidate is None and entry.recipe:
+                self.store.refuse_own_code(entry.recipe["source"])
+                candidate = Candidate.from_recipe(name, entry.recipe, revision.task)
+            if candidate and record.candidate in (None, candidate.identity.digest):
+                return candidate, record
+        raise InputError(
+            f"The study cannot make {quoted(name)} again as it was tested. "
+            "Compare it on the present rows, and test that."
+        )
+
     def refitted(self, board: Leaderboard, entry: Entry, workers: Workers) -> Model:
         """A candidate fitted again on train and validation together."""
         name, dataset = entry.name, board.experiment.dataset
@@ -149,9 +173,8 @@ class Candidates:
     ) -> Model:
         """The model of this look, which reads tables as then; with no look, the leader refitted."""
         state, model = revision.state, self._fitted_for(revision, tested, trust, tell)
-        if tested and (
-            gone := [name for name in model.empty.columns if name in state.settings.drop]
-        ):
+        gone = [name for name in model.empty.columns if name in state.settings.drop]
+        if tested and gone and not model.is_rule:
             raise InputError(
                 f"{quoted(tested.model)} was tested with {listed(gone)}, which you have since "
                 f"dropped. Test a model without it: on new rows with {option('data')}, or on the "
@@ -189,7 +212,7 @@ class Candidates:
         adjustment = board.adjustment(entry.name)
         shown = quoted(entry.name)
 
-        def predict(features: pl.DataFrame) -> Answer:
+        def predict(frame: pl.DataFrame) -> Answer:
             if rule is not None and entry.name != BASELINE and adjustment.threshold is None:
                 raise InputError(
                     f"{shown} cannot meet {option('threshold', rule)} on validation. "
@@ -197,14 +220,14 @@ class Candidates:
                 )
             try:
                 model = self.refitted(board, entry, workers)
-                with quietly(workers.threads_for(features.height)):
-                    answer = Answer(model.output(features), board.experiment.dataset.frame.height)
             except HeldoutError:
                 raise
             except Exception as error:  # a user's model can raise anything
                 raise InputError(
-                    f"{shown} failed on the test rows, and the look was not spent. {failure(error)}"
+                    f"{shown} could not be refitted, and the look was not spent. {failure(error)}"
                 ) from error
+            output = model_output(self.store, revision, model, entry.name, frame)
+            answer = Answer(output, board.experiment.dataset.frame.height)
             try:
                 content = model_bytes(model)
             except Exception as error:  # and can hold anything

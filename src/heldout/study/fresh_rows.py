@@ -1,5 +1,6 @@
 """New rows as a test: what the study has already seen is left out."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -19,38 +20,43 @@ from heldout.data.times import as_times
 from heldout.files.labels import label_text
 from heldout.files.options import ReadOptions
 from heldout.stats.lookup import is_among
+from heldout.study.entrants import HeldRows
 from heldout.study.new_rows import read_labelled
 from heldout.study.records import State
 from heldout.study.revision import Revision
-from heldout.study.seal import HeldRows
 from heldout.study.store import Store
 
 
 def fresh_rows(
-    store: Store, revision: Revision, data: Any, reading: ReadOptions, reopen: str | None
+    store: Store,
+    revision: Revision,
+    data: Any,
+    reading: ReadOptions,
+    reopen: str | None,
+    foreign: Sequence[pl.DataFrame] = (),
 ) -> HeldRows:
+    """`foreign` are the rows that another study's model has learnt from."""
     state, known = revision.state, revision.experiment.dataset.frame
     frame, notes = read_labelled(revision, data, reading)
     spent = {look.table: look.rows for look in store.looks() if look.table}
     offered, doubtful = frame.height, 0
+    frame = frame.filter(~_learnt(frame, foreign, state))
     for name in [*dict.fromkeys(version.table for version in state.versions), *spent]:
         if spent.get(name) == rows_digest(frame):
             break  # these very rows again: the seal decides
         seen, alike = _seen(frame, store.read_frame(name), state)
-        frame, doubtful = frame.filter(~seen), max(doubtful, alike)
-        if (group := state.split.group) and frame.height:
-            trained = label_text(group_values(known, group)).unique().implode()
-            is_known = label_text(group_values(frame, group)).is_in(trained)
-            frame = frame.filter(~is_known.fill_null(False))
+        doubtful = max(doubtful, alike)
+        frame = frame.filter(~(seen | _of_known_groups(frame, known, state)))
+    who = "this study or the other" if foreign else "the study"
     whose = f", or their {quoted(state.split.group)}" if state.split.group else ""
     if frame.is_empty():
         raise SealError(
-            f"The study has already seen all {count(offered, 'row')}{whose}, so they are no clean "
-            "test. Give rows that it has never seen."
+            f"{who.capitalize()} has already seen all {count(offered, 'row')}{whose}, so they "
+            "are no clean test. Give rows that it has never seen."
         )
     if frame.height < offered:
         notes.append(
-            f"Left out {count(offered - frame.height, 'row')}: the study has seen them{whose}."
+            f"Left out {count(offered - frame.height, 'row')}: {who} has seen them{whose}."
         )
     if time := state.split.time:
         # Together, so that two-digit years are in one century.
@@ -72,6 +78,34 @@ def fresh_rows(
             f"{doubt} Add an id column to both tables, or give {option('reopen')} a reason."
         )
     return HeldRows(rows, False, tuple(notes), (doubt,))
+
+
+def unseen_test_rows(test: Dataset, state: State, learnt: Sequence[pl.DataFrame]) -> HeldRows:
+    """The study's own test rows, less those that an earlier model has learnt from."""
+    if not (seen := _learnt(test.frame, learnt, state)).any():
+        return HeldRows(test)
+    if seen.all():
+        raise SealError(
+            f"One of these models has learnt from all {count(len(seen), 'test row')}. "
+            f"Give rows that neither has seen with {option('data')}."
+        )
+    note = f"Left out {count(int(seen.sum()), 'test row')} that a model here has learnt from."
+    return HeldRows(test.take(np.flatnonzero(~seen)), notes=(note,), is_subset=True)
+
+
+def _learnt(new: pl.DataFrame, learnt: Sequence[pl.DataFrame], state: State) -> Mask:
+    seen = np.zeros(new.height, bool)
+    for old in learnt:
+        seen |= _seen(new, old, state)[0] | _of_known_groups(new, old, state)
+    return seen
+
+
+def _of_known_groups(new: pl.DataFrame, old: pl.DataFrame, state: State) -> Mask:
+    group = state.split.group
+    if not (group and new.height and set(key_columns(group, new.columns)) <= set(old.columns)):
+        return np.zeros(new.height, bool)
+    trained = label_text(group_values(old, group)).unique().implode()
+    return label_text(group_values(new, group)).is_in(trained).fill_null(False).to_numpy()
 
 
 def _seen(new: pl.DataFrame, old: pl.DataFrame, state: State) -> tuple[Mask, int]:

@@ -6,6 +6,7 @@ import polars as pl
 
 from heldout.core.errors import InputError
 from heldout.core.wording import Note, count, listed, quoted
+from heldout.data.keys import key_columns
 from heldout.data.weights import ratio_columns, with_ratio
 from heldout.files.columns import folded
 from heldout.files.labels import label_text
@@ -25,7 +26,9 @@ def read_labelled(
     present = set(map(folded, data.names))
     ratio = None if folded(target) in present else ratio_columns(target, state.columns)
     needed = {*(ratio or [target]), *state.features, *split.sources(state.columns)}
-    needed |= set(filter(None, [state.settings.id, state.settings.weight]))
+    roles = revision.experiment.dataset.roles
+    needed |= {*filter(None, [roles.id, roles.weight, roles.baseline])}
+    needed |= {*key_columns(roles.series, state.columns)}
     names = [name for name in known.columns if name in needed or folded(name) in present]
     like = revision.schema.of_columns(needed)
     table = load(data, columns=names, labels=[target, split.group], like=like)

@@ -19,9 +19,9 @@ from heldout.files.load import load
 from heldout.files.options import ReadOptions
 from heldout.metrics.classes import owners_of, read_output, scored_class
 from heldout.metrics.columns import Columns
+from heldout.study.entrants import Answer, Submission
 from heldout.study.records import row_ids
 from heldout.study.revision import Revision
-from heldout.study.seal import Answer, Submission
 
 _PREDICTION_NAMES = ("prediction", "predicted", "pred")
 _SCORE_NAMES = ("score", "probability", "proba", "prob")

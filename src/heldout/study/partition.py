@@ -14,11 +14,14 @@ from heldout.checks.survey import about_ids, before_split
 from heldout.core.arrays import Array, Mask
 from heldout.core.wording import Advice, Note, Option, count
 from heldout.data.dataset import Dataset
+from heldout.data.keys import time_values
 from heldout.data.matching import UNKNOWN, by_id, find_again
 from heldout.data.parts import TEST, TRAIN, UNUSED, VALIDATION, count_crossings, part_sizes
+from heldout.data.times import as_times
 from heldout.splits.resampling import Assignment
 from heldout.splits.rows import Rows
-from heldout.study.records import Snapshot, SplitInForce, State
+from heldout.splits.timeline import parse_span
+from heldout.study.records import Look, Snapshot, SplitInForce, State, series_of
 from heldout.study.settings import Settings
 from heldout.study.store import Store
 
@@ -34,6 +37,7 @@ class Partition(NamedTuple):
     notes: tuple[Note, ...] = ()
     is_new: bool = True
     events: tuple[Note, ...] = ()
+    since: int = 0
 
 
 class Kept(NamedTuple):
@@ -104,17 +108,21 @@ def partition_again(store: Store, frame: pl.DataFrame, settings: Settings, old: 
     recognised = int(np.count_nonzero(known != UNKNOWN))
     is_familiar = 2 * recognised >= min(frame.height, old.rows)
     keeps = is_familiar and settings.splits_like(old.settings)
+    events, looks, since = list[Note](), store.looks(), old.since
+    # Fresh rows that were scored once cannot serve as test rows again.
+    is_spent = np.zeros(frame.height, bool)
+    for name in {look.table for look in looks if look.table}:
+        origin = find_again(frame, store.read_frame(name), old.target, settings.id, old.ids)
+        is_spent |= origin != UNKNOWN
+    may_move = keeps and not store.has_sealed_files()
+    if may_move and (moved_on := _moved_on(frame, known, is_spent, old, looks)) is not None:
+        known, since = moved_on, len(looks)
     made = partition(frame, numbers, settings, Kept(old, known, in_file) if keeps else None)
-    events = list[Note]()
     if keeps and not settings.split_column and (crossing := crossing_copies(made.snapshot.dataset)):
         events.append(f"In the columns now used, {crossing:,} held-out rows copy earlier ones.")
         made = partition(frame, numbers, settings)
-    dataset, looks = made.snapshot.dataset, store.looks()
-    parts = np.asarray(dataset.parts)
-    for name in {look.table for look in looks if look.table}:
-        # Fresh rows that were scored once cannot serve as test rows again.
-        origin = find_again(frame, store.read_frame(name), old.target, settings.id, dataset.ids)
-        parts[(origin != UNKNOWN) & (parts == TEST)] = UNUSED
+    parts = np.asarray(made.snapshot.dataset.parts)
+    parts[is_spent & (parts == TEST)] = UNUSED
     made = made._replace(split=replace(made.split, sizes=part_sizes(parts)))
     unknown = _unrecognised(store, old, numbers, parts)
     if unknown and not (is_familiar and _is_known_by_id(store, frame, settings, old)):
@@ -123,12 +131,21 @@ def partition_again(store: Store, frame: pl.DataFrame, settings: Settings, old: 
         made = made._replace(findings=(*others, doubt))
     if is_familiar and np.all((parts == known)[known != UNKNOWN]):
         joined, gone = frame.height - recognised, max(0, old.rows - recognised)
-        if joined or gone:
+        if since != old.since:
+            test = count(made.split.sizes["test"], "later row")
+            events.append(
+                f"The table grew by {count(joined, 'row')}. Rows that were tested on now serve for "
+                f"training and validation, and the test is the {test} that no model has met."
+                if made.split.sizes["test"]
+                else f"The table grew by {count(joined, 'row')}. All of them have been tested on, "
+                "so they now serve for training and validation, and a test needs newer rows."
+            )
+        elif joined or gone:
             events.append(
                 f"The table changed: {count(recognised, 'row')} kept their parts, "
                 f"{joined:,} joined by the same rule and {gone:,} left."
             )
-        return made._replace(is_new=False, events=tuple(events))
+        return made._replace(is_new=False, events=tuple(events), since=since)
     if is_familiar:
         moved = int(np.count_nonzero(np.isin(known, (TRAIN, VALIDATION)) & (parts == TEST)))
         events.append(
@@ -142,9 +159,35 @@ def partition_again(store: Store, frame: pl.DataFrame, settings: Settings, old: 
         )
         advice = "{} keeps rows known; other data belongs in another {}."
         events.append(Advice(fact, advice, (Option("id"), Option("study"))))
-    if spent := sum(look.table is None for look in looks):
+    if spent := len(series_of(looks, None, 0)):
         events.append(f"The test was already used, so the next one is look {spent + 1}: not clean.")
     return made._replace(events=tuple(events))
+
+
+def _moved_on(
+    frame: pl.DataFrame, known: Array, is_spent: Mask, old: State, looks: list[Look]
+) -> Array | None:
+    """The known parts once a used test has moved on to later rows; None where it stays.
+
+    Otherwise every new row would join that test, and no model could ever learn from one.
+    """
+    split = old.split
+    if split.strategy != "time" or split.time is None or split.is_nested:
+        return None
+    if split.sizes["test"] and not series_of(looks, None, old.since):
+        return None
+    values = time_values(frame, split.time)
+    times, is_met = as_times(values), (known != UNKNOWN) | is_spent
+    if not (times > times[known != UNKNOWN].max()).any():
+        return None
+    is_later = times > times[is_met].max()
+    parts = np.where((known == TEST) | (is_spent & (known == UNKNOWN)), VALIDATION, known)
+    parts[(parts == UNKNOWN) & (times > times[known == TRAIN].max())] = VALIDATION
+    if is_later.any():
+        gap = parse_span(old.settings.gap, not values.dtype.is_numeric())
+        parts[times >= times[is_later].min() - gap] = UNUSED
+        parts[is_later] = TEST
+    return parts.astype(np.int8)
 
 
 def crossing_copies(dataset: Dataset) -> int:

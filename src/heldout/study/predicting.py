@@ -5,21 +5,23 @@ from collections.abc import Iterator, Sequence
 import polars as pl
 
 from heldout.analysis.ranges import Ranges, check_share
+from heldout.checks.finding import Finding
+from heldout.checks.new_rows import Comparer
 from heldout.core.errors import InputError
 from heldout.core.wording import Note, count, listed, option, quoted
 from heldout.data.task import Task
 from heldout.files.columns import find_column
 from heldout.files.load import load_verbatim
 from heldout.files.source import Source
-from heldout.models.model import Model
-from heldout.study.records import Look
+from heldout.models.workers import quietly
 
 _CATEGORY_LEVELS = 50
 
 
 def predict_rows(
-    model: Model, source: Source, keep: Sequence[str], trained: pl.DataFrame, ranges: Ranges | None
-) -> tuple[pl.DataFrame, list[Note]]:
+    comparer: Comparer, source: Source, keep: Sequence[str], ranges: Ranges | None
+) -> tuple[pl.DataFrame, list[Note], list[Finding]]:
+    model, trained = comparer.model, comparer.trained.frame
     read = model.read(source)
     table, notes = model.table(read.frame), [*read.notes, *_strange_levels(read.frame, trained)]
     if ranges:
@@ -32,7 +34,8 @@ def predict_rows(
     if keep:
         table, renamed = beside(_kept(source, keep), table)
         notes += renamed
-    return table, notes
+    with quietly(1):
+        return table, notes, [] if model.is_rule else comparer.findings(read.frame)
 
 
 def beside(given: pl.DataFrame, output: pl.DataFrame) -> tuple[pl.DataFrame, list[str]]:
@@ -69,14 +72,6 @@ def _as_written(cells: pl.Series) -> pl.Series:
         if (numbers := cells.cast(kind, strict=False)).cast(pl.String).equals(cells):
             return numbers
     return cells
-
-
-def model_in_use(tested: Look | None) -> str:
-    """Which model predicts, and how far its test can be trusted."""
-    if tested is None:
-        return "Predicting with the leader on validation, which has not been tested."
-    taint = f", at look {tested.turn}: no longer a clean test" if tested.turn > 1 else ""
-    return f"Predicting with {quoted(tested.model)}, as tested on {tested.time}{taint}."
 
 
 def _strange_levels(new: pl.DataFrame, trained: pl.DataFrame) -> Iterator[str]:

@@ -14,6 +14,7 @@ from heldout.checks.finding import SPLIT_CODES, Finding
 from heldout.core.errors import InputError
 from heldout.core.estimate import Measured
 from heldout.data.digests import digest
+from heldout.data.keys import key_columns
 from heldout.data.parts import TRAIN
 from heldout.experiment.experiment import Experiment
 from heldout.experiment.fits import FitRecord
@@ -80,7 +81,7 @@ def standing_findings(state: State) -> list[Finding]:
     """The findings, less those that the settings answer."""
 
     def is_answered(finding: Finding) -> bool:
-        answers = set(state.settings.accept)
+        answers = {*state.settings.accept, *key_columns(state.settings.series, state.columns)}
         if finding.code == "id_column":
             answers.update(state.settings.drop)
         elif finding.status != "warning" or finding.code not in SPLIT_CODES:
@@ -113,6 +114,8 @@ def price_questions(revision: Revision, candidates: Candidates, workers: Workers
     """Fit the leader under each other answer."""
     (board, entries), state = leaderboard(candidates.store, revision), revision.state
     entry, record = entries[board.comparison.best], board.fits[board.comparison.best].record
+    if record.is_rule:  # it uses none of the columns in question
+        return
     others = [(board.experiment, gone, False) for _, _, gone in _suspects(state)]
     others += [(e, (), False) for f in _split_doubts(state) if (e := _stricter(revision, f))]
     # Every run asks this, so it waits for other questions, and spares a model that may take hours.
@@ -141,6 +144,8 @@ def _identity(record: FitRecord, settled: bool) -> str:
 
 def _reliance(store: Store, revision: Revision, board: Leaderboard) -> Reliance:
     """The leader's, once its importances are measured. Until then a quick model stands in."""
+    if board.fits and board.fits[board.comparison.best].record.is_rule:
+        return Reliance()
     measured = stored_importances(store, board, board.comparison.best) if board.fits else None
     if measured and measured.found:
         return reliance.of_importances(measured.found)
@@ -192,6 +197,8 @@ def _leader_score(
         return None
     name = board.comparison.best
     record = board.fits[name].record
+    if record.is_rule:
+        return None
     columns = [column for column in record.columns if column not in without]
     fit = experiment.cached(_identity(record, settled), columns)
     if fit is None:

@@ -1,7 +1,7 @@
 """What a study stores, as JSON. A key that a stored record lacks takes its default."""
 
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass, field, replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -22,6 +22,7 @@ from heldout.files.schema import Schema
 from heldout.metrics.costs import Costs
 from heldout.models.adapter import CallersTable
 from heldout.models.adjustment import Calibration
+from heldout.models.builtin import BASELINE
 from heldout.stats.codes import mix
 from heldout.study.settings import Settings
 
@@ -64,6 +65,29 @@ class Version:
 
 
 @dataclass(frozen=True)
+class Learnt:
+    """A model's rows: a version's train and validation rows; for a refit all, and `fresh` files.
+
+    `refit_of` is the key of the tested model whose recipe it has.
+    """
+
+    version: Version
+    fresh: tuple[str, ...] = ()
+    refit_of: str | None = None
+
+
+@dataclass(frozen=True)
+class Against:
+    """Another model in the same look. `difference` is above zero where the tested one is better."""
+
+    model: str
+    about: str
+    key: str
+    estimate: dict[str, Any]
+    difference: dict[str, Any]
+
+
+@dataclass(frozen=True)
 class Origin:
     """Where the table came from, how it was read, and in what form models are given it."""
 
@@ -102,6 +126,8 @@ class State:
     features: tuple[str, ...] = ()
     findings: tuple[Finding, ...] = ()
     audited: str = ""  # a digest of what `findings` were found in
+    since: int = 0  # the looks that came before the test rows last moved on in time
+    refit: Look | None = None  # the look that tested its recipe, with the refit's own file and rows
 
     @property
     def target(self) -> str:
@@ -195,6 +221,15 @@ class Look:
         That heavy tails may defeat the main metric's interval.
     costs, version
         What errors cost, and the study's table at the time. Older looks have neither.
+    rival, rivals
+        The constant or the rule that did best on these rows, which `baselines` and `lead` are of;
+        and the main metric of each.
+    subset
+        The file of the test rows that were scored, where some were left out.
+    period
+        The first and the last of the rows' times.
+    rejected
+        It lost to the model in use, which therefore stays in use.
     """
 
     model: str
@@ -224,11 +259,27 @@ class Look:
     calibration: Calibration | None = None
     costs: Costs | None = None
     version: Version | None = None
+    learnt: Learnt | None = None
+    since: int = 0
+    rival: str = BASELINE
+    rivals: dict[str, dict[str, Any]] = field(default_factory=dict)
+    subset: str | None = None
+    period: tuple[str, str] | None = None
+    next_period: dict[str, Any] | None = None
+    against: Against | None = None
+    rejected: bool = False
 
     @property
     def turn(self) -> int:
         """Which look at these rows this is, counting those of other studies."""
         return self.number + self.elsewhere
+
+
+def series_of(looks: Sequence[Look], fresh_rows: str | None, since: int) -> list[Look]:
+    """The looks at these fresh rows; for None, at the study's own test rows under any split."""
+    if fresh_rows:
+        return [look for look in looks if look.table and look.rows == fresh_rows]
+    return [look for look in looks if (look.table, look.since) == (None, since)]
 
 
 def row_ids(numbers: Array) -> pl.Series:

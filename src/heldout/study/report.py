@@ -9,6 +9,7 @@ from typing import Any, ClassVar
 
 import polars as pl
 
+from heldout.analysis.backtest import Backtest
 from heldout.analysis.diagnosis import Diagnosis, diagnose_leaderboard
 from heldout.analysis.explanation import Explanation
 from heldout.checks.finding import Finding, gravest_first
@@ -29,8 +30,9 @@ from heldout.study import register
 from heldout.study.candidates import leaderboard, lost_metric
 from heldout.study.explaining import explanation, stored_importances
 from heldout.study.final_test import Asked, FinalTest, replay
+from heldout.study.in_use import in_use
 from heldout.study.questions import Question, Questions, read_questions, standing_findings
-from heldout.study.records import SplitInForce, State
+from heldout.study.records import Look, SplitInForce, State, series_of
 from heldout.study.revision import Revision
 from heldout.study.store import Store
 
@@ -81,7 +83,11 @@ class Report(Result):
     candidates: Mapping[str, Mapping[str, Any]]
     small_test: bool
     unseen: Mapping[str, int]  # each class's rows that are validated in a fold that never saw it
-    beats_baseline: bool  # the leader, by more than noise
+    rivals: tuple[str, ...]  # the constant and the rules, the strongest first
+    beats_baseline: bool  # the leader beats the strongest of them by more than noise
+    series: str | None
+    backtest: Backtest | None
+    in_use: Look | None
     tests: tuple[FinalTest, ...]
     test: FinalTest | None
     history: tuple[tuple[str, str], ...]
@@ -149,14 +155,19 @@ class Report(Result):
         return self.comparison.best if self.comparison else None
 
     @property
+    def rival(self) -> str | None:
+        """The constant or the rule to beat."""
+        return next(iter(self.rivals), None)
+
+    @property
     def has_candidates(self) -> bool:
         """Whether any model stands beside the baseline."""
-        return self.comparison is not None and len(self.comparison.models) > 1
+        return self.comparison is not None and len(self.comparison.models) > len(self.rivals)
 
     @property
     def looks(self) -> int:
         """How often the study's own test rows have been scored."""
-        return sum(test.record.table is None for test in self.tests)
+        return len(series_of([test.record for test in self.tests], None, self.state.since))
 
     @property
     def ok(self) -> bool:
@@ -174,6 +185,7 @@ class Report(Result):
             "diagnosis": self.diagnosis,
             "validation": self.validation,
             "nested": self.nested,
+            "backtest": self.backtest,
             "test": self.test,
         }
         return {
@@ -191,6 +203,9 @@ class Report(Result):
             "findings": [finding.to_dict() for finding in self.findings],
             **self.questions.to_dict(),
             "selected": self.selected,
+            "rival": self.rival,
+            "series": self.series,
+            "horizon": state.settings.horizon,
             "candidates": {name: dict(model) for name, model in self.candidates.items()},
             "caution": self.caution and str(self.caution),
             "small_test": self.small_test,
@@ -223,7 +238,7 @@ def read_report(store: Store, revision: Revision, require: Sequence[str] = ()) -
         name: at for record in records.values() for name, at in record.versions.items() if at
     }
     whole, validation, explaining = None, None, None
-    if state.split.is_nested and len(records) > 1:
+    if state.split.is_nested and records and board.best_model:
         whole = nested(board, _retired(store, board) + state.settings.tried, by, require)
     if records:
         best = board.comparison.best
@@ -231,6 +246,8 @@ def read_report(store: Store, revision: Revision, require: Sequence[str] = ()) -
         if best != BASELINE:
             measured = stored_importances(store, board, best)
             explaining = partial(explanation, revision, board, best, validation, measured)
+    # Once the test rows have moved on in time, the models that came since are the news.
+    is_outgrown = bool(records) and 0 < len(tests) == state.since
     return Report(
         study=str(store.folder),
         state=state,
@@ -245,9 +262,13 @@ def read_report(store: Store, revision: Revision, require: Sequence[str] = ()) -
         candidates={name: record.model for name, record in records.items() if record.model},
         small_test=says_little(revision.snapshot.dataset),
         unseen=board.experiment.validated.unseen,
-        beats_baseline=bool(records) and board.beats_baseline(board.comparison.best),
+        rivals=tuple(board.rivals) if records else (),
+        beats_baseline=bool(records) and board.beats(board.comparison.best, board.rival),
+        series=revision.experiment.dataset.roles.series,
+        backtest=Backtest.of(board, board.best_model) if records and board.best_model else None,
+        in_use=in_use(store),
         tests=tests,
-        test=tests[-1] if tests else None,
+        test=tests[-1] if tests and not is_outgrown else None,
         history=tuple(store.history()),
         versions={"heldout": version("heldout"), **versions},
         built_in=tuple(n for n, r in recipes.items() if (r["source"], r["params"]) == (n, {})),
@@ -262,7 +283,7 @@ def read_report(store: Store, revision: Revision, require: Sequence[str] = ()) -
             name for name in state.features if is_prose(board.experiment.dataset.frame[name])
         ),
         sources=tuple(
-            dict.fromkeys(r["source"] for r in recipes.values() if r["source"] != BASELINE)
+            dict.fromkeys(r["source"] for name, r in recipes.items() if name not in board.rivals)
         ),
         looks_elsewhere=_looks_elsewhere(revision, tests, board),
         keys=frozenset(map(board.key, records)),
@@ -290,7 +311,7 @@ def _caution(board: Leaderboard) -> Note | None:
 
 def _looks_elsewhere(revision: Revision, tests: Sequence[FinalTest], board: Leaderboard) -> int:
     """As the last look found; before any, as a test of the leader would."""
-    if own := [test.record for test in tests if test.record.table is None]:
+    if own := series_of([test.record for test in tests], None, revision.state.since):
         return own[-1].elsewhere
     dataset = revision.snapshot.dataset
     scored = register.models_scored(

@@ -18,11 +18,14 @@ from heldout.core.errors import InputError
 from heldout.core.wording import Advice, Note, count, listed, option, quoted
 from heldout.data.dataset import Dataset
 from heldout.data.digests import digest
+from heldout.data.keys import key_columns
 from heldout.data.parts import TEST
+from heldout.data.series import find_series
 from heldout.data.target import Target
 from heldout.data.task import TASKS, Task
 from heldout.data.weights import with_ratio
 from heldout.experiment.experiment import Experiment
+from heldout.experiment.rivals import check_given
 from heldout.files.columns import folded
 from heldout.files.formats import path_of
 from heldout.files.load import column_names, load
@@ -32,6 +35,7 @@ from heldout.metrics.predictions import Predictions
 from heldout.metrics.slices import slice_rows
 from heldout.models.adapter import CallersTable
 from heldout.models.builtin import Deviance
+from heldout.splits.timeline import parse_span
 from heldout.study import format_1
 from heldout.study.partition import Partition, crossing_copies, partition, partition_again
 from heldout.study.records import Origin, Snapshot, State, Version, file_name
@@ -237,6 +241,8 @@ def _state(made: Partition, settings: Settings, source: Origin, old: State | Non
         split_notes=made.notes,
         findings=old.findings if old else (),
         audited=old.audited if old else "",
+        since=made.since,
+        refit=old.refit if old else None,
     )
 
 
@@ -249,6 +255,8 @@ def _prepared(
     roles = replace(settings, group=split.group, time=split.time, drop=settings.drop + overruled)
     ids = tuple(name for name in state.ids if name not in settings.accept)
     dataset = replace(snapshot.dataset, roles=roles, ids=ids)
+    dataset = _with_series(dataset, state)
+    check_given(dataset)
     _ = dataset.weights  # those of the test rows are checked now, and not at the test
     if not dataset.features:
         others = [name for name in state.columns if name != state.target]
@@ -259,6 +267,7 @@ def _prepared(
         )
     # The rule for using folds may have changed since these rows were split, but their fits stand.
     is_same = old is not None and old.versions[-1] == state.versions[-1] and not old.settings.folds
+    is_same &= old is not None and old.settings.horizon == settings.horizon
     folded = old.split.folds is not None if old and is_same else None
     experiment = Experiment.of(dataset, settings, state.source.table, folded)
     state = replace(
@@ -271,3 +280,24 @@ def _prepared(
         findings, _ = under_split(dataset, settings.seed, enforced=True)
         state = replace(state, findings=tuple(findings), audited=key)
     return Revision(old, state, snapshot._replace(dataset=dataset), experiment, events)
+
+
+def _with_series(dataset: Dataset, state: State) -> Dataset:
+    """Under a split by time, with the series that the user named or that the open rows show."""
+    roles, frame, horizon = dataset.roles, dataset.frame, state.settings.horizon
+    if dataset.times is None or roles.time is None:
+        if roles.series or horizon:
+            raise InputError(
+                f"{option('series' if roles.series else 'horizon')} needs a split by time. "
+                f"Give {option('time')} too."
+            )
+        return dataset
+    if horizon is not None and not parse_span(horizon, dataset.is_dated, "horizon"):
+        raise InputError(f"{option('horizon')} must be longer than zero, such as 1d.")
+    if roles.series or roles.group:  # held-out groups have no past
+        return dataset
+    taken = (*key_columns(roles.time, frame.columns), roles.weight, roles.baseline)
+    names, rows = [name for name in dataset.inputs if name not in taken], dataset.open_rows
+    panels = (getattr(it, "panel", None) for f in state.design_findings for it in f.evidence)
+    found = find_series(frame[rows, names], dataset.times[rows]) or next(filter(None, panels), None)
+    return replace(dataset, roles=replace(roles, series=found))

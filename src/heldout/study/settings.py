@@ -14,13 +14,17 @@ from heldout.data.task import Task
 from heldout.data.weights import ratio_columns
 from heldout.experiment.leaderboard import Criterion
 from heldout.files.columns import find_column
-from heldout.metrics.requirements import parse_requirement
+from heldout.metrics.gates import is_difference
+from heldout.metrics.requirements import parse_requirement, read_requirement
 from heldout.splits.ratios import parse_ratios
 from heldout.splits.resampling import Resampling
 from heldout.splits.timeline import span_text
 
 _SPLIT = ("group", "time", "split", "split_column", "ratios", "gap", "seed")
-_AFTER_THE_SPLIT = ("drop", "accept", "weight", "by", "folds", *(f.name for f in fields(Criterion)))
+_AFTER_THE_SPLIT = (
+    *("drop", "accept", "weight", "series", "baseline", "by", "folds", "horizon"),
+    *(field.name for field in fields(Criterion)),
+)
 # Giving the first withdraws what was said before of the others.
 _OVERRULES = {
     "split": ("split_column",),
@@ -59,8 +63,9 @@ class Settings(Roles, Resampling, Criterion):
         new, drop = self._withdrawn(new) | new, named.drop
         if self.split_column and new.get("split_column", self.split_column) != self.split_column:
             drop += (self.split_column,)  # it must not turn into a feature
-        if self.weight and new.get("weight", self.weight) != self.weight:
-            drop += (self.weight,) * (self.weight not in (*self.accept, *named.accept))
+        for role in ("weight", "baseline"):
+            if (old := getattr(self, role)) and new.get(role, old) != old:
+                drop += (old,) * (old not in (*self.accept, *named.accept))
         if self.target is None and (ratio := ratio_columns(named.target, columns)):
             drop += ratio[:1]  # with the other column, it spells out the target
         new["drop"] = added_up(self.drop, drop, named.accept)
@@ -84,7 +89,7 @@ class Settings(Roles, Resampling, Criterion):
         changed = [name for name in _OVERRULES if name in new and new[name] != getattr(self, name)]
         names = [name for cause in changed for name in _OVERRULES[cause]]
         if new.get("split") in ("random", "stratified"):
-            names += ["group", "time", "gap"]
+            names += ["group", "time", "gap", "series", "horizon"]
         if self.split == "hash" and "split_column" not in new:
             names = [name for name in names if name != "split"]
         return {name: getattr(Settings, name) for name in names}
@@ -110,15 +115,20 @@ def tidied(given: Mapping[str, Any]) -> dict[str, Any]:
             raise InputError(
                 f"{option(name)} takes one name or value. Put a column's values in the table."
             )
-        elif name in (*ONE_COLUMN, "positive", "threshold", "gap"):
+        elif name in (*ONE_COLUMN, "positive", "threshold", "gap", "horizon"):
             value = span_text(value)
         plain[name] = value.item() if isinstance(value, np.generic) else value
     return {name: value for name, value in plain.items() if value != ()}
 
 
-def check_requirements(require: Iterable[str], task: Task, by: Sequence[str]) -> None:
+def check_requirements(
+    require: Iterable[str], task: Task, by: Sequence[str], *, is_paired: bool = False
+) -> None:
     for text in require:
-        if parse_requirement(text, task).every_slice and not by:
+        is_gate = is_paired and is_difference(text)
+        if (
+            read_requirement(text) if is_gate else parse_requirement(text, task)
+        ).every_slice and not by:
             raise InputError(f"{quoted(text)} needs slices. Name a column with {option('by')}.")
 
 

@@ -197,8 +197,12 @@ class Store:
         task, in_time = TASKS[look.task](look.classes), "stretches" in arrays
         groups = arrays.get("stretches" if in_time else "groups")
         rows = Predictions(task, arrays["truth"], groups=groups, in_time=in_time)
-        rows = replace(rows, weights=arrays.get("weights"))
+        rows = replace(rows, weights=arrays.get("weights"), scales=arrays.get("scales"))
         return rows.with_output(_output(arrays, "")), rows.with_output(_output(arrays, "baseline_"))
+
+    def look_against(self, look: Look) -> Predictions:
+        model, _ = self.look_predictions(look)
+        return model.with_output(_output(self._look_arrays(look), "other_"))
 
     def look_validation(self, look: Look) -> Predictions | None:
         """For an amount, the tested model's validation predictions. Older looks have none."""
@@ -211,8 +215,8 @@ class Store:
 
     def look_rows(self, look: Look, truth: Array) -> pl.DataFrame | None:
         """The rows that it scored, in the order of its predictions, if the study has them."""
-        if look.table:
-            return self.read_frame(look.table)
+        if own := look.table or look.subset:
+            return self.read_frame(own)
         state, task = self.state(), TASKS[look.task](look.classes)
         assert state is not None
         for version in [look.version] if look.version else state.versions:
@@ -229,6 +233,7 @@ class Store:
         model: Predictions,
         baseline: Predictions,
         validated: Predictions | None,
+        other: Predictions | None,
     ) -> tuple[Look, bool]:
         """Record the look that `admit` makes of those on record, while no one else can add any.
 
@@ -236,6 +241,9 @@ class Store:
         """
         outputs = {"": model.output, "baseline_": baseline.output}
         units: dict[str, Array | None] = {"stretches" if model.in_time else "groups": model.groups}
+        units["scales"] = model.scales
+        if other:
+            outputs["other_"] = other.output
         if validated and not validated.classes:  # what the model's ranges are made from
             some = validated.take(slice(None, None, 1 + validated.rows // _KEPT_ERRORS))
             outputs["validation_"] = some.output

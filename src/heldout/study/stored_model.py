@@ -23,7 +23,7 @@ from heldout.models.model import Model
 from heldout.models.storage import load_model, stored_under
 from heldout.models.workers import Workers, quietly
 from heldout.splits.resampling import Resampling
-from heldout.study.records import Look, State
+from heldout.study.records import Entry, Look, State
 from heldout.study.store import Store
 
 
@@ -32,11 +32,15 @@ def stored_model(
 ) -> tuple[Model, str | None]:
     """The model of a look, and what to say if it is not simply the stored one."""
     installed, written = version("scikit-learn"), None
+    if look.learnt and look.learnt.refit_of:  # no test predictions can vouch for a refit
+        if stored_under(content := store.read_model(str(look.model_file))) in (None, installed):
+            return load_model(content, trust), None
+        raise StudyError("The refitted model is from another scikit-learn. Run `refit` again.")
     try:
         content = store.read_model(str(look.model_file))
         written = stored_under(content)
         model = load_model(content, trust)
-        if written in (None, installed):
+        if written in (None, installed) or model.rolls:  # a rule is only our own arrays
             return model, None
         tested = store.look_predictions(look)[0]
         outputs = (_output(model, look, held) for _, held in _rows(store, state, look))
@@ -72,11 +76,17 @@ def stored_model(
     return model, said
 
 
+def entry_of(store: Store, look: Look) -> Entry | None:
+    """The candidate that a look tested; the latest, and one with a recipe if there is any."""
+    chosen = look.threshold, look.calibration is not None
+    entries = [e for e in store.entries() if e.fit and look_key(e.fit, *chosen) == look.key]
+    named = (entry for entry in reversed(entries) if entry.name == look.model)
+    return max(named, key=lambda entry: entry.recipe is not None, default=None)
+
+
 def _refits(store: Store, state: State, look: Look) -> Iterator[tuple[Model, Output]]:
     """The look's recipe on each version of the table that it may have been fitted on."""
-    entries = (entry for entry in store.entries() if entry.name == look.model and entry.recipe)
-    chosen = look.threshold, look.calibration is not None
-    entry = next((e for e in entries if e.fit and look_key(e.fit, *chosen) == look.key), None)
+    entry = entry_of(store, look)
     if entry is None or entry.fit is None or entry.recipe is None:
         return
     store.refuse_own_code(entry.recipe["source"])
@@ -99,7 +109,8 @@ def _rows(store: Store, state: State, look: Look) -> Iterator[tuple[Dataset, pl.
         if np.count_nonzero(parts < TEST) != look.trained_on:
             continue
         frame = store.read_frame(stored.table)
-        held = store.read_frame(look.table) if look.table else frame.filter(parts == TEST)
+        own = look.table or look.subset
+        held = store.read_frame(own) if own else frame.filter(parts == TEST)
         if np.array_equal(whole.encode(held[state.target]), truth):
             frame, task = frame.filter(parts < TEST), whole
             if look.classes:  # the look's classes end with any that only the tested rows have

@@ -13,37 +13,44 @@ from heldout.analysis.explanation import Explanation
 from heldout.analysis.ranges import Ranges
 from heldout.analysis.shuffling import THOROUGH
 from heldout.analysis.sweep import Sweep, SweepPlan, Vary
+from heldout.checks.finding import Finding
+from heldout.checks.new_rows import Comparer
 from heldout.core.errors import InputError, StudyError
 from heldout.core.names import Names, TaskName, as_list
 from heldout.core.wording import option, quoted
 from heldout.data.parts import TEST, TRAIN, VALIDATION
 from heldout.experiment.fits import CrossFit
+from heldout.experiment.leaderboard import Leaderboard
 from heldout.experiment.probes import fit_and_probe
+from heldout.experiment.rivals import rules_for
 from heldout.files.load import open_table
 from heldout.files.options import ReadOptions
 from heldout.metrics.predictions import Predictions
 from heldout.metrics.registry import metric_name
-from heldout.models.builtin import BASELINE
 from heldout.models.candidates import CONSTANT, Candidate, candidates_from
 from heldout.models.model import Model
 from heldout.models.workers import Progress, Workers
 from heldout.study.candidates import Candidates, chosen_name, leaderboard
+from heldout.study.entrants import Entrants
 from heldout.study.explaining import (
     explanation,
     importances,
     validation_table,
 )
 from heldout.study.final_test import Asked, FinalTest, replay
-from heldout.study.fresh_rows import fresh_rows
+from heldout.study.in_use import in_use, recipe_tested, said_of
 from heldout.study.outside_predictions import outside_submission
-from heldout.study.predicting import check_interval, model_in_use, predict_rows
+from heldout.study.predicting import check_interval, predict_rows
 from heldout.study.questions import price_questions
-from heldout.study.records import Look, row_ids
+from heldout.study.records import Look, row_ids, series_of
+from heldout.study.refit import Refit, refit
 from heldout.study.report import Report, read_report
 from heldout.study.revision import Revision, revise
-from heldout.study.seal import HeldRows, doubts, look
+from heldout.study.scoring import doubts
+from heldout.study.seal import look
 from heldout.study.settings import SETTINGS, check_requirements, tidied
 from heldout.study.store import Store
+from heldout.study.testing import Testing
 
 
 class Study:
@@ -65,6 +72,11 @@ class Study:
     weight
         A column of how much each row counts, in every fit and score. With an exposure, the
         target may be a ratio of two columns: `target="claims/exposure", weight="exposure"`.
+    series, horizon
+        Under a split by time: the column that says which rows continue one another, such as a
+        store, and how long before each row its forecast is made, such as "4w".
+    baseline
+        A column of your own rule's predictions, which the models must beat too.
     split, split_column, ratios, gap, seed
         How to split, where the default will not do. Changing one clears the leaderboard.
         `ratios="100/0"` holds out no test rows, and gives a nested estimate instead.
@@ -96,6 +108,9 @@ class Study:
         time: str | None = None,
         id: str | None = None,
         weight: str | None = None,
+        series: str | None = None,
+        horizon: str | float | None = None,
+        baseline: str | None = None,
         split: str | None = None,
         split_column: str | None = None,
         ratios: str | Sequence[float] | None = None,
@@ -170,7 +185,7 @@ class Study:
         criterion = {"metric": metric, "threshold": threshold, "level": level, "tried": tried}
         revision = self._update(**criterion, calibrate=calibrate, drop=drop, accept=accept, by=by)
         experiment, settings = revision.experiment, revision.state.settings
-        candidates = [candidate.minimising(revision.deviance) for candidate in candidates]
+        candidates = with_rivals(revision, candidates)
         if probe:
             fits = fit_and_probe(experiment, candidates, settings, workers)
         else:
@@ -202,7 +217,8 @@ class Study:
         score = board.score(name, self._slices(by), as_list(require))
         measured, notes = None, list[str]()
         try:
-            measured = importances(self._candidates, board, entries[name], workers, THOROUGH)
+            if name not in board.rivals:
+                measured = importances(self._candidates, board, entries[name], workers, THOROUGH)
         except InputError as error:
             notes.append(f"Importance was not measured. {error}")
         with suppress(StudyError):  # what the score rests on may have changed, and so its price
@@ -238,7 +254,8 @@ class Study:
         store.refuse_own_code(plan.model.source)
         sweep, fits = audited_sweep(plan, revision, workers)
         if plan.candidates:
-            self._candidates.enter(revision, [CONSTANT, *plan.candidates], fits, workers)
+            fits |= revision.experiment.fit(rivals := with_rivals(revision, []), workers)
+            self._candidates.enter(revision, [*rivals, *plan.candidates], fits, workers)
             ranking = leaderboard(store, revision)[0].comparison
             sweep = replace(sweep, beaten_by=plan.beaten_by(sweep.recommended, ranking))
         looks = store.looks()
@@ -249,7 +266,7 @@ class Study:
             notes=(*self._take_news(), *reopened, *sweep.notes),
             study=str(self.folder),
             is_sealed=bool(revision.state.split.sizes["test"])
-            and all(look.table for look in looks),
+            and not series_of(looks, None, revision.state.since),
         )
 
     def test(
@@ -260,10 +277,12 @@ class Study:
         predictions: Any = None,
         prediction: str | None = None,
         scores: Names = (),
+        against: str | Path | None = None,
         reopen: str | None = None,
         by: Names = (),
         interval: float | None = None,
         require: Names = (),
+        trust: Names = (),
         reading: ReadOptions | None = None,
         jobs: int | None = None,
     ) -> FinalTest:
@@ -274,12 +293,16 @@ class Study:
         Parameters
         ----------
         model
-            A name on the leaderboard, in place of the leader; or a name for `predictions`.
+            A name on the leaderboard, in place of the leader; "tested" or "refitted" for the model
+            that was so before; or a name for `predictions`.
         data
             Rows that the study has never seen, to score on instead. They are a clean test.
         predictions, prediction, scores
             A table of predictions made elsewhere, with the test rows' ids; and its columns, where
             their names do not tell.
+        against
+            A second model to score in the same look: a name as for `model`, or another study's
+            folder. `require="difference>=0"` then asks that the first be better.
         reopen
             The reason for another look, after which every output says that it is not clean.
         by, interval
@@ -291,21 +314,28 @@ class Study:
         store, revision = self._store, self._update()
         state, asked = revision.state, Asked(as_list(require), self._slices(by), interval)
         check_interval(interval, revision.task)
+        if data is None and not state.split.sizes["test"]:
+            raise InputError(f"This split has no test rows. Give new ones with {option('data')}.")
         if predictions is not None and data is not None:
             raise InputError(f"Give {option('predictions')} or {option('data')}, not both.")
-        if data is not None:
-            held = fresh_rows(store, revision, data, state.source.reading_for(reading), reopen)
-        elif state.split.sizes["test"]:
-            held = HeldRows(revision.snapshot.dataset.part(TEST))
-        else:
-            raise InputError(f"This split has no test rows. Give new ones with {option('data')}.")
+        testing = Testing(self._candidates, revision, Workers(jobs), as_list(trust), warnings.warn)
         if predictions is None:
-            submission = self._candidates.submission(revision, model, Workers(jobs))
+            submission = testing.model(model, on_fresh_rows=data is not None)
         else:
             submission = outside_submission(
                 revision, predictions, reading, model, prediction, as_list(scores)
             )
-        return look(store, revision, held, submission, reopen, asked)
+        other = None if against is None else testing.against(against, submission)
+        held = testing.rows(data, reading, reopen, submission, other)
+        if held.is_subset and predictions is not None:
+            raise InputError(f"{quoted(against, 200)} has learnt from some of the test rows.")
+        return look(
+            store, revision, held, Entrants(submission, testing.rules, other), reopen, asked
+        )
+
+    def refit(self, *, jobs: int | None = None) -> Refit:
+        """Fit the tested recipe on every labelled row, the tested ones included, for `predict`."""
+        return refit(self._candidates, self._update(), Workers(jobs))
 
     def report(self, *, require: Names = ()) -> Report:
         """The study as it stands. `to_html(path)` on it writes the report."""
@@ -335,7 +365,7 @@ class Study:
 
     @property
     def model(self) -> Model:
-        """The final model: the one last tested or, before any test, the leader refitted."""
+        """The final model: the one last tested or its refit; before any test, the leader."""
         return self.load_model()
 
     def load_model(self, trust: Names = ()) -> Model:
@@ -351,22 +381,30 @@ class Study:
         trust: Names = (),
         reading: ReadOptions | None = None,
         tell: Callable[[str], None] | None = None,
+        warn: Callable[[Finding], None] | None = None,
     ) -> pl.DataFrame:
         """The final model's `prediction` for each new row and its probabilities, after `keep`.
 
         For an amount, `interval=0.9` adds `low` and `high`, which should hold 90% of the truths.
         `tell` is called with each remark on the model and the rows: pass `print` to see them.
+        Where the rows differ from those of training, `warn` gets each finding. Without it, that
+        is told, or else a Python warning.
         """
         check_interval(interval, self._revision.task)
         model, revision = self._final(trust, tell or warnings.warn), self._revision
         ranges = None if interval is None else Ranges.of(self._final_validation(), interval)
         source = open_table(data, revision.state.source.reading_for(reading))
-        table, notes = predict_rows(
-            model, source, as_list(keep), revision.experiment.dataset.frame, ranges
-        )
+        look, board = in_use(self._store), leaderboard(self._store, revision)[0]
+        comparer = Comparer(model, revision.experiment.dataset, self._held_out(look, board))
+        table, notes, findings = predict_rows(comparer, source, as_list(keep), ranges)
         if tell:
-            for note in [model_in_use(self._last_tested()), *notes]:
+            for note in [said_of(look, None if look else chosen_name(board, None)), *notes]:
                 tell(str(note))
+        for finding in findings:
+            if warn:
+                warn(finding)
+            else:
+                (tell or warnings.warn)(f"{finding.message} {finding.fix}")
         return table
 
     def __repr__(self) -> str:
@@ -385,10 +423,19 @@ class Study:
         return self._revision
 
     def _final(self, trust: Names, tell: Callable[[str], None]) -> Model:
-        return self._candidates.final(self._update(), self._last_tested(), as_list(trust), tell)
+        return self._candidates.final(self._update(), in_use(self._store), as_list(trust), tell)
+
+    def _held_out(self, look: Look | None, board: Leaderboard) -> Predictions | None:
+        """The final model's predictions for rows that it, or its recipe, did not learn from."""
+        if look is None:
+            return board.predictions(chosen_name(board, None))
+        tested = recipe_tested(self._store, look)
+        if tested.model in board.fits and board.key(tested.model) == tested.key:
+            return board.predictions(tested.model)
+        return self._store.look_predictions(tested)[0]
 
     def _final_validation(self) -> Predictions:
-        tested = self._last_tested()
+        tested = (look := in_use(self._store)) and recipe_tested(self._store, look)
         if tested and (kept := self._store.look_validation(tested)):
             return kept
         board, _ = leaderboard(self._store, self._revision)
@@ -409,18 +456,32 @@ class Study:
         news, self._news = self._news, []
         return news
 
-    def _last_tested(self) -> Look | None:
-        return next((look for look in reversed(self._store.looks()) if look.trained_on), None)
-
 
 def checked_candidates(
     store: Store, revision: Revision, models: Any, trials: int | None
 ) -> list[Candidate]:
-    """The baseline and these models, once nothing about them is amiss."""
+    """These models, once nothing about them is amiss."""
     candidates = candidates_from(models, revision.task, trials, revision.state.settings.seed)
     for candidate in candidates:
         store.refuse_own_code(candidate.source)
-    return [CONSTANT, *(candidate for candidate in candidates if candidate.name != BASELINE)]
+    with_rivals(revision, candidates)
+    return candidates
+
+
+def with_rivals(revision: Revision, candidates: Sequence[Candidate]) -> list[Candidate]:
+    """After the constant and the rules that apply, and minimising what the study ranks by."""
+    rules = rules_for(revision.experiment.dataset, revision.state.settings.horizon)
+    rivals = {rival.name: rival for rival in (CONSTANT, *rules)}
+    for candidate in candidates:
+        if candidate.is_rule and candidate.name not in rivals:
+            raise InputError(
+                f"{quoted(candidate.name)} is a rule, which joins by itself where it applies: "
+                f"see {option('time')}, {option('series')} and {option('baseline')}."
+            )
+        if candidate.name in rivals and candidate.source != rivals[candidate.name].source:
+            raise InputError(f"The name {quoted(candidate.name)} is a rule's. Use another.")
+    models = (model.minimising(revision.deviance) for model in candidates)
+    return [*rivals.values(), *(model for model in models if model.name not in rivals)]
 
 
 def audited_sweep(

@@ -30,9 +30,9 @@ def methods(report: Report) -> str:
         said.append(f"Fits and scores were weighted by {quoted(settings.weight)}.")
     if comparison:
         names = [model.name for model in comparison.models]
+        described = {*report.built_in, *(name for name in report.rivals if name in BUILT_IN)}
         kinds = [
-            BUILT_IN[name].description if name in report.built_in else quoted(name)
-            for name in names
+            BUILT_IN[name].description if name in described else quoted(name) for name in names
         ]
         said.append(
             f"We compared {joined(kinds)} by {comparison.title} on "

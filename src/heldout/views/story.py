@@ -20,12 +20,13 @@ def verdict(report: Report) -> Verdict:
     comparison = report.comparison
     if report.test:
         return test_layout.verdict(report.test)
-    if comparison is None or len(comparison.models) == 1:
+    if comparison is None or report.rival is None or not report.has_candidates:
         if report.failures:
             return Verdict("No model could be fitted.", "bad")
         return Verdict("No model has been compared on these columns and this split yet.")
-    best, constant = comparison.models[0], comparison[BASELINE].estimate
-    rival = next(model for model in comparison.models if model.name != BASELINE)
+    best, constant = comparison.models[0], comparison[report.rival].estimate
+    rival = next(model for model in comparison.models if model.name not in report.rivals)
+    baseline = test_layout.rival_words(report.rival)
     if rival.estimate.value is None:
         return Verdict(
             f"The models cannot be ranked: {comparison.title} is {rival.estimate}. "
@@ -37,36 +38,37 @@ def verdict(report: Report) -> Verdict:
         return Verdict(
             f"Do not trust this score yet: {listed(blocking)} may give the target away.", "bad"
         )
-    if best.name != BASELINE and report.nested and report.nested.score:
-        return _nested_verdict(report.nested, report.nested.score, comparison)
-    if best.name == BASELINE:
+    if best.name == report.rival:
+        gives = "Predicting a constant gives" if best.name == BASELINE else "It gives"
         return Verdict(
-            f"Nothing beats the baseline. Predicting a constant gives {score} on validation; the "
+            f"Nothing beats {baseline}. {gives} {score} on validation; the "
             f"best model, {quoted(rival.name)}, gives {rival.estimate}.",
             "warning",
         )
+    if report.nested and report.nested.score:
+        return _nested_verdict(report.nested, report.nested.score, comparison, report.rival)
     if constant.value is None:
         return Verdict(f"{quoted(best.name)} leads: {score} on validation. A constant has none.")
     against = f"{score} on validation, against {number(constant.value)}"
     if not report.beats_baseline:
         return Verdict(
-            f"Nothing beats the baseline by more than noise. {quoted(best.name)} leads with "
+            f"Nothing beats {baseline} by more than noise. {quoted(best.name)} leads with "
             f"{against}.",
             "warning",
         )
     tied = [model.name for model in comparison.models if model.verdict == "tied"]
     ties = f" {listed(tied, most=3)} {'is' if len(tied) == 1 else 'are'} tied with it." * bool(tied)
-    return Verdict(f"{quoted(best.name)} leads: {against} for the baseline.{ties}", "good")
+    return Verdict(f"{quoted(best.name)} leads: {against} for {baseline}.{ties}", "good")
 
 
-def _nested_verdict(nested: Nested, score: Score, comparison: Comparison) -> Verdict:
+def _nested_verdict(nested: Nested, score: Score, comparison: Comparison, rival: str) -> Verdict:
     text = (
         f"{quoted(comparison.best)} leads. Expect {comparison.title} {nested.estimate}, by nested "
         f"cross-validation on {count(score.rows, 'row')}"
     )
-    if (constant := comparison[BASELINE].estimate.value) is None:
+    if (constant := comparison[rival].estimate.value) is None:
         return Verdict(f"{text}.")
-    text += f", against {number(constant)} for the baseline."
+    text += f", against {number(constant)} for {test_layout.rival_words(rival)}."
     if is_clear_lead(nested.lead, comparison.higher_is_better):
         return Verdict(text, "good")
     return Verdict(f"{text} It does not clearly beat it.", "warning")
@@ -83,13 +85,13 @@ def warnings(report: Report) -> Iterator[Text]:
     if report.test:
         yield from test_layout.warnings(report.test)
         record = report.test.record
-        if record.trained_on and record.key not in report.keys:
+        if record.trained_on and record.key not in report.keys and not report.state.since:
             yield Text(
                 f"That score, of {record.time}, is of a model that no longer stands: its settings, "
                 "the columns or the split have changed.",
                 "warning",
             )
-        elif record.trained_on and record.model != report.selected:
+        elif record.trained_on and report.selected not in (None, record.model):
             yield Text(
                 f"The leader on validation is {quoted(report.selected)}, which was not tested here."
             )
@@ -100,7 +102,9 @@ def warnings(report: Report) -> Iterator[Text]:
             f"not be clean. For a clean one, give `test` new rows with {option('data')}.",
             "warning",
         )
-    own = [test for test in report.tests if test.record.table is None]
+    own = [
+        t for t in report.tests if (t.record.table, t.record.since) == (None, report.state.since)
+    ]
     if report.test and report.test.record.table and own and own[-1].warning:
         yield Text(f"On the study's own test rows: {own[-1].warning}", "bad")
     for finding in report.state.failed:
@@ -155,6 +159,8 @@ def validation_kind(report: Report) -> str:
         return "the validation rows"
     forward = "forward " if report.split.time else ""
     rows = "all the rows" if report.split.is_nested else "train + validation"
+    if horizon := report.state.settings.horizon:
+        rows += f", at a horizon of {horizon}"
     return f"{folds} {forward}folds of {rows}"
 
 
@@ -166,12 +172,15 @@ def split_fact(report: Report) -> str:
     ranked = f" Ranked on {validation_kind(report)}." if report.comparison else ""
     if report.split.is_nested:
         return f"No row is held out. Folds are made {split_kind(report)}.{ranked}"
-    return f"{sizes(report)}, {split_kind(report)}.{ranked}"
+    series = f" Each {quoted(report.series, LONGEST_KEY)} is a series." * bool(report.series)
+    return f"{sizes(report)}, {split_kind(report)}.{series}{ranked}"
 
 
 def seal_fact(report: Report) -> str:
-    fresh = len(report.tests) - report.looks
+    fresh = sum(bool(test.record.table) for test in report.tests)
     also = f" Fresh rows were scored {count(fresh, 'time')}." * bool(fresh)
+    if (used := report.in_use) and used.key not in report.keys:
+        also += f" The model in use is {quoted(used.model)} of {used.time}."
     if not report.split.sizes["test"]:
         return f"This split has no test rows.{also}"
     if report.state.lost_track and not report.looks:
@@ -185,7 +194,9 @@ def seal_fact(report: Report) -> str:
 
 
 def next_steps(report: Report) -> Iterator[Block]:
-    study = report.study
+    study, used = report.study, report.in_use
+    is_refit = used and used.learnt and used.learnt.refit_of
+    against = {"against": ["refitted" if is_refit else "tested"]} if used else {}
     if report.open_questions and not report.looks:
         columns = report.open_questions[0].columns
         they = "it is" if len(columns) == 1 else "they are"
@@ -199,18 +210,18 @@ def next_steps(report: Report) -> Iterator[Block]:
     elif not report.looks and not report.has_candidates:
         yield Command("Next, compare the built-in models:", study_command("run", study))
     elif not report.looks and report.split.sizes["test"]:
-        if report.small_test and report.split.strategy != "column":
+        if report.small_test and report.split.strategy != "column" and not used:
             yield Command(
                 f"A test of {count(report.split.sizes['test'], 'row')} will say little. To use "
                 "every row for a nested estimate instead:",
                 _without_test(report),
             )
         why = "Next, when you have finished choosing, score the leader on the test rows, once:"
-        yield Command(why, study_command("test", study))
-    elif not report.tests and report.split.is_nested:
+        yield Command(why, study_command("test", study, **against))
+    elif not report.test and not report.split.sizes["test"]:
         rows = "NEW_ROWS.csv" if on_command_line.get() else "new_rows"
         why = "Next, to test the leader on new rows when you have some:"
-        yield Command(why, study_command("test", study, data=[rows]))
+        yield Command(why, study_command("test", study, data=[rows], **against))
 
 
 def _without_test(report: Report) -> str:
@@ -224,6 +235,6 @@ def _again(report: Report, **answer: Sequence[str]) -> str:
     is_usual = set(report.sources) in (set(), set(DEFAULT_MODELS))
     if on_command_line.get():
         answer |= {} if is_usual else {"models": report.sources}
-    elif report.comparison and len(report.comparison.models) > len(report.built_in):
+    elif report.comparison and set(report.comparison) - {*report.built_in, *report.rivals}:
         return study_command("run", report.study, "my_models", **answer)
     return study_command("run", report.study, **answer)

@@ -19,7 +19,13 @@ from heldout.checks.evidence.columns import (
     TellingCells,
 )
 from heldout.checks.evidence.measurement import Measurement, Recorded
-from heldout.checks.evidence.parts import ClassSize, HeldOutSize, OneClassTest, Shift
+from heldout.checks.evidence.parts import (
+    ClassSize,
+    HeldOutSize,
+    MovedPredictions,
+    OneClassTest,
+    Shift,
+)
 from heldout.checks.evidence.rows import (
     Crossing,
     Dates,
@@ -34,7 +40,7 @@ Evidence = (
     Recorded
     | (RepeatedRows | MadeUpRows | UnrecognisedRows | Entity | Dates | Order | Crossing | RowIds)
     | (Handover | Dominant)
-    | (Shift | ClassSize | OneClassTest | HeldOutSize)
+    | (Shift | MovedPredictions | ClassSize | OneClassTest | HeldOutSize)
 )
 
 __all__ = [
@@ -55,6 +61,7 @@ __all__ = [
     "Lookup",
     "MadeUpRows",
     "Measurement",
+    "MovedPredictions",
     "OneClassTest",
     "Operation",
     "Order",

@@ -36,6 +36,21 @@ class Shift(Measurement, frozen=True):
         )
 
 
+class MovedPredictions(Measurement, frozen=True):
+    """The mean prediction on `new` rows and on `held`-out ones: an amount, or of a `label`."""
+
+    new: float
+    held: float
+    label: str | None = None
+
+    def __str__(self) -> str:
+        what = "prediction" if self.label is None else f"probability of {quoted(self.label)}"
+        return (
+            f"The mean {what} is {number(self.new)} on the new rows, and was {number(self.held)} "
+            "on held-out ones"
+        )
+
+
 class ClassSize(Measurement, frozen=True):
     """A class's `rows`, those that the test will hold or is `expected` to, and if training has any.
 

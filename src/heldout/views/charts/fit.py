@@ -40,14 +40,22 @@ def curve(
     setting: str,
     marks: Mapping[str, str],
     estimates: Sequence[Measured] = (),
+    *,
+    close_up: bool = False,
 ) -> Spec:
-    """Both errors against a setting or a step. `marks` maps a label to the setting it points at."""
+    """Both errors against a setting or a step. `marks` maps a label to its setting.
+
+    A `close_up` is half as wide, and its scale need not start at zero.
+    """
     every = -(-len(points) // _MOST_POINTS)
     shown = [fit for at, fit in enumerate(points) if at % every == 0 or fit.name in marks.values()]
     names = [fit.name for fit in shown]
     errors = [error for fit in shown for error in (fit.train, fit.validation)]
     typical = sorted(errors)[len(errors) // 2]
     scale: Spec = {"domain": [0, 1.3 * max(errors) or 1]}
+    if close_up:
+        room = 0.2 * (max(errors) - min(errors)) + 0.01 * max(errors)
+        scale = {"domain": [max(min(errors) - room, 0), max(errors) + room or 1]}
     if max(errors) > 30 * typical > 0:  # one exploding fit would flatten all the others
         scale = {"type": "log", "domain": [max(min(errors), typical / 1e3) / 2, 2 * max(errors)]}
     y = {"type": "quantitative", "title": loss, "scale": {**scale, "clamp": True}}
@@ -60,7 +68,7 @@ def curve(
     pointers = {"values": [{"name": name, "label": label} for name, label in labels.items()]}
     axis = {"labelAngle": 0, "values": names[:: -(-len(names) // 20)], "labelOverlap": "greedy"}
     return {
-        "width": 560,
+        "width": 360 if close_up else 560,
         "height": 260,
         "config": {"legend": {"orient": "bottom"}},
         "data": {"values": _points(shown)},

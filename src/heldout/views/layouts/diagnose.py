@@ -8,6 +8,7 @@ from heldout.views.blocks import Block, Cell, Chart, Rounded, Table, Text, Tone,
 from heldout.views.charts import fit as charts
 
 _MOST_ROWS = 20
+_LONG = 1e7
 _TONES: dict[str, Tone] = {"good": "good", "inconclusive": "plain"}
 
 
@@ -50,7 +51,10 @@ def table(
 def error_cells(fit: Fit) -> list[Cell]:
     """The training error, the validation error, the gap and the verdict."""
     scale = max(fit.train, fit.validation)
-    return [*(Rounded(error, scale) for error in (fit.train, fit.validation, fit.gap)), fit.label]
+    errors = fit.train, fit.validation, fit.gap
+    if scale >= _LONG:  # as squared errors of money are
+        return [*(f"{error:.2e}" for error in errors), fit.label]
+    return [*(Rounded(error, scale) for error in errors), fit.label]
 
 
 def gap_chart(result: Diagnosis) -> Chart:
@@ -69,7 +73,7 @@ def complexity_charts(fit: Fit) -> Iterator[Chart]:
         marks = {"chosen" if curve.is_tuned else "in use": curve.own}
         yield Chart(
             f"{whose}: error by {quoted(parameter)}",
-            charts.curve(curve.points, curve.loss, parameter, marks),
+            charts.curve(curve.points, curve.loss, parameter, marks, close_up=True),
             "Lower is better. The model is simpler to the left, and more flexible to the right.",
         )
 

@@ -1,7 +1,7 @@
 """A study: one screen in the terminal, and the full report on a page."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -32,6 +32,7 @@ from heldout.views.layouts import explain as explain_layout
 from heldout.views.layouts import score as score_layout
 from heldout.views.layouts import subsets
 from heldout.views.layouts import test as test_layout
+from heldout.views.layouts import time as time_layout
 from heldout.views.methods import methods
 
 _MOST_MODELS = 8
@@ -52,10 +53,12 @@ def summary(report: Report) -> Iterator[Block]:
     facts = [*_facts(report), ("Test", story.seal_fact(report))]
     yield Facts(facts + [("Report", str(report.path))] * on_command_line.get())
     if report.comparison and report.diagnosis:
-        yield _leaderboard(report.comparison, report.diagnosis)
+        yield _leaderboard(report.comparison, report.diagnosis, report.rivals)
         yield Text(_reading_aid(report, report.comparison, report.diagnosis), "quiet")
         shown = report.diagnosis.models[:_MOST_MODELS]
         yield from diagnose_layout.explanations([fit for fit in shown if _needs_mending(fit)])
+    if report.backtest and not report.test:
+        yield from time_layout.backtest(report.backtest, on_page=False)
     yield from _to_know(report)
     # An open question already stands under the verdict, with its price and its commands.
     asked = {
@@ -100,13 +103,17 @@ def page(report: Report) -> Iterator[Block]:
         yield from compare_layout.table(comparison)
         yield Text(_flattery(report, comparison))
         yield from compare_layout.charts(comparison)
+        if report.backtest:
+            yield from time_layout.backtest(report.backtest, on_page=True)
         yield from _candidates(report, comparison)
         yield Heading("Fit diagnosis")
         fits = diagnose_layout.thinned(diagnosis.models, {comparison.best})
         yield diagnose_layout.table(diagnosis, fits, marked=comparison.best)
         yield diagnose_layout.gap_chart(diagnosis)
         yield from diagnose_layout.complexity_charts(diagnosis[comparison.best])
-        yield from diagnose_layout.explanations([fit for fit in fits if fit.name != BASELINE])
+        yield from diagnose_layout.explanations(
+            [fit for fit in fits if fit.name not in report.rivals]
+        )
     if test:
         yield Heading(f"{quoted(test.model)} on held-out rows")
         yield from test_layout.details(replace(test, replayed=False), on_page=True)
@@ -118,6 +125,7 @@ def page(report: Report) -> Iterator[Block]:
         yield from _score(report.validation, is_explained=bool(explained))
     if explained:
         yield from explain_layout.mistakes(explained, on_page=True)
+    yield from time_layout.batches(report.tests)
     yield Heading("History")
     if len(report.tests) > 1:
         yield _looks(report)
@@ -153,7 +161,7 @@ def _score(score: Score, *, is_explained: bool = False) -> Iterator[Block]:
 
 
 def _candidates(report: Report, comparison: Comparison) -> Iterator[Block]:
-    names = [name for name in comparison if name in report.candidates and name != BASELINE]
+    names = [name for name in comparison if name in report.candidates and name not in report.rivals]
     if names:
         yield Heading("Candidates")
     for name in names[:_MOST_DESCRIBED]:
@@ -178,14 +186,19 @@ def _score_figures(report: Report) -> Iterator[tuple[str, str, str]]:
         estimate, constant = test.metrics[metric], test.score.baselines[metric]
     elif comparison := report.comparison:
         label, level = f"Validation {comparison.title}", comparison.level
-        estimate, constant = comparison.models[0].estimate, comparison[BASELINE].estimate
+        estimate, constant = (
+            comparison.models[0].estimate,
+            comparison[report.rival or BASELINE].estimate,
+        )
         if report.nested and report.nested.score:
             label, estimate = f"Nested {comparison.title}", report.nested.estimate
     else:
         return
     value, ends = estimate.pieces()
     yield label, value, ends if estimate.low is None else f"{level:.0%} interval {ends}"
-    yield "Baseline", constant.pieces()[0], "predicting a constant"
+    rival = report.test.rival if report.test else report.rival
+    how = "predicting a constant" if rival == BASELINE else f"the rule {rival}"
+    yield "Baseline", constant.pieces()[0], how
 
 
 def _seal_figures(report: Report) -> Iterator[tuple[str, str, str]]:
@@ -200,10 +213,10 @@ def _seal_figures(report: Report) -> Iterator[tuple[str, str, str]]:
     yield "Open questions", str(len(asked)), listed(asked, most=3) or "none to answer"
 
 
-def _leaderboard(comparison: Comparison, diagnosis: Diagnosis) -> Table:
+def _leaderboard(comparison: Comparison, diagnosis: Diagnosis, rivals: Sequence[str]) -> Table:
     rows: list[list[Cell]] = []
     for at, model in enumerate(comparison.models):
-        if at < _MOST_MODELS or model.name == BASELINE:
+        if at < _MOST_MODELS or model.name in rivals:
             errors = diagnose_layout.error_cells(diagnosis[model.name])
             rows.append([model.name, model.estimate, model.verdict, *errors])
     columns = ["model", comparison.title, "rank", "train error", "valid. error", "gap", "fit"]
@@ -221,7 +234,7 @@ def _reading_aid(report: Report, comparison: Comparison, diagnosis: Diagnosis) -
         f"intervals; errors are {diagnosis.loss}.",
         _flattery(report, comparison),
     ]
-    if hidden := sum(model.name != BASELINE for model in comparison.models[_MOST_MODELS:]):
+    if hidden := sum(model.name not in report.rivals for model in comparison.models[_MOST_MODELS:]):
         said.append(f"The report has {hidden} more.")
     if report.dropped_trials:
         trials = count(report.dropped_trials, "trial")
@@ -256,7 +269,7 @@ def _notes(report: Report) -> list[str]:
     for name in report.built_in:
         if rows > (BUILT_IN[name].samples_above or rows):
             notes.append(f"{quoted(name)} is {BUILT_IN[name].description}.")
-    if report.prose and set(report.built_in) - {BASELINE}:
+    if report.prose and set(report.built_in) - {*report.rivals}:
         notes.append(
             f"Built-in models read {listed(report.prose)} as text, by the topics of the words."
         )

@@ -3,13 +3,14 @@
 from collections.abc import Iterator
 
 from heldout.core.estimate import is_clear_lead
-from heldout.core.wording import count, number, quoted
+from heldout.core.wording import count, joined, number, quoted
 from heldout.metrics.registry import METRICS
 from heldout.models.builtin import BASELINE
-from heldout.study.final_test import FinalTest
-from heldout.views.blocks import Block, Cell, Table, Text, Verdict
+from heldout.study.final_test import FinalTest, Paired
+from heldout.views.blocks import Block, Cell, Table, Text, Tone, Verdict
 from heldout.views.layouts import score as score_layout
 from heldout.views.layouts.subsets import metric_title
+from heldout.views.layouts.time import fallen
 
 
 def title(result: FinalTest) -> str:
@@ -45,7 +46,7 @@ def verdict(result: FinalTest) -> Verdict:
     constant = score.baselines[record.metric].value
     if constant is None or metric is None:
         return Verdict(f"{text}.")
-    text += f", against {number(constant)} for the baseline."
+    text += f", against {number(constant)} for {rival_words(result.rival)}."
     if is_clear_lead(result.lead, not metric.higher_is_better):
         return Verdict(f"{text} That is clearly worse.", "bad")
     if not is_clear_lead(result.lead, metric.higher_is_better):
@@ -53,7 +54,32 @@ def verdict(result: FinalTest) -> Verdict:
     return Verdict(text, "good" if result.look == 1 and result.ok else "warning")
 
 
+def rival_words(name: str) -> str:
+    return "the baseline" if name == BASELINE else f"the rule {quoted(name)}"
+
+
+def _paired(result: FinalTest, other: Paired) -> Iterator[Text]:
+    how = {"better": "is better than", "worse": "is worse than", "tied": "cannot be told from"}
+    tones: dict[str, Tone] = {"better": "good", "worse": "bad", "tied": "warning"}
+    yield Text(
+        f"It {how[other.verdict]} {other.about}, which scores {other.estimate} on the same rows. "
+        f"The difference is {other.difference}, where above zero is better.",
+        tones[other.verdict],
+    )
+    if result.record.rejected:
+        yield Text("It does not take that model's place: `predict` goes on as before.", "warning")
+
+
 def warnings(result: FinalTest) -> Iterator[Text]:
+    if result.against:
+        yield from _paired(result, result.against)
+    if result.fall:
+        yield Text(fallen(result), "bad")
+    if (coming := result.next_period) and coming.low is not None and coming.high is not None:
+        yield Text(
+            f"That interval is for this period. For the next, expect {number(coming.low)} to "
+            f"{number(coming.high)}, to judge by how the score varied from period to period."
+        )
     if result.warning:
         yield Text(result.warning, "bad")
     if result.record.caution:
@@ -85,10 +111,17 @@ def details(result: FinalTest, *, on_page: bool) -> Iterator[Block]:
     if on_page and result.coverage and len(bands := result.coverage.bands) > 1:
         rows: list[list[Cell]] = [[f"{number(a)} to {number(b)}", it.n, it] for a, b, it in bands]
         yield Table(["prediction", "rows", "ranges that held"], rows)
+    if result.rivals:
+        scores = (f"{quoted(name)} {it.pieces()[0]}" for name, it in result.rivals.items())
+        yield Text(
+            f"The baseline here is {quoted(result.rival)}, the best of the rules on these rows: "
+            f"{joined(scores)}."
+        )
     yield from (Text(remark) for remark in score.remarks)
     said = [f"Brackets hold {record.level:.0%} intervals."]
     if record.trained_on:
-        said.append(f"Refitted on {count(record.trained_on, 'row')} of train and validation.")
+        parts = "" if record.learnt and record.learnt.refit_of else " of train and validation"
+        said.append(f"Refitted on {count(record.trained_on, 'row')}{parts}.")
     if score.positive:
         said.append(f"{quoted(score.positive)} is the positive class.")
     if record.threshold is not None:
