@@ -1,7 +1,7 @@
 """How often does `predict` warn? python benchmarks/time/shift.py.
 
-On the real tables of `benchmarks/tuning`, batches are drawn from rows that the study never had. They
-are predicted as they are, and again with the column that matters most in other units.
+On the real tables of `benchmarks/tuning`, batches are drawn from rows that the study never had.
+They are predicted as they are, and again with the column that matters most in other units.
 """
 
 import os

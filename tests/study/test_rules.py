@@ -110,7 +110,7 @@ def test_with_a_horizon_the_folds_roll_and_a_rule_looks_back_that_far(tmp_path):
 def test_the_season_is_found(tmp_path, times, period):
     random, at = np.random.default_rng(0), np.arange(len(times))
     sold = random.normal(0, 9, period)[at % period] + random.normal(size=len(at))
-    study = start(tmp_path, {"day": times, "rain": random.normal(size=len(at)), "sold": sold})
+    study = start(tmp_path, {"day": times, "sold": sold})
     assert study.select("linear").selected == "last_season"
     assert study.model.estimator.period_ % period == 0
 
@@ -159,7 +159,9 @@ def test_the_backtest_gives_each_folds_error_and_the_next_period_a_range(tmp_pat
     logs = np.log([*by_fold, tested["rmse"].value])
     reach = 2.5706 * logs.std(ddof=1) * (7 / 6) ** 0.5
     coming = tested.next_period
-    assert (coming.low, coming.high) == pytest.approx(np.exp(logs[-1] + [-reach, reach]), rel=1e-4)
+    low, high = np.log([tested["rmse"].low, tested["rmse"].high]) - logs[-1]
+    ends = np.exp(logs[-1] + [min(-reach, low), np.hypot(reach, high)])
+    assert (coming.low, coming.high) == pytest.approx(ends, rel=1e-4)
 
 
 def test_a_table_with_plenty_of_validation_rows_is_backtested_too(tmp_path):

@@ -119,10 +119,24 @@ def next_period(
     if len(logs) < _FEWEST_PERIODS or tested.value == perfect:
         return Undefined(f"it needs {_FEWEST_PERIODS} periods with some error", tested.n)
     reach = critical(level, len(logs) - 1) * np.std(logs, ddof=1) * math.sqrt(1 + 1 / len(logs))
-    ends = perfect + (tested.value - perfect) * np.exp([-reach, reach])
+    better, worse = (_drift(end, tested.value, perfect) for end in _best_first(tested, metric))
+    # A model ages, so drift within the test period adds to the bad side.
+    reaches = [-max(reach, better), math.hypot(reach, worse)]
+    ends = perfect + (tested.value - perfect) * np.exp(reaches)
     low, high = np.sort(ends).clip(*metric.bounds).tolist()
     method = f"log-t over {count(len(logs), 'period')}"
     return Estimate(tested.value, low, high, method, tested.n, True)
+
+
+def _best_first(score: Measured, metric: Metric) -> tuple[float | None, float | None]:
+    return (score.high, score.low) if metric.higher_is_better else (score.low, score.high)
+
+
+def _drift(end: float | None, value: float, perfect: float) -> float:
+    """How far an end of the test's own interval lies from its value, in the log of the error."""
+    return (
+        0.0 if end in (None, perfect) else abs(math.log(((end or 0) - perfect) / (value - perfect)))
+    )
 
 
 def _logs(scores: Sequence[Measured], perfect: float) -> list[float]:

@@ -100,14 +100,24 @@ class Comparer:
         bar = max(
             np.quantile(np.sign(gap) * (one - other), 1 - _FALSE_ALARMS), _MOVED * values.std()
         )
-        if held.in_time and held.groups is not None:
-            periods = _periods(held.groups, len(said) / len(old))
-            means = np.bincount(periods, values) / np.maximum(np.bincount(periods), 1)
-            bar = max(bar, _SLACK * np.abs(means - values.mean()).max(), values.std())
-        if abs(gap) <= bar:
+        if abs(gap) <= bar or self._is_seasonal(said, at, values.std()):
             return None
         label = held.task.scored_classes[at] if held.has_probabilities else None
         return MovedPredictions(float(values.mean() + gap), float(values.mean()), label)
+
+    def _is_seasonal(self, said: Floats, at: int, spread: float) -> bool:
+        """In time, whether the mean is one that the target had, or nearly, in some period."""
+        trained = self.trained
+        if trained.times is None:
+            return False
+        task = trained.target.task
+        if task.classes and not (task == self.model.task and self.model.gives_probabilities):
+            return True  # margins, or other classes, cannot be set beside the target
+        truth = _numbers(task, Output(trained.target.values))[:, at]
+        periods = _periods(trained.times, len(said) / len(truth))
+        means = np.bincount(periods, truth) / np.bincount(periods)
+        margin = max(spread, _SLACK * np.abs(np.diff(means)).max(initial=0))
+        return bool(means.min() - margin <= said[:, at].mean() <= means.max() + margin)
 
 
 def _some(rows: int, random: np.random.Generator) -> Integers:

@@ -44,7 +44,7 @@ def measure(dataset: Dataset, seed: int, *, priced: bool) -> tuple[Shift, Separa
     if target.classes:
         values = pl.Series(target.name, [*target.classes, None]).gather(values.cast(pl.Int64))
     names = [name for name in dataset.features if name != dataset.roles.time]
-    frame = pl.DataFrame([*dataset.frame[rows][names], values])
+    frame = pl.DataFrame([*(dataset.frame[name][rows] for name in names), values])
     # Rows of one group or one set of copies are not separate evidence.
     labels = dataset.copies if dataset.groups is None else dataset.groups
     units, train = rows if labels is None else labels[rows], np.flatnonzero(parts == TRAIN)

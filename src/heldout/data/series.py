@@ -76,6 +76,8 @@ def series_labels(frame: pl.DataFrame, key: str | None) -> Array:
 
 def find_series(frame: pl.DataFrame, times: Array) -> str | None:
     """The column, or the pair, that with the time names each row: a store, or a store's product."""
+    if not frame.width:
+        return None
     latest = times.argsort(kind="stable")[-_JUDGED_ROWS:]
     frame, moments = frame[latest], dense(times[latest])
     rows, crowd = len(moments), len(moments) / (moments.max() + 1)
