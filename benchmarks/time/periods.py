@@ -73,15 +73,15 @@ def one_cut(frame, target, time, share):
         said = study.predict(after, warn=findings.append)["prediction"]
     error = np.sqrt(np.mean((said - after[target]).to_numpy() ** 2))
     ranges = test["rmse"], test.next_period
-    held = [one.low <= error <= one.high for one in ranges]
-    widths = [np.log(one.high / one.low) for one in ranges]
+    held = [one.low is not None and one.low <= error <= one.high for one in ranges]
+    widths = [np.log(one.high / one.low) if one.low else np.inf for one in ranges]
     return [*held, *widths, report.selected in report.rivals, bool(findings)]
 
 
 def show(name, found):
     test, coming, *_, ruled, warned = np.mean(found, axis=0)
     narrow, wide = np.exp(np.median(found, axis=0)[2:4])
-    shares = f"{test:.0%} | {coming:.0%} | {narrow:.1f} | {wide:.1f} | {ruled:.0%} | {warned:.0%}"
+    shares = f"{test:.0%} | {coming:.0%} | {narrow:,.1f} | {wide:,.1f} | {ruled:.0%} | {warned:.0%}"
     print(f"| {name} | {len(found)} | {shares} |", flush=True)
 
 

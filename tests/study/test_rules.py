@@ -154,7 +154,7 @@ def test_the_backtest_gives_each_folds_error_and_the_next_period_a_range(tmp_pat
     by_fold = said.group_by("fold", maintain_order=True).agg(pl.col("loss").mean().sqrt())["loss"]
     assert [fold.model.value for fold in backtest.folds] == pytest.approx(by_fold.to_list())
     assert sum(band.rows for band in backtest.distances) == said.height
-    assert "days ahead" in str(report) and "by distance" in report.to_html()
+    assert backtest.folds[0].name in str(report) and "days ahead" in report.to_html()
     tested = study.test("linear")
     logs = np.log([*by_fold, tested["rmse"].value])
     reach = 2.5706 * logs.std(ddof=1) * (7 / 6) ** 0.5

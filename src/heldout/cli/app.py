@@ -3,6 +3,7 @@
 import gc
 import io
 import json
+import shlex
 import sys
 from collections.abc import Sequence
 
@@ -10,7 +11,7 @@ from cyclopts import App, CycloptsError, Parameter
 
 import heldout
 from heldout.core.errors import HeldoutError
-from heldout.core.wording import on_command_line
+from heldout.core.wording import on_command_line, typed_command
 
 # Each verb lives in the module of its name, which is loaded only when the verb is used.
 _VERBS = {
@@ -45,7 +46,7 @@ for order, (verb, job) in enumerate(_VERBS.items()):
 
 def execute(arguments: Sequence[str]) -> int:
     """Run one command line and return its exit status."""
-    token = on_command_line.set(True)
+    token, typed = on_command_line.set(True), typed_command.set(shlex.join(["heldout", *arguments]))
     try:
         status: int = app(list(arguments), print_error=False, exit_on_error=False)
     except CycloptsError as error:
@@ -64,6 +65,7 @@ def execute(arguments: Sequence[str]) -> int:
         status = _fail("Interrupted.", 130)
     finally:
         on_command_line.reset(token)
+        typed_command.reset(typed)
     return status
 
 

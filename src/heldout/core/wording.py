@@ -7,6 +7,7 @@ from contextvars import ContextVar
 from dataclasses import dataclass
 
 on_command_line: ContextVar[bool] = ContextVar("on_command_line", default=False)
+typed_command: ContextVar[str] = ContextVar("typed_command", default="")
 _REPEATED = {"scores": "score", "metrics": "metric"}  # a list in Python, a flag each in a shell
 
 
@@ -69,12 +70,17 @@ def number(value: float, like: float | None = None, finer: int = 0) -> str:
     With `like`, as many decimals as that number would get: a gap is no finer than its ends.
     """
     size = abs(value if like is None else like)
-    if (size and size < 1e-4) or max(size, abs(value)) >= 1e12:
+    if (size and size < 1e-4) or max(size, abs(value)) >= 1e9:
         return f"{value:z.{2 + finer}e}"
     decimals = 3
     if size and not 0.01 <= size < 10:
         decimals = max(0, (2 if size < 1 else 3) - math.floor(math.log10(size)))
     return f"{value:z,.{decimals + finer}f}"
+
+
+def percent(level: float) -> str:
+    """A level as it was given: 99.5%, never rounded to 100%."""
+    return f"{level * 100:.10g}%"
 
 
 def count(amount: int, noun: str, plural: str | None = None) -> str:
@@ -84,8 +90,10 @@ def count(amount: int, noun: str, plural: str | None = None) -> str:
 
 def quoted(text: object, longest: int = 60) -> str:
     """A user's column name, label or cell, set off from the sentence around it."""
-    shown = str(text)
-    return f"`{shown if len(shown) <= longest else shown[: longest - 1] + '…'}`"
+    shown, half = str(text), (longest - 1) // 2
+    if len(shown) > longest:  # long names often differ only at the end
+        shown = f"{shown[: longest - 1 - half]}…{shown[-half:]}"
+    return f"`{shown}`"
 
 
 def joined(words: Iterable[str], last: str = "and", most: int = 8) -> str:

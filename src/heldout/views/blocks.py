@@ -40,6 +40,11 @@ class Heading:
 
 
 @dataclass(frozen=True)
+class Contents:
+    """On a page, links to its headings."""
+
+
+@dataclass(frozen=True)
 class Text:
     text: str
     tone: Tone = "plain"
@@ -93,4 +98,4 @@ class Chart:
     caption: str = ""
 
 
-Block = Verdict | Heading | Text | Facts | Figures | Table | Findings | Command | Chart
+Block = Verdict | Heading | Contents | Text | Facts | Figures | Table | Findings | Command | Chart

@@ -4,6 +4,8 @@ from heldout.core.estimate import Estimate, Undefined
 from heldout.core.wording import number
 from heldout.views.blocks import Cell, Rounded, Table
 
+_PHONE_LETTERS, _MOST_STACKED = 42, 8
+
 
 def cell_text(cell: Cell) -> str:
     match cell:
@@ -26,3 +28,10 @@ def numeric_columns(table: Table) -> list[bool]:
         any(not isinstance(row[at], str | None) for row in table.rows)
         for at in range(len(table.columns))
     ]
+
+
+def is_wide(table: Table) -> bool:
+    """Whether its rows are too long for a phone. A matrix of plain numbers scrolls instead."""
+    columns = zip(*table.rows, strict=True)
+    letters = sum(max(len(cell_text(cell)) for cell in column) + 2 for column in columns)
+    return letters > _PHONE_LETTERS and len(table.columns) <= _MOST_STACKED

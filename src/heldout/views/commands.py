@@ -12,3 +12,8 @@ def study_command(verb: str, folder: str, *arguments: str, **options: Sequence[o
         path = f"./{folder}" if folder.startswith("-") else folder
         return " ".join(["heldout", verb, shlex.quote(path), *given])
     return f"study.{'select' if verb == 'run' else verb}({', '.join(given)})"
+
+
+def new_rows() -> str:
+    """What stands for the reader's next table."""
+    return "NEW_ROWS.csv" if on_command_line.get() else "new_rows"

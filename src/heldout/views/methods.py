@@ -2,7 +2,7 @@
 
 import platform
 
-from heldout.core.wording import count, joined, listed, quoted
+from heldout.core.wording import count, joined, listed, percent, quoted
 from heldout.models.builtin import BUILT_IN
 from heldout.study.report import Report
 from heldout.views import story
@@ -51,7 +51,8 @@ def methods(report: Report) -> str:
     if (nested := report.nested) and nested.estimate.method:
         said.append(
             "The whole choice was repeated by cross-validation within each fold's training rows, "
-            f"and scored on that fold ({settings.level:.0%} interval: {nested.estimate.method})."
+            f"and scored on that fold ({percent(settings.level)} interval: "
+            f"{nested.estimate.method})."
         )
     if test := report.test:
         record = test.record
@@ -63,7 +64,9 @@ def methods(report: Report) -> str:
         when = "once" if test.look == 1 else f"at look {test.look}, so not as a clean test,"
         rows = count(test.score.rows, "fresh row" if record.table else "test row")
         estimate = test.metrics[record.metric]
-        interval = f" ({record.level:.0%} interval: {estimate.method})" if estimate.method else ""
+        interval = (
+            f" ({percent(record.level)} interval: {estimate.method})" if estimate.method else ""
+        )
         said.append(f"{how} {when} on {rows}{interval}.")
     elif report.split.sizes["test"]:
         said.append("The test rows have not been scored.")

@@ -11,7 +11,7 @@ from rich.console import Console
 from heldout.core.atomic import replacing
 from heldout.core.errors import InputError
 from heldout.core.result import Result
-from heldout.core.wording import quoted
+from heldout.core.wording import quoted, typed_command
 from heldout.views import terminal
 from heldout.views.blocks import Block
 
@@ -39,7 +39,9 @@ def page(result: Result, path: str | Path | None = None) -> str:
     if path is not None and Path(path) != getattr(result, "path", None):
         check_replaceable(Path(path))
     layout = _layout(result)
-    document = html.page(layout.title(result), layout.page(result))
+    # A study's report names its own table, and outlives the command that last wrote it.
+    command = "" if hasattr(result, "path") else typed_command.get()
+    document = html.page(layout.title(result), layout.page(result), command)
     if path is not None:
         with replacing(Path(path)) as scratch:
             scratch.write_text(document, encoding="utf-8")

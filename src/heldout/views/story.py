@@ -1,18 +1,17 @@
 """A study in sentences: its verdict, its facts and its next step."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 from heldout.core.estimate import is_clear_lead
-from heldout.core.wording import count, listed, number, on_command_line, option, quoted
+from heldout.core.wording import count, listed, number, option, quoted
 from heldout.data.keys import LONGEST_KEY
 from heldout.experiment.nested import Nested
 from heldout.metrics.comparison import Comparison
 from heldout.metrics.result import Score
-from heldout.models.builtin import BASELINE, DEFAULT_MODELS
+from heldout.models.builtin import BASELINE
 from heldout.study.report import Report
 from heldout.views import questions
-from heldout.views.blocks import Block, Command, Text, Verdict
-from heldout.views.commands import study_command
+from heldout.views.blocks import Text, Verdict
 from heldout.views.layouts import test as test_layout
 
 
@@ -191,50 +190,3 @@ def seal_fact(report: Report) -> str:
     if report.looks < 2:
         return ("Looked at once." if report.looks else "Sealed: never looked at.") + also
     return f"Looked at {report.looks} times: no longer a clean test.{also}"
-
-
-def next_steps(report: Report) -> Iterator[Block]:
-    study, used = report.study, report.in_use
-    is_refit = used and used.learnt and used.learnt.refit_of
-    against = {"against": ["refitted" if is_refit else "tested"]} if used else {}
-    if report.open_questions and not report.looks:
-        columns = report.open_questions[0].columns
-        they = "it is" if len(columns) == 1 else "they are"
-        yield Command(f"If {they} known when you predict:", _again(report, accept=columns))
-        yield Command("If not:", _again(report, drop=columns))
-        if report.state.suspects(blocking=True):
-            return
-    if report.test and report.test.record.model_file:
-        rows = "NEW_ROWS.csv" if on_command_line.get() else "new_rows"
-        yield Command("Next, to use the tested model:", study_command("predict", study, rows))
-    elif not report.looks and not report.has_candidates:
-        yield Command("Next, compare the built-in models:", study_command("run", study))
-    elif not report.looks and report.split.sizes["test"]:
-        if report.small_test and report.split.strategy != "column" and not used:
-            yield Command(
-                f"A test of {count(report.split.sizes['test'], 'row')} will say little. To use "
-                "every row for a nested estimate instead:",
-                _without_test(report),
-            )
-        why = "Next, when you have finished choosing, score the leader on the test rows, once:"
-        yield Command(why, study_command("test", study, **against))
-    elif not report.test and not report.split.sizes["test"]:
-        rows = "NEW_ROWS.csv" if on_command_line.get() else "new_rows"
-        why = "Next, to test the leader on new rows when you have some:"
-        yield Command(why, study_command("test", study, data=[rows], **against))
-
-
-def _without_test(report: Report) -> str:
-    if on_command_line.get():
-        return _again(report, ratios=["100/0"])
-    return f"study = heldout.Study({report.study!r}, ratios='100/0'); {_again(report)}"
-
-
-def _again(report: Report, **answer: Sequence[str]) -> str:
-    """The command that compares the same models once more, with an answer."""
-    is_usual = set(report.sources) in (set(), set(DEFAULT_MODELS))
-    if on_command_line.get():
-        answer |= {} if is_usual else {"models": report.sources}
-    elif report.comparison and set(report.comparison) - {*report.built_in, *report.rivals}:
-        return study_command("run", report.study, "my_models", **answer)
-    return study_command("run", report.study, **answer)

@@ -19,6 +19,8 @@ GREY = "#8a919c"
 INK = "currentColor"  # follows the page, light or dark
 
 _NOT_XML = re.compile(r"\\u00[01].|\\[bf]|[\ud800-\udfff\ufffe\uffff]")  # as JSON spells them
+# Long names often differ only at the end, so they are cut in the middle.
+_SHORT = "replace(datum.label, /^(.{13}).{2,}(.{13})$/, '$1…$2')"
 _WORDS = {"labelColor": INK, "titleColor": INK, "labelFontSize": 12, "titleFontSize": 12}
 CONFIG: Spec = {
     "background": "transparent",
@@ -26,6 +28,8 @@ CONFIG: Spec = {
     "view": {"stroke": None, "continuousWidth": 320, "continuousHeight": 220},
     "axis": {
         **_WORDS,
+        "labelExpr": _SHORT,
+        "labelLimit": 0,
         "titleFontWeight": "normal",
         "domainColor": GREY,
         "tickColor": GREY,

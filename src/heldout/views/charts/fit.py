@@ -68,7 +68,7 @@ def curve(
     pointers = {"values": [{"name": name, "label": label} for name, label in labels.items()]}
     axis = {"labelAngle": 0, "values": names[:: -(-len(names) // 20)], "labelOverlap": "greedy"}
     return {
-        "width": 360 if close_up else 560,
+        "width": 340 if close_up else 480,
         "height": 260,
         "config": {"legend": {"orient": "bottom"}},
         "data": {"values": _points(shown)},

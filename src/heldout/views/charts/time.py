@@ -28,7 +28,7 @@ def scores(steps: Sequence[str], lines: Sequence[Line], x_title: str, y_title: s
     axis = {"labelAngle": -30 if len(steps) > 4 else 0, "labelOverlap": "greedy"}
     x = {"field": "step", "type": "ordinal", "sort": list(steps), "title": x_title, "axis": axis}
     return {
-        "width": 360,
+        "width": 320,
         "height": 220,
         "data": {"values": points},
         "encoding": {"x": x},

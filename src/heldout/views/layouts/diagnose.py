@@ -8,7 +8,6 @@ from heldout.views.blocks import Block, Cell, Chart, Rounded, Table, Text, Tone,
 from heldout.views.charts import fit as charts
 
 _MOST_ROWS = 20
-_LONG = 1e7
 _TONES: dict[str, Tone] = {"good": "good", "inconclusive": "plain"}
 
 
@@ -51,10 +50,7 @@ def table(
 def error_cells(fit: Fit) -> list[Cell]:
     """The training error, the validation error, the gap and the verdict."""
     scale = max(fit.train, fit.validation)
-    errors = fit.train, fit.validation, fit.gap
-    if scale >= _LONG:  # as squared errors of money are
-        return [*(f"{error:.2e}" for error in errors), fit.label]
-    return [*(Rounded(error, scale) for error in errors), fit.label]
+    return [*(Rounded(error, scale) for error in (fit.train, fit.validation, fit.gap)), fit.label]
 
 
 def gap_chart(result: Diagnosis) -> Chart:

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 
-from heldout.core.wording import count, on_command_line, quoted
+from heldout.core.wording import count, quoted
 from heldout.study.refit import Refit
 from heldout.views.blocks import Block, Command, Text, Verdict
-from heldout.views.commands import study_command
+from heldout.views.commands import new_rows, study_command
 
 
 def title(result: Refit) -> str:
@@ -19,8 +19,7 @@ def summary(result: Refit) -> Iterator[Block]:
         f"The test scored the same recipe on {count(result.tested_rows, 'training row')}, and "
         "that is still the score to quote. Only new rows can score this fit."
     )
-    rows = "NEW_ROWS.csv" if on_command_line.get() else "new_rows"
-    yield Command("Next, to use it:", study_command("predict", result.study, rows))
+    yield Command("Next, to use it:", study_command("predict", result.study, new_rows()))
 
 
 page = summary

@@ -4,9 +4,20 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import TypeGuard
 
 from heldout.analysis.diagnosis import Diagnosis, Fit
-from heldout.core.wording import count, joined, listed, number, on_command_line, quoted
+from heldout.core.wording import (
+    Advice,
+    Note,
+    count,
+    joined,
+    listed,
+    number,
+    on_command_line,
+    percent,
+    quoted,
+)
 from heldout.metrics.comparison import Comparison
 from heldout.metrics.result import Score
 from heldout.metrics.thresholds import parse_rule
@@ -18,6 +29,7 @@ from heldout.views.blocks import (
     Block,
     Cell,
     Command,
+    Contents,
     Facts,
     Figures,
     Findings,
@@ -34,6 +46,7 @@ from heldout.views.layouts import subsets
 from heldout.views.layouts import test as test_layout
 from heldout.views.layouts import time as time_layout
 from heldout.views.methods import methods
+from heldout.views.next_steps import next_steps
 
 _MOST_MODELS = 8
 _MOST_DESCRIBED = 50
@@ -68,15 +81,20 @@ def summary(report: Report) -> Iterator[Block]:
         yield Findings(
             raised, [f for f in raised if f.code == "target_leak" and asked & {*f.columns}]
         )
-    yield from (Text(note, "quiet") for note in _notes(report))
-    yield from story.next_steps(report)
+    yield from (Text(note, "quiet") for note in _notes(report, in_brief=True))
+    yield from next_steps(report)
 
 
 def page(report: Report) -> Iterator[Block]:
     comparison, diagnosis, test = report.comparison, report.diagnosis, report.test
     yield story.verdict(report)
-    yield from story.warnings(report)
     yield Figures([*_score_figures(report), *_seal_figures(report)])
+    yield from story.warnings(report)
+    if (explained := report.explanation) and explained.segments:
+        yield Text(explain_layout.verdict(explained).text)
+    yield from next_steps(report)
+    yield Contents()
+    yield Heading("Data and split")
     yield Facts(_facts(report))
     yield Text(f"Features: {listed(report.state.features, most=_MOST_FEATURES)}.", "quiet")
     yield Heading("Leakage audit")
@@ -90,7 +108,7 @@ def page(report: Report) -> Iterator[Block]:
     if passed := dict.fromkeys(f.code for f in report.findings if f.code not in raised):
         yield Text(f"Passed: {', '.join(map(quoted, passed))}.", "quiet")
     yield from (Text(note, "quiet") for note in _notes(report))
-    if explained := report.explanation:
+    if explained:
         yield Heading("Where not to trust it")
         yield Text(explain_layout.verdict(explained).text)
         yield from explain_layout.segments(explained, on_page=True)
@@ -130,7 +148,6 @@ def page(report: Report) -> Iterator[Block]:
     if len(report.tests) > 1:
         yield _looks(report)
     yield from (Text(f"{when}: {event}", "quiet") for when, event in report.history[-_MOST_EVENTS:])
-    yield from story.next_steps(report)
     yield Heading("Methods")
     yield Text(methods(report))
 
@@ -195,7 +212,7 @@ def _score_figures(report: Report) -> Iterator[tuple[str, str, str]]:
     else:
         return
     value, ends = estimate.pieces()
-    yield label, value, ends if estimate.low is None else f"{level:.0%} interval {ends}"
+    yield label, value, ends if estimate.low is None else f"{percent(level)} interval {ends}"
     rival = report.test.rival if report.test else report.rival
     how = "predicting a constant" if rival == BASELINE else f"the rule {rival}"
     yield "Baseline", constant.pieces()[0], how
@@ -230,7 +247,7 @@ def _needs_mending(fit: Fit) -> bool:
 def _reading_aid(report: Report, comparison: Comparison, diagnosis: Diagnosis) -> str:
     better = "higher" if comparison.higher_is_better else "lower"
     said = [
-        f"Validation {comparison.title} ({better} is better) with {comparison.level:.0%} "
+        f"Validation {comparison.title} ({better} is better) with {percent(comparison.level)} "
         f"intervals; errors are {diagnosis.loss}.",
         _flattery(report, comparison),
     ]
@@ -263,9 +280,14 @@ def _flattery(report: Report, comparison: Comparison) -> str:
     )
 
 
-def _notes(report: Report) -> list[str]:
+def _notes(report: Report, *, in_brief: bool = False) -> list[str]:
+    """`in_brief`, those on columns that were left as they are take one line."""
     dropped, rows = report.state.settings.drop, report.rows - report.split.sizes["test"]
-    notes = [str(note) for note in report.notes if getattr(note, "column", None) not in dropped]
+    standing = [note for note in report.notes if getattr(note, "column", None) not in dropped]
+    kept = {note: note.column for note in standing if in_brief and _is_kept_as_text(note)}
+    notes = [str(note) for note in standing if note not in kept]
+    if kept:
+        notes.append(f"Kept as text: {listed(dict.fromkeys(kept.values()))}. The report says why.")
     for name in report.built_in:
         if rows > (BUILT_IN[name].samples_above or rows):
             notes.append(f"{quoted(name)} is {BUILT_IN[name].description}.")
@@ -286,6 +308,10 @@ def _notes(report: Report) -> list[str]:
     causes = {error: name for name, error in reversed([*report.encoded.items()]) if error}
     notes += [f"As they are, {quoted(name)} raised {error}" for error, name in causes.items()][:3]
     return notes
+
+
+def _is_kept_as_text(note: Note) -> TypeGuard[Advice]:
+    return isinstance(note, Advice) and any(it.name == "as_number" for it in note.options)
 
 
 def _looks(report: Report) -> Table:

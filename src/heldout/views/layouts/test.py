@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from heldout.core.estimate import is_clear_lead
-from heldout.core.wording import count, joined, number, quoted
+from heldout.core.wording import count, joined, number, percent, quoted
 from heldout.metrics.registry import METRICS
 from heldout.models.builtin import BASELINE
 from heldout.study.final_test import FinalTest, Paired
@@ -14,7 +14,7 @@ from heldout.views.layouts.time import fallen
 
 
 def title(result: FinalTest) -> str:
-    return f"Test of {result.model}"
+    return f"Test of {result.model}, {result.record.time}"
 
 
 def _opening(result: FinalTest) -> Iterator[Block]:
@@ -118,7 +118,7 @@ def details(result: FinalTest, *, on_page: bool) -> Iterator[Block]:
             f"{joined(scores)}."
         )
     yield from (Text(remark) for remark in score.remarks)
-    said = [f"Brackets hold {record.level:.0%} intervals."]
+    said = [f"Brackets hold {percent(record.level)} intervals."]
     if record.trained_on:
         parts = "" if record.learnt and record.learnt.refit_of else " of train and validation"
         said.append(f"Refitted on {count(record.trained_on, 'row')}{parts}.")

@@ -20,10 +20,10 @@ def backtest(result: Backtest, *, on_page: bool) -> Iterator[Block]:
     yield Text(_spread(result))
     if on_page or len(result.folds) <= _MOST_FOLDS:
         yield _table(result, result.folds, "period")
-    if len(result.distances) > 1:
-        yield _table(result, result.distances, ahead)
     if not on_page:
         return
+    if len(result.distances) > 1:
+        yield _table(result, result.distances, ahead)
     caption = "Each fold's model learnt only from the rows before it. Bars are its intervals."
     steps = [fold.first for fold in result.folds]
     spec = charts.scores(steps, _lines(result, result.folds), "period from", title)
