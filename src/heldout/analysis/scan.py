@@ -1,5 +1,6 @@
 """Every rule of one or two conditions at once, from a table of sums for each pair of columns."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import combinations_with_replacement, zip_longest
@@ -15,6 +16,7 @@ _LARGEST_SHARE = 2 / 3
 # Of the chance of a false report: for one condition, two on a column, and two columns.
 _SHARES = np.array([0.15, 0.15, 0.7])
 _PARSIMONY, _STRONG = 0.1, 30  # a second condition must add this share of any evidence beyond that
+_PAIRS_AT_ONCE = 24  # whose sums fit the cache
 _TYPICAL_Z = 5  # about where the bar of a whole search lies
 
 
@@ -103,26 +105,37 @@ class Scan:
 
     def best(self, fewest: int, most: int) -> list[Rule]:
         """The `most` likeliest rules for each signal and direction, each on other columns."""
-        left, right = (self._holds[side] for side in self._pairs.T)
-        sums = left @ self._sums.astype(np.float32) @ np.ascontiguousarray(right.swapaxes(1, 2))
+        found = defaultdict(list)
+        with np.errstate(all="ignore"):
+            for start in range(0, len(self._pairs), _PAIRS_AT_ONCE):
+                for at, sign, *numbers in self._worth_a_report(start, fewest):
+                    found[at, sign].append(numbers)
+            rules: list[Rule] = []
+            for (at, sign), pieces in found.items():
+                places, *numbers = map(np.concatenate, zip(*pieces, strict=True))
+                rules += self._leaders(at, sign, places, self._z(self.signals[at], *numbers), most)
+        return rules
+
+    def _worth_a_report(
+        self, start: int, fewest: int
+    ) -> Iterator[tuple[int, int, Array, Array, Array, Array]]:
+        """Of some pairs of columns, by signal and sign: the rules' places, and what `_z` takes."""
+        pairs = slice(start, start + _PAIRS_AT_ONCE)
+        left, right = (self._holds[side] for side in self._pairs[pairs].T)
+        sums = left @ self._sums[:, pairs].astype(np.float32) @ right.swapaxes(1, 2).copy()
         totals = self._sums[:, 0].sum(axis=(1, 2)).astype(np.float32)[self._places]
         size, weight, *others = (sums[at] for at in self._places)
         is_allowed = (size >= fewest) & (size <= _LARGEST_SHARE * totals[0])
-        rules: list[Rule] = []
-        with np.errstate(all="ignore"):
-            share = weight / totals[1]
-            reach = weight * (1 - share)
-            for at, signal in enumerate(self.signals):
-                excess = others[2 * at] - share * totals[2 + 2 * at]
-                for sign in signal.signs:
-                    (places,) = np.nonzero(
-                        (is_allowed & (sign * excess >= signal.least * reach)).ravel()
-                    )
-                    own, f = others[2 * at + 1].take(places), share.take(places)
-                    variance = own * (1 - f) ** 2 + (totals[3 + 2 * at] - own) * f**2
-                    z = self._z(signal, sign * excess.take(places), variance, sign * (1 - 2 * f))
-                    rules += self._leaders(at, sign, places, z, most)
-        return rules
+        share = weight / totals[1]
+        reach = weight * (1 - share)
+        for at, signal in enumerate(self.signals):
+            excess = others[2 * at] - share * totals[2 + 2 * at]
+            for sign in signal.signs:
+                places = np.flatnonzero(is_allowed & (sign * excess >= signal.least * reach))
+                own, f = others[2 * at + 1].take(places), share.take(places)
+                variance = own * (1 - f) ** 2 + (totals[3 + 2 * at] - own) * f**2
+                numbers = sign * excess.take(places), variance, sign * (1 - 2 * f)
+                yield at, sign, places + start * size[0].size, *numbers
 
     def _z(self, signal: Signal, excess: Array, variance: Array, lean: Array) -> Array:
         """Bernstein's form, without which small segments of skewed values would always lead."""
