@@ -9,7 +9,7 @@ from typing import Any, Literal
 import numpy as np
 import polars as pl
 
-from heldout.core.arrays import Array, Mask
+from heldout.core.arrays import Array, Floats, Mask
 
 Test = Literal["=", "<=", ">", "is missing", "is filled"]
 
@@ -47,6 +47,11 @@ class Binned:
     sizes: Array
     conditions: tuple[Condition, ...]
     holds: Mask
+
+    @property
+    def shares(self) -> Floats:
+        """Of the rows, for each condition."""
+        return np.asarray(self.holds @ self.sizes / len(self.bins))
 
     def rows(self, condition: int) -> Mask:
         return np.asarray(self.holds[condition].take(self.bins))

@@ -15,6 +15,9 @@ from heldout.core.arrays import Array, Floats, Integers, Mask
 _LARGEST_SHARE = 2 / 3
 # Of the chance of a false report: for one condition, two on a column, and two columns.
 _SHARES = np.array([0.15, 0.15, 0.7])
+# Rules of two columns get so many times the chance if they should hold this share of the rows.
+# Smaller ones matter less, and larger ones stand out anyway.
+_FAVOUR, _FAVOURED = 4, (0.025, 0.1)
 _PARSIMONY, _STRONG = 0.1, 30  # a second condition must add this share of any evidence beyond that
 _PAIRS_AT_ONCE = 24  # whose sums fit the cache
 _TYPICAL_Z = 5  # about where the bar of a whole search lies
@@ -83,8 +86,10 @@ class Scan:
         self._pairs = np.array([*combinations_with_replacement(range(len(columns)), 2)])
         conditions, bins = map(max, zip(*(column.holds.shape for column in columns), strict=True))
         self._holds = np.zeros((len(columns), conditions, bins), np.float32)
-        for holds, column in zip(self._holds, columns, strict=True):
+        self._shares = np.zeros((len(columns), conditions))
+        for holds, shares, column in zip(self._holds, self._shares, columns, strict=True):
             holds[: len(column.holds), : column.holds.shape[1]] = column.holds
+            shares[: len(column.holds)] = column.shares
         wanted = [np.ones(len(rows)), weights]
         wanted += [values for signal in signals for values in (signal.deviations, signal.variances)]
         # Without weights, several of those are the count of rows.
@@ -95,8 +100,9 @@ class Scan:
         twos = zip_longest(summed[::2], summed[1::2], fillvalue=0.0)
         self._values = np.array([one + 1j * other for one, other in twos])
         self._sums = self._tables(rows)
-        singles = np.array([_distinct_tests(column) for column in among])
-        pairs = (singles.sum() ** 2 - singles @ singles) / 2
+        tests = [_distinct_tests(column) for column in among]
+        singles = np.array([own.sum() for own in tests])
+        pairs = (singles.sum() ** 2 - singles @ singles) / 2 * _mean_favour(among, tests)
         self._tried = np.maximum([singles.sum(), singles @ singles / 8, pairs], 1)
 
     def remove(self, rows: Mask) -> None:
@@ -152,15 +158,19 @@ class Scan:
         pairs, first, second = np.unravel_index(places, (len(self._pairs), side, side))
         is_one_column = (self._pairs[:, 0] == self._pairs[:, 1])[pairs]
         families = np.where(is_one_column, first != second, 2)
-        bars, evidence = signal.chance / len(signal.signs) * _SHARES / self._tried, z**2 / 2
-        merits = evidence + np.log(bars)[families]
+        bars = (signal.chance / len(signal.signs) * _SHARES / self._tried)[families]
+        lefts, rights = self._pairs[pairs].T
+        share = self._shares[lefts, first] * self._shares[rights, second]
+        bars[~is_one_column & (share > _FAVOURED[0]) & (share <= _FAVOURED[1])] *= _FAVOUR
+        evidence = z**2 / 2
+        merits = evidence + np.log(bars)
         merits -= _PARSIMONY * np.maximum(evidence - _STRONG, 0) * (families > 0)
         for _ in range(most if len(merits) else 0):
             if merits[best := merits.argmax()] == -np.inf:
                 break
             one, other = (self.columns[column] for column in self._pairs[pairs[best]])
             parts = ((one, int(first[best])), (other, int(second[best])))
-            bar, length = bars[families[best]], min(families[best] + 1, 2)
+            bar, length = bars[best], min(families[best] + 1, 2)
             yield Rule(float(merits[best]), float(z[best]), bar, at, sign, parts[:length])
             merits[slice(*pairs.searchsorted([pairs[best], pairs[best] + 1]))] = -np.inf
 
@@ -181,7 +191,17 @@ class Scan:
         )
 
 
-def _distinct_tests(column: Binned) -> float:
+def _mean_favour(columns: Sequence[Binned], tests: Sequence[Floats]) -> float:
+    """Over all pairs of conditions, so that the favoured ones add nothing to the whole chance."""
+    shares = np.concatenate([column.shares for column in columns])
+    order = shares.argsort()
+    shares, counts = shares[order], np.concatenate(tests)[order]
+    below = np.append(0, counts.cumsum())
+    low, high = (below[shares.searchsorted(end / shares, "right")] for end in _FAVOURED)
+    return float(1 + (_FAVOUR - 1) * (counts @ (high - low)) / below[-1] ** 2)
+
+
+def _distinct_tests(column: Binned) -> Floats:
     """Neighbouring cuts share most of their rows, and so count as less than two tests.
 
     By Hunter's bound a condition counts by how often it would pass the bar while the largest
@@ -191,4 +211,4 @@ def _distinct_tests(column: Binned) -> float:
     sizes = shared.diagonal()
     is_inside = (shared == sizes) & (sizes[:, None] > sizes)
     overlap = np.sqrt((is_inside * sizes).max(axis=1) / sizes)
-    return float(special.erf(_TYPICAL_Z * np.sqrt((1 - overlap) / (1 + overlap) / 2)).sum())
+    return np.asarray(special.erf(_TYPICAL_Z * np.sqrt((1 - overlap) / (1 + overlap) / 2)))
