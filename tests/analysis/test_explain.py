@@ -2,6 +2,7 @@
 
 import json
 from datetime import date, timedelta
+from itertools import combinations
 from pathlib import Path
 
 import numpy as np
@@ -173,6 +174,45 @@ def test_the_truth_ids_and_dropped_columns_make_no_rule(random):
     result = heldout.explain(frame["y"], scores=np.full(ROWS, 0.1), data=frame, drop="cost")
     assert result.searched == ("age", "income", "region", "day", "member")
     assert (result.segments, result.id_column) == ((), "name")
+
+
+def test_the_truth_relabelled_and_the_other_probability_make_no_rule(random):
+    said = random.beta(1, 9, ROWS)
+    truth = random.random(ROWS) < said
+    again = {"status": pl.Series(np.where(truth, "lost", "kept")), "p_kept": (1 - said).round(4)}
+    result = heldout.explain(truth, scores=said, data=people(random).with_columns(**again))
+    assert result.searched == ("age", "income", "region", "day", "member")
+    assert "`status` and `p_kept`" in result.notes[-1]
+
+
+@pytest.mark.parametrize("positive", [True, False])
+def test_a_class_that_is_mostly_missed_is_named_with_its_counts(random, positive):
+    said = random.beta(1, 9, ROWS)
+    truth = random.random(ROWS) < said
+    given = {"scores": said if positive else 1 - said, "positive": positive}
+    frame = people(random).with_columns(late=truth)
+    text = " ".join(repr(heldout.explain("late", data=frame, **given)).split())
+    caught = (truth & (said > 0.5)).sum()
+    assert f"they catch {caught} of the {truth.sum()} rows where `late` is `true`" in text
+    assert "Do not trust" not in repr(heldout.explain("late", data=frame, costs="1:1", **given))
+
+
+def test_a_failed_requirement_leads(random):
+    truth, said = labels(random, np.full(ROWS, 0.2))
+    result = heldout.explain(truth, said, data=people(random), require="accuracy>=0.9")
+    assert not result.ok and repr(result).startswith("Failed: 1 requirement.")
+
+
+@pytest.mark.parametrize("columns", [2, 12])
+def test_the_rule_is_the_one_that_trying_every_rule_finds(random, columns):
+    frame = pl.DataFrame(random.integers(5, size=(ROWS, columns)))
+    one, other = frame.columns[-2:]
+    truth, said = labels(random, 0.1 + rows_of(frame, pl.col(one) > 3, pl.col(other) <= 1) / 2)
+    (segment,) = heldout.explain(truth, said, data=frame).segments
+    sides = [it for column in frame for at in range(5) for it in (column > at, column <= at)]
+    rules = [it for a, b in combinations(sides, 2) if 15 <= (it := (a & b).to_numpy()).sum() < ROWS]
+    best = max(rules, key=lambda rows: np.corrcoef(rows, truth != said)[0, 1])
+    assert (picked(frame, segment) == best).all()
 
 
 def test_mistakes_are_the_surest_and_named(random):

@@ -1,5 +1,6 @@
 """`heldout.explain`: where any framework's predictions go wrong, from the features beside them."""
 
+import math
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import Any
@@ -15,10 +16,12 @@ from heldout.data.ids import id_columns
 from heldout.files.columns import find_column
 from heldout.files.load import load
 from heldout.files.options import ReadOptions
-from heldout.metrics.columns import Columns, is_column_list
+from heldout.metrics.columns import Columns, OutputColumns, is_column_list
 from heldout.metrics.interpret import interpret
 from heldout.metrics.measure import check_level
 from heldout.metrics.score import score
+
+_COMPARED_ROWS = 5_000
 
 
 def explain(
@@ -107,17 +110,37 @@ def explain(
     used = [it for it in (actual, output.prediction, *output.scores) if it is not None]
     gone = [find_column(frame.columns, name, "drop") for name in as_list(drop)]
     gone += _copies(frame, [*used, *named.values()])
-    ids = id_columns(frame.drop(gone))
-    features = frame.drop(*gone, *ids)
+    restated = [it.name for it in frame.drop(gone) if _restates(it, actual, output, whole.classes)]
+    ids = id_columns(frame.drop(*gone, *restated))
+    features = frame.drop(*gone, *restated, *ids)
     names = named.get("id", frame[ids[0]] if ids else pl.Series(np.arange(1, frame.height + 1)))
     notes = [*map(str, table.notes), "Importance needs the model itself, so only a study has it."]
     if ids:
         notes.append(f"Left out of the search as row ids: {listed(ids)}.")
+    if restated:
+        notes.append(f"Left out as the truth or the model's output again: {listed(restated)}.")
     if weights is not None:
         names, features = names.filter(weights > 0), features.filter(weights > 0)
     return replace(
         Explanation.of(actual.name, predictions, whole, features, names), notes=tuple(notes)
     )
+
+
+def _restates(
+    column: pl.Series, truth: pl.Series, output: OutputColumns, classes: Sequence[str]
+) -> bool:
+    """The true class under other labels, or the other class's probability."""
+    if not classes:
+        return False
+    step = math.ceil(len(column) / _COMPARED_ROWS)
+    if len(output.scores) == 1 and column.dtype.is_float() and output.scores[0].dtype.is_float():
+        gaps = (column.gather_every(step) + output.scores[0].gather_every(step) - 1).abs()
+        if (gaps < 1e-3).fill_null(False).all():  # files round their numbers
+            return True
+    if column.head(_COMPARED_ROWS).n_unique() > len(classes):
+        return False
+    pairs = pl.DataFrame({"own": column, "truth": truth}).n_unique()
+    return 1 < pairs == column.n_unique() == truth.n_unique()
 
 
 def _copies(frame: pl.DataFrame, used: Sequence[pl.Series]) -> list[str]:

@@ -2,10 +2,11 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
+from itertools import islice
 
 from heldout.analysis.explanation import Explanation
 from heldout.analysis.importance import leading
-from heldout.analysis.segments import FALSE_REPORTS, Segment
+from heldout.analysis.segments import FALSE_REPORTS, MOST_SEGMENTS, Segment
 from heldout.core.estimate import Measured
 from heldout.core.wording import count, joined, listed, number, option, quoted
 from heldout.metrics.result import Score
@@ -18,7 +19,8 @@ from heldout.views.layouts.subsets import metric_title
 _LONGEST_RULE = 200
 _MOST_COLUMNS, _MOST_MISTAKES = 8, 5  # in the terminal
 _MOST_COLUMNS_ON_A_PAGE, _LONGEST_LABEL = 12, 50
-_FEW_ROWS = 1_000
+_FEW_ROWS, _MOST_NAMED = 1_000, 12
+_MOSTLY_MISSED = 0.5
 _CALIBRATION = ("calibration_slope", "calibration_intercept", "observed_expected")
 _LOSSES = {
     "brier": "Brier score, the mean squared error of the probabilities",
@@ -53,9 +55,11 @@ def page(result: Explanation) -> Iterator[Block]:
 
 def _explanation(result: Explanation, *, on_page: bool) -> Iterator[Block]:
     score = result.score
+    if score.requirements:  # they decide the exit status, so they lead
+        yield from islice(score_layout.summary(score), 1 + len(score.requirements))
     yield verdict(result)
-    yield from (Text(it.message, "good" if it.holds else "bad") for it in score.requirements)
     yield from (Text(doubt, "warning") for doubt in result.doubts)
+    yield from limits(result)
     yield from segments(result, on_page=on_page)
     yield from importance(result, on_page=on_page)
     yield Heading("Whether its numbers can be acted on")
@@ -91,17 +95,45 @@ def sentence(result: Explanation, segment: Segment) -> str:
     means = f"it predicts {said} on average, and {target} averages {actual}"
     if score.positive is not None:
         means = (
-            f"it expects {target} to be {quoted(score.positive)} in {said}, and it is in {actual}"
+            f"it gives a chance of {said} that {target} is {quoted(score.positive)}, and the true "
+            f"share is {actual}"
         )
     elif score.classes:
-        means = f"it expects to be right in {said}, and is right in {actual}"
+        means = f"it expects to be right {said} of the time, and is right {actual} of the time"
     if segment.bias:
         return f"{where} it is biased: {_SLOPES.get(segment.bias, means)}."
     size = f"{times:,.1f} times those elsewhere" if times else "the only ones that it makes"
     return (
-        f"{where} its errors are {size}. Those rows are harder, with no clear bias: {means} "
-        f"({elsewhere} elsewhere)."
+        f"{where} its errors are {size}. Those rows are harder to predict, though it is not "
+        f"clearly off on average: {means} ({elsewhere} elsewhere)."
     )
+
+
+def limits(result: Explanation) -> Iterator[Block]:
+    """What else not to trust, for a reader who knows no metric by name."""
+    score, target = result.score, quoted(result.target)
+    for code, name in enumerate(("specificity", "recall")):
+        caught = score.metrics.get(name)
+        # Whoever has given costs has chosen what to miss.
+        if caught and (caught.high or 1) < _MOSTLY_MISSED and not score.decision:
+            counts, share = score.confusion[code], f"{_share(caught.value or 0)} of the rows"
+            if isinstance(counts[code], int):
+                share = f"{counts[code]:,} of the {count(int(sum(counts)), 'row')}"
+            yield Text(
+                f"Do not trust its yes-or-no answers: they catch {share} where {target} is "
+                f"{quoted(score.classes[code])}. Another threshold would catch more of those, and "
+                "get more of the others wrong.",
+                "warning",
+            )
+    if result.miscalibration:
+        yield Text(result.miscalibration, "warning")
+    if result.importance and (top := leading(result.importance))[0].is_clear:
+        names = [name for it in top for name in it.columns]
+        yield Text(
+            f"It relies most on {listed(names, most=_MOST_NAMED)}. Do not trust it, or its score, "
+            f"if {'that' if len(names) == 1 else 'one of those'} is filled in only after {target} "
+            "is known."
+        )
 
 
 def segments(result: Explanation, *, on_page: bool) -> Iterator[Block]:
@@ -111,7 +143,7 @@ def segments(result: Explanation, *, on_page: bool) -> Iterator[Block]:
     if on_page:
         yield from (Text(sentence(result, it)) for it in found if it is not result.gravest)
     kinds = [kind for kind in _KINDS if any(segment.kind == kind for segment in found)]
-    columns = ["where", "rows", "error", "elsewhere"]
+    columns = ["where", "rows", "error", "error elsewhere" if on_page else "elsewhere"]
     rows: list[list[Cell]] = [
         [it.rule, it.rows, it.estimate, it.rest if on_page else it.rest.value] for it in found
     ]
@@ -124,7 +156,9 @@ def segments(result: Explanation, *, on_page: bool) -> Iterator[Block]:
     yield Text(
         f"The error is the {_LOSSES[result.loss]}: {result.overall} on all rows. Chance alone "
         f"gives a segment in at most 1 table of {1 / FALSE_REPORTS:.0f}. These rows were picked "
-        "for looking bad, so new ones like them may do a little better.",
+        "for looking bad, so new ones like them may do a little better."
+        + f" The search stops at {MOST_SEGMENTS}."
+        * (len(found) == MOST_SEGMENTS),
         "quiet",
     )
     if on_page and len(found) > 1:
@@ -135,12 +169,12 @@ def segments(result: Explanation, *, on_page: bool) -> Iterator[Block]:
 def importance(result: Explanation, *, on_page: bool) -> Iterator[Block]:
     if not (found := result.importance):
         return
-    title, top = metric_title(str(result.importance_metric)), leading(found)
+    title = metric_title(str(result.importance_metric))
     yield Heading("What it relies on")
-    if top[0].is_clear:
-        yield Text(f"It relies most on {listed(name for it in top for name in it.columns)}.")
-    else:
-        yield Text("No column clearly matters to it, on these rows.")
+    unclear = "" if any(it.is_clear for it in found) else " No column clearly matters."
+    yield Text(
+        f"The more a column matters, the more the score suffers when it is shuffled.{unclear}"
+    )
     shown = found[: _MOST_COLUMNS_ON_A_PAGE if on_page else _MOST_COLUMNS]
     labels = [joined(it.columns, most=6) for it in shown]
     loss = f"{title} worsens by"
@@ -165,9 +199,9 @@ def importance(result: Explanation, *, on_page: bool) -> Iterator[Block]:
         yield Chart("Importance", spec, caption)
 
 
-def cautions(score: Score) -> Iterator[Block]:
+def cautions(score: Score, but: str | None = None) -> Iterator[Block]:
     yield from score_layout.verdicts(score)
-    yield from (Text(remark, "warning") for remark in score.remarks)
+    yield from (Text(remark, "warning") for remark in score.remarks if remark != but)
 
 
 def _numbers(result: Explanation, *, on_page: bool) -> Iterator[Block]:
@@ -175,9 +209,11 @@ def _numbers(result: Explanation, *, on_page: bool) -> Iterator[Block]:
     score = result.score
     headline = next(score_layout.summary(replace(score, requirements=(), decision=None)))
     yield Text(headline.text) if isinstance(headline, Verdict) else headline
-    yield from cautions(score)
+    yield from cautions(score, but=result.miscalibration)
     ideals = zip(_CALIBRATION, ("1", "0", "1"), strict=True)
     if rows := [[metric_title(n), score.metrics[n], it] for n, it in ideals if n in score.metrics]:
+        if not result.miscalibration:
+            yield Text("Over all rows, no clear fault was found in its probabilities.")
         yield Table(["calibration", "value", "ideal"], rows)
     if score.positive is not None and not score.decision:
         costs = option("costs", "1:5")
@@ -197,7 +233,8 @@ def mistakes(result: Explanation, *, on_page: bool) -> Iterator[Block]:
     else:
         yield Heading("The largest errors")
         yield Table(columns, [it[:3] for it in found])
-    numbered = " Rows are counted from 1, below the header." * (result.id_column is None)
+    table = "the table as the study first read it" if result.model else "the table"
+    numbered = f" Rows are counted from 1 in {table}." * (result.id_column is None)
     yield Text(f"Check these rows first: a wrong label often looks like this.{numbered}", "quiet")
 
 
