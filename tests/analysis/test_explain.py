@@ -197,6 +197,12 @@ def test_a_class_that_is_mostly_missed_is_named_with_its_counts(random, positive
     assert "Do not trust" not in repr(heldout.explain("late", data=frame, costs="1:1", **given))
 
 
+def test_a_lone_category_is_no_row_id(random):
+    shop = random.choice([f"shop{at}" for at in range(12)], ROWS)
+    truth, said = labels(random, np.where(shop == "shop7", 0.5, 0.1))
+    assert heldout.explain(truth, said, data={"shop": shop}).segments[0].rule == "shop = shop7"
+
+
 def test_a_failed_requirement_leads(random):
     truth, said = labels(random, np.full(ROWS, 0.2))
     result = heldout.explain(truth, said, data=people(random), require="accuracy>=0.9")
@@ -254,6 +260,8 @@ def test_odd_columns_and_errors_give_strict_json(column, wrong):
     [
         ({"prediction": [0, 1, 1]}, "data="),
         ({"data": {"x": [1, 2, 3]}}, "prediction="),
+        ({"prediction": [0, 1, 1], "data": {"x": [1, 2, 3]}, "level": None}, "level="),
+        ({"prediction": [0, 1, 1], "data": {"x": [1, 2, 3]}, "level": 95}, "0.95"),
         ({"prediction": [0, 1, 1], "data": {"x": [1, 2]}}, "The table has 2 rows"),
         ({"scores": [-3, 2, 5], "data": {"x": [1, 2, 3]}}, "threshold="),
         ({"prediction": [0, 1, 1], "data": {"x": [1, 2, 3]}, "drop": "z"}, "`z`"),

@@ -18,7 +18,6 @@ from heldout.files.load import load
 from heldout.files.options import ReadOptions
 from heldout.metrics.columns import Columns, OutputColumns, is_column_list
 from heldout.metrics.interpret import interpret
-from heldout.metrics.measure import check_level
 from heldout.metrics.score import score
 
 _COMPARED_ROWS = 5_000
@@ -72,7 +71,8 @@ def explain(
             + f" That table goes in {option('data')}."
             * (data is None)
         )
-    check_level(level or 0)
+    if level is None:
+        raise InputError(f"Explanations always have intervals. Leave out {option('level')}.")
     keys = [truth, prediction, group, id, *(by if is_column_list(by) else [by])]
     table = load(data, reading, labels=[name for name in keys if isinstance(name, str)])
     frame = table.frame
@@ -111,8 +111,10 @@ def explain(
     gone = [find_column(frame.columns, name, "drop") for name in as_list(drop)]
     gone += _copies(frame, [*used, *named.values()])
     restated = [it.name for it in frame.drop(gone) if _restates(it, actual, output, whole.classes)]
-    ids = id_columns(frame.drop(*gone, *restated))
-    features = frame.drop(*gone, *restated, *ids)
+    features = frame.drop(*gone, *restated)
+    # Among few columns most rows look like copies, and without those any category would be an id.
+    ids = [name for name in id_columns(features) if frame[name].n_unique() > frame.height / 2]
+    features = features.drop(ids)
     names = named.get("id", frame[ids[0]] if ids else pl.Series(np.arange(1, frame.height + 1)))
     notes = [*map(str, table.notes), "Importance needs the model itself, so only a study has it."]
     if ids:

@@ -45,7 +45,7 @@ class Effort(NamedTuple):
 
 
 THOROUGH = Effort("thorough", 10**9, 10**9, 500_000, 2_000)
-QUICK = Effort("quick", 600, 50_000, 30_000, 100)  # what every run can afford
+QUICK = Effort("quick", 600, 15_000, 30_000, 100)  # what every run can afford
 _MOST_ROWS, _FEWEST_ROWS, _USUAL_WIDTH = 20_000, 200, 100
 _MOST_FOLDS = 10
 

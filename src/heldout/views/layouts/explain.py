@@ -150,9 +150,13 @@ def segments(result: Explanation, *, on_page: bool) -> Iterator[Block]:
     if "unknown" not in kinds:
         columns += ["predicted", "actual", "kind"]
         for row, segment in zip(rows, found, strict=True):
-            row += [*_means(segment, score)[:2], segment.kind]
+            kind = f"biased: {segment.bias}" if segment.bias else segment.kind
+            row += [*_means(segment, score)[:2], kind]
     yield Table(columns, rows)
     yield from (Text(_KINDS[kind]) for kind in kinds)
+    for bias, words in _SLOPES.items():
+        if any(it.bias == bias for it in found):
+            yield Text(f"{bias.capitalize()}: {words}.")
     yield Text(
         f"The error is the {_LOSSES[result.loss]}: {result.overall} on all rows. Chance alone "
         f"gives a segment in at most 1 table of {1 / FALSE_REPORTS:.0f}. These rows were picked "
