@@ -75,7 +75,9 @@ def test_a_study_is_explained_without_its_test(study, patients, tmp_path):
     worst = study.validation_predictions().sort(abs(pl.col("ill") - pl.col("probability_true")))
     assert [it.id for it in result.mistakes] == worst["name"].reverse().head(20).to_list()
     assert study.report().looks == 0
-    assert "is filled in only after" in report.to_html().partition("Where not to trust it")[2]
+    assert [patients["name"][it.row - 1] for it in result.mistakes] == [
+        it.id for it in result.mistakes
+    ]
 
     is_test = pl.col("name").is_in(study.test_features["name"].implode())
     parts = pl.when(is_test).then(pl.lit("test")).otherwise(pl.lit("train"))

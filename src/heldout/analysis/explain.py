@@ -115,17 +115,18 @@ def explain(
     # Among few columns most rows look like copies, and without those any category would be an id.
     ids = [name for name in id_columns(features) if frame[name].n_unique() > frame.height / 2]
     features = features.drop(ids)
-    names = named.get("id", frame[ids[0]] if ids else pl.Series(np.arange(1, frame.height + 1)))
+    names = named.get("id", frame[ids[0]] if ids else None)
     notes = [*map(str, table.notes), "Importance needs the model itself, so only a study has it."]
     if ids:
         notes.append(f"Left out of the search as row ids: {listed(ids)}.")
     if restated:
         notes.append(f"Left out as the truth or the model's output again: {listed(restated)}.")
+    rows = np.arange(frame.height)
     if weights is not None:
-        names, features = names.filter(weights > 0), features.filter(weights > 0)
-    return replace(
-        Explanation.of(actual.name, predictions, whole, features, names), notes=tuple(notes)
-    )
+        rows = rows[weights > 0]
+        features, names = features[rows], None if names is None else names[rows]
+    result = Explanation.of(actual.name, predictions, whole, features, rows + 1, names)
+    return replace(result, notes=tuple(notes))
 
 
 def _restates(

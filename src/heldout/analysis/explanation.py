@@ -8,6 +8,7 @@ import polars as pl
 
 from heldout.analysis.importance import Importance
 from heldout.analysis.segments import Segment, loss_on, segment_loss, weak_segments
+from heldout.core.arrays import Integers
 from heldout.core.estimate import Measured
 from heldout.core.result import Result
 from heldout.files.labels import label_text
@@ -20,12 +21,16 @@ MOST_MISTAKES = 20
 
 
 class Mistake(NamedTuple):
-    """`probability` is what the model gave the true class; None for an amount."""
+    """`probability` is what the model gave the true class; None for an amount.
+
+    `row` counts from 1, and is the `id` too where no column names the rows.
+    """
 
     id: str
     truth: str | float
     prediction: str | float
     probability: float | None
+    row: int
 
 
 @dataclass(frozen=True, repr=False)
@@ -80,9 +85,10 @@ class Explanation(Result):
         predictions: Predictions,
         score: Score,
         features: pl.DataFrame,
-        ids: pl.Series,
+        numbers: Integers,
+        ids: pl.Series | None,
     ) -> Explanation:
-        """`ids` has no name where the rows are only numbered."""
+        """`numbers` are the rows' places in their table, from 1."""
         level = score.level or 0.95
         return cls(
             target,
@@ -91,8 +97,8 @@ class Explanation(Result):
             loss_on(predictions, level),
             weak_segments(predictions, features, level),
             tuple(features.columns),
-            _mistakes(predictions, ids),
-            ids.name or None,
+            _mistakes(predictions, numbers, pl.Series(numbers) if ids is None else ids),
+            None if ids is None else ids.name,
             next(miscalibration(predictions), None) if predictions.has_probabilities else None,
         )
 
@@ -136,7 +142,7 @@ class Explanation(Result):
         return pl.DataFrame([[row[name] for name in schema] for row in rows], schema, orient="row")
 
 
-def _mistakes(predictions: Predictions, ids: pl.Series) -> tuple[Mistake, ...]:
+def _mistakes(predictions: Predictions, numbers: Integers, ids: pl.Series) -> tuple[Mistake, ...]:
     truth, said, classes = predictions.truth, predictions.predicted, predictions.classes
     if classes and not predictions.has_probabilities:
         return ()
@@ -148,8 +154,8 @@ def _mistakes(predictions: Predictions, ids: pl.Series) -> tuple[Mistake, ...]:
     rows = wrong[order[wrong].argsort(kind="stable")[:MOST_MISTAKES]]
     names = label_text(ids.gather(rows)).fill_null("")
     return tuple(
-        Mistake(name, classes[int(truth[row])], classes[int(said[row])], float(order[row]))
+        Mistake(name, classes[int(truth[row])], classes[int(said[row])], float(order[row]), at)
         if classes
-        else Mistake(name, float(truth[row]), float(said[row]), None)
-        for name, row in zip(names, rows, strict=True)
+        else Mistake(name, float(truth[row]), float(said[row]), None, at)
+        for name, row, at in zip(names, rows, numbers[rows].tolist(), strict=True)
     )

@@ -15,6 +15,7 @@ from heldout.analysis.shuffling import (
     measure_importances,
     shuffled_metric,
 )
+from heldout.core.arrays import Integers
 from heldout.core.errors import InputError
 from heldout.core.wording import count
 from heldout.data.digests import digest
@@ -33,8 +34,8 @@ def explanation(
     revision: Revision, board: Leaderboard, name: str, score: Score, measured: Importances | None
 ) -> Explanation:
     rows, dataset = board.rows, board.experiment.dataset
-    features, ids = dataset.frame[rows, dataset.features], _ids(revision)[rows]
-    result = Explanation.of(dataset.target.name, board.predictions(name), score, features, ids)
+    features, said = dataset.frame[rows, dataset.features], board.predictions(name)
+    result = Explanation.of(dataset.target.name, said, score, features, *_names(revision, rows))
     if measured is None:
         return replace(result, model=name)
     return replace(
@@ -49,8 +50,8 @@ def explanation(
 def validation_table(revision: Revision, board: Leaderboard, name: str) -> pl.DataFrame:
     """In the table's order: each validated row, its fold and the model's output."""
     rows, dataset, said = board.rows, board.experiment.dataset, board.predictions(name)
-    labels, ids = dataset.target.labels(dataset.frame), _ids(revision)
-    own = {} if ids.name else {"row": ids[rows].to_numpy()}
+    labels, (numbers, ids) = dataset.target.labels(dataset.frame), _names(revision, rows)
+    own = {"row": numbers} if ids is None else {}
     own["fold"] = np.ones(len(rows), int) if said.folds is None else said.folds + 1
     own["prediction"] = said.predicted if labels is None else labels[said.predicted.astype(int)]
     if said.scores is not None:
@@ -90,9 +91,9 @@ def _key(board: Leaderboard, name: str, effort: Effort) -> str:
     )[:24]
 
 
-def _ids(revision: Revision) -> pl.Series:
-    """Of the train and validation rows. Without an id, their places in the table, and no name."""
-    (dataset, numbers), state = revision.snapshot, revision.state
-    if name := state.settings.id or next(iter(dataset.ids), None):
-        return revision.experiment.dataset.frame[name]
-    return pl.Series(numbers[np.asarray(dataset.parts) < TEST] + 1)
+def _names(revision: Revision, rows: Integers) -> tuple[Integers, pl.Series | None]:
+    """Of some train and validation rows: their places in the table from 1, and any ids."""
+    dataset, numbers = revision.snapshot
+    name = revision.state.settings.id or next(iter(dataset.ids), None)
+    ids = revision.experiment.dataset.frame[name][rows] if name else None
+    return numbers[np.asarray(dataset.parts) < TEST][rows] + 1, ids

@@ -131,8 +131,8 @@ def limits(result: Explanation) -> Iterator[Block]:
         names = [name for it in top for name in it.columns]
         yield Text(
             f"It relies most on {listed(names, most=_MOST_NAMED)}. Do not trust it, or its score, "
-            f"if {'that' if len(names) == 1 else 'one of those'} is filled in only after {target} "
-            "is known."
+            f"unless {'that is' if len(names) == 1 else 'all of those are'} already known at the "
+            "moment when you predict."
         )
 
 
@@ -226,20 +226,26 @@ def _numbers(result: Explanation, *, on_page: bool) -> Iterator[Block]:
         yield Text(f"To see whether acting on it pays, say what its errors cost: {costs}.", "quiet")
 
 
-def mistakes(result: Explanation, *, on_page: bool) -> Iterator[Block]:
+def mistakes(result: Explanation, *, on_page: bool, by_id: bool = True) -> Iterator[Block]:
+    """A study's report gets passed on, and an id may be a person's name, so it only counts rows."""
     if not (found := result.mistakes[: None if on_page else _MOST_MISTAKES]):
         return
-    columns = [result.id_column or "row", "truth", "prediction"]
+    named = result.id_column if by_id else None
+    columns = [named or "row", "truth", "prediction"]
+    rows: list[list[Cell]] = [[it.id if named else str(it.row), *it[1:3]] for it in found]
     if result.score.classes:
-        yield Heading("The most confident mistakes")
-        rows: list[list[Cell]] = [[*it[:3], _share(it.probability or 0)] for it in found]
-        yield Table([*columns, "chance given to the truth"], rows)
-    else:
-        yield Heading("The largest errors")
-        yield Table(columns, [it[:3] for it in found])
-    table = "the table as the study first read it" if result.model else "the table"
-    numbered = f" Rows are counted from 1 in {table}." * (result.id_column is None)
-    yield Text(f"Check these rows first: a wrong label often looks like this.{numbered}", "quiet")
+        columns.append("chance given to the truth")
+        for row, mistake in zip(rows, found, strict=True):
+            row.append(_share(mistake.probability or 0))
+    yield Heading("The most confident mistakes" if result.score.classes else "The largest errors")
+    yield Table(columns, rows)
+    said = "Check these rows first: a wrong label often looks like this."
+    if not named:
+        table = "the table as the study first read it" if result.model else "the table"
+        said += f" Rows are counted from 1 in {table}."
+    if result.id_column and not named:
+        said += f" `explain` names them by {quoted(result.id_column)}."
+    yield Text(said, "quiet")
 
 
 def _intervals(rows: Mapping[str, Measured], title: str, mark: float | None) -> Spec:

@@ -90,9 +90,8 @@ def page(report: Report) -> Iterator[Block]:
     if explained := report.explanation:
         yield Heading("Where not to trust it")
         yield Text(explain_layout.verdict(explained).text)
-        yield from explain_layout.limits(explained)
         yield from explain_layout.segments(explained, on_page=True)
-        yield from explain_layout.cautions(explained.score, but=explained.miscalibration)
+        yield from explain_layout.cautions(explained.score)
         yield Text("All of this is from validation rows, never from the test.", "quiet")
         yield from score_layout.tables(explained.score, on_page=True)
         yield from explain_layout.importance(explained, on_page=True)
