@@ -180,12 +180,17 @@ class Scan:
         values, side = self._values[:, chosen], self._holds.shape[2]
         bins = [column.bins[chosen] for column in self.columns]
         tables = np.zeros((len(values), len(self._pairs), side * side), np.complex128)
+        cells, last = np.empty(values.shape[1], np.intp), len(bins) - 1
         for at, (one, other) in enumerate(self._pairs.tolist()):
             if one == other:
                 lines = bins[one].astype(np.uint16) * side
-            cells = (lines + bins[other]).astype(np.intp)
+                if one < last:  # the margin of the next table, which spares a pass
+                    continue
+            np.copyto(cells, lines + bins[other])
             for table, two in zip(tables, values, strict=True):
                 np.add.at(table[at], cells, two)
+            if other == one + 1:
+                tables[:, at - 1, :: side + 1] = tables[:, at].reshape(-1, side, side).sum(axis=2)
         return np.stack([tables.real, tables.imag], axis=1).reshape(
             -1, len(self._pairs), side, side
         )
