@@ -20,6 +20,9 @@ MORE_SKEWED = """
 skewed modeldata/ames Sale_Price
 skewed AER/NMES1988 visits -nvisits -ovisits -novisits
 skewed openintro/loans_full_schema annual_income -emp_title -annual_income_joint -debt_to_income
+skewed Ecdat/Computers price
+skewed ISLR/Wage wage -logwage
+skewed Ecdat/MedExp med
 """
 
 

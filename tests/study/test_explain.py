@@ -254,6 +254,15 @@ def test_ranges_widen_with_the_prediction_and_hold_in_every_fifth(random, tmp_pa
     assert widths[-1] > 3 * widths[0] and table["low"].min() >= 0
 
 
+def test_ranges_take_in_a_common_zero(random, tmp_path):
+    frame = sales(random, 14_000).with_columns(pl.col("price") * (random.random(14_000) < 0.7))
+    study = heldout.Study(tmp_path / "s", frame[:4_000], target="price")
+    study.select("linear")
+    table = study.predict(new := frame[4_000:], interval=0.9)
+    assert table["low"].max() == 0
+    assert (new["price"] <= table["high"]).mean() == pytest.approx(0.9, abs=0.02)
+
+
 def test_the_test_says_how_often_ranges_held_and_they_outlive_the_split(random, tmp_path):
     frame = sales(random, 1_500).with_row_index("key")
     study = heldout.Study(tmp_path / "s", frame, target="price", id="key")

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from heldout.core.arrays import Array, Floats, Integers
+from heldout.core.arrays import Array, Floats, Integers, Mask
 from heldout.core.errors import InputError
 from heldout.core.estimate import Measured
 from heldout.core.wording import count, option
@@ -77,9 +77,11 @@ class Ranges:
         errors /= _size_at(said, centres, sizes)
         by_band = rows_by_code(_bands(said, int(rows * (1 - share)) // _MISSES_A_BAND)).values()
         edges = np.array([said[own].min() for own in by_band][1:])
-        ends = np.array([_ends(errors[own], weights[own], share) for own in by_band])
         truth = held_out.truth
         floor, is_whole = 0 if truth.min() >= 0 else -math.inf, bool((truth % 1 == 0).all())
+        ends = np.array(
+            [_ends(errors[own], weights[own], share, truth[own] == floor) for own in by_band]
+        )
         return cls(share, centres, sizes, edges, ends, floor, is_whole)
 
     def around(self, said: Array) -> tuple[Floats, Floats]:
@@ -133,13 +135,17 @@ def _size_at(said: Array, centres: Floats, sizes: Floats) -> Floats:
     return np.asarray(size)
 
 
-def _ends(errors: Floats, weights: Floats, share: float) -> tuple[float, float]:
-    """Conformal quantiles, which count the new row as one more. Few rows get wider ones."""
+def _ends(errors: Floats, weights: Floats, share: float, is_zero: Mask) -> tuple[float, float]:
+    """Conformal quantiles, which count the new row as one more. Few rows get wider ones.
+
+    A low end just above a common zero would miss every zero. Such ranges miss only at the top.
+    """
     order, rows, misses = errors.argsort(), effective_count(weights), 1 - share
     misses = min(misses, _MOST_MISSES * misses - _BAD_LUCK * math.sqrt(share * misses / rows))
-    reach = (1 - misses / 2) * (1 + 1 / rows) * weights.sum()
+    is_open = np.average(is_zero, weights=weights) >= (1 - share) / 2
+    reach = (1 - misses / (1 if is_open else 2)) * (1 + 1 / rows) * weights.sum()
     low, high = (
         float(errors[way[min(int(weights[way].cumsum().searchsorted(reach)), len(way) - 1)]])
         for way in (order[::-1], order)
     )
-    return low, high
+    return -math.inf if is_open else low, high
