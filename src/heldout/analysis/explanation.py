@@ -1,5 +1,6 @@
 """What `heldout.explain` returns, and how it is made from predictions beside their features."""
 
+import math
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -108,9 +109,11 @@ class Explanation(Result):
 
     @property
     def gravest(self) -> Segment:
-        """The worst, unless a biased one has large errors too: a bias can be mended."""
-        biased = (it for it in self.segments if it.bias and (it.times or 2) > 1)
-        return next(biased, self.segments[0])
+        """The furthest from the rest. One with a bias and large errors leads: it can be mended."""
+        biased = [it for it in self.segments if it.bias and (it.times or 2) > 1]
+        return max(
+            biased or self.segments, key=lambda it: math.inf if it.times is None else it.times
+        )
 
     def findings(self) -> dict[str, Any]:
         """What it adds to the score, as JSON data."""
