@@ -159,7 +159,7 @@ def test_slices_are_remembered_gated_and_no_new_look(study, patients):
     again = study.test(by=["sex", "ward"])
     assert again.replayed and again.look == 1 and len(again.score.slices) == 8
     held = patients.join(study.test_features[["name"]], on="name").filter(sex="f", ward="a")
-    hits = study.predict(held)["prediction"] == held["ill"]
+    hits = study.predict(held, warn=lambda _: None)["prediction"] == held["ill"]
     assert again.score.slices[0].metrics["accuracy"].value == pytest.approx(hits.mean())
     assert study.select("linear", by="").validation.slices == ()
 
