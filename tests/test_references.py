@@ -101,7 +101,7 @@ def test_the_api_page_names_only_attributes_that_results_have(penguins, tmp_path
     report, sweep = study.select("linear"), study.sweep("linear", "rows")
     score = heldout.score([0, 1, 1], [0, 0, 0])
     objects = [study, report, sweep, study.test(), study.model, report.comparison, report.diagnosis]
-    objects += [score, score["recall"], score["precision"], heldout.plan(100)]
+    objects += [study.explain(), score, score["recall"], score["precision"], heldout.plan(100)]
     objects += [heldout.split(penguins), heldout.audit(penguins, target="sex")]
     found = sections("api")
     for it in objects:
@@ -172,6 +172,8 @@ def test_the_results_page_has_the_keys_of_every_command(cli, penguins):
         ("test", "test s --accept aftercare_cost"),
         ("test", "test s --model baseline --reopen again"),
         ("run and report", "report s"),
+        ("explain", "explain s"),
+        ("run and report", "run PENGUINS --target body_mass_g --models linear --test"),
         ("predict", "predict s STAYS"),
         ("score", f"score {two} --by shop --costs 1:5 --require recall>=0.1"),
         ("score", "score PENGUINS --truth species --prediction species"),
@@ -188,6 +190,10 @@ def test_the_results_page_has_the_keys_of_every_command(cli, penguins):
     for section, line in lines:
         words = [{"STAYS": stays, "PENGUINS": penguins}.get(it, it) for it in line.split()]
         document = cli(*words, "--json").json
+        if section == "explain":  # a run's `explanation` has these keys without the score's
+            own, scored = keys.owners(section), keys.owners("score")
+            keys.walk("score", {key: document[key] for key in scored})
+            document = {key: it for key, it in document.items() if key in own or key not in scored}
         keys.walk(section, document)
         if section == "split":
             manifest = json.loads(Path("parts/manifest.json").read_text())

@@ -78,6 +78,9 @@ def test_a_study_is_explained_without_its_test(study, patients, tmp_path):
     assert [patients["name"][it.row - 1] for it in result.mistakes] == [
         it.id for it in result.mistakes
     ]
+    page, first = report.to_html().partition("Where not to trust it")[2], result.mistakes[0]
+    assert "already known" in page and f">{first.row}<" in page
+    assert first.id not in page and first.id in result.to_html()
 
     is_test = pl.col("name").is_in(study.test_features["name"].implode())
     parts = pl.when(is_test).then(pl.lit("test")).otherwise(pl.lit("train"))

@@ -111,8 +111,9 @@ def page(report: Report) -> Iterator[Block]:
     if explained:
         yield Heading("Where not to trust it")
         yield Text(explain_layout.verdict(explained).text)
+        yield from explain_layout.limits(explained)
         yield from explain_layout.segments(explained, on_page=True)
-        yield from explain_layout.cautions(explained.score)
+        yield from explain_layout.cautions(explained.score, but=explained.miscalibration)
         yield Text("All of this is from validation rows, never from the test.", "quiet")
         yield from score_layout.tables(explained.score, on_page=True)
         yield from explain_layout.importance(explained, on_page=True)
@@ -142,7 +143,7 @@ def page(report: Report) -> Iterator[Block]:
         yield Heading(f"{quoted(report.selected)} on validation")
         yield from _score(report.validation, is_explained=bool(explained))
     if explained:
-        yield from explain_layout.mistakes(explained, on_page=True)
+        yield from explain_layout.mistakes(explained, on_page=True, by_id=False)
     yield from time_layout.batches(report.tests)
     yield Heading("History")
     if len(report.tests) > 1:
