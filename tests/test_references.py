@@ -161,6 +161,10 @@ def test_the_results_page_has_the_keys_of_every_command(cli, penguins):
     Path("log.csv").write_text("epoch,train,validation\n1,0.5,0.6\n2,0.3,0.4\n3,0.1,0.7\n")
     Path("two.csv").write_text("y,a,b,shop\n" + "1,0.9,0.4,x\n0,0.2,0.6,x\n1,0.4,0.7,y\n" * 20)
     Path("three.csv").write_text("y,said\na,a\nb,c\nc,c\n")
+    for at in (0, 1):  # the later days are in other units
+        days = range(100 * at, 100 * at + 100)
+        cells = (f"{day},{day % 7 * 1000**at},{day % 7 + day % 3 / 4}\n" for day in days)
+        Path(f"days{at}.csv").write_text("day,x,y\n" + "".join(cells))
     two = "two.csv --truth y --score a"
     quick = "--models linear --folds 2 --study s"
     lines = [
@@ -175,6 +179,10 @@ def test_the_results_page_has_the_keys_of_every_command(cli, penguins):
         ("explain", "explain s"),
         ("run and report", "run PENGUINS --target body_mass_g --models linear --test"),
         ("predict", "predict s STAYS"),
+        ("refit", "refit s"),
+        ("run and report", "run days0.csv --target y --time day --models linear --study t --test"),
+        ("test", "test t --data days1.csv --against baseline"),
+        ("predict", "predict t days1.csv"),
         ("score", f"score {two} --by shop --costs 1:5 --require recall>=0.1"),
         ("score", "score PENGUINS --truth species --prediction species"),
         ("score", "score three.csv --truth y --prediction said"),
