@@ -30,7 +30,7 @@ class Comparer:
 
     model: Model
     trained: Dataset
-    held: Predictions | None
+    held: Predictions
 
     def findings(self, new: pl.DataFrame) -> list[Finding]:
         if new.height < _FEWEST_ROWS or not new.width:
@@ -73,9 +73,8 @@ class Comparer:
             periods = _periods(trained.times[some], rows / trained.frame.height)
             usual = {name: shift.largest_of(old[name], periods) for name in sizes}
             sizes = {name: size for name, size in sizes.items() if size > _SLACK * usual[name]}
-        spread = said.std(axis=0).max()
-        if self.held:
-            spread = max(spread, _numbers(self.held.task, self.held.output).std(axis=0).max())
+        usual_output = _numbers(self.held.task, self.held.output)
+        spread = max(said.std(axis=0).max(), usual_output.std(axis=0).max())
         moves = {}
         for name in sorted(sizes, key=lambda name: -sizes[name])[:_MOST_COLUMNS]:
             lent = new.with_columns(old[name].sample(new.height, with_replacement=True, seed=0))
@@ -86,7 +85,7 @@ class Comparer:
         return Shift("new", (*relied[::-1],), *shift.contrast(both[relied[-1]], before, after))
 
     def _mean(self, said: Floats, random: np.random.Generator) -> MovedPredictions | None:
-        if (held := self.held) is None or held.task != self.model.task:
+        if (held := self.held).task != self.model.task:
             return None
         old = _numbers(held.task, held.output)
         if old.shape[1] != said.shape[1]:

@@ -11,11 +11,12 @@ from heldout.core.wording import option
 from heldout.files.formats import path_of
 from heldout.files.options import ReadOptions
 from heldout.models.workers import Progress, Workers
+from heldout.study.entering import audited_sweep, checked_candidates
 from heldout.study.report import Report
 from heldout.study.revision import revise
 from heldout.study.settings import check_requirements
 from heldout.study.store import Store
-from heldout.study.study import Study, audited_sweep, checked_candidates
+from heldout.study.study import Study
 
 
 def run(

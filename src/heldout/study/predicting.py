@@ -10,10 +10,16 @@ from heldout.checks.new_rows import Comparer
 from heldout.core.errors import InputError
 from heldout.core.wording import Note, count, listed, option, quoted
 from heldout.data.task import Task
+from heldout.experiment.leaderboard import Leaderboard
 from heldout.files.columns import find_column
 from heldout.files.load import load_verbatim
 from heldout.files.source import Source
+from heldout.metrics.predictions import Predictions
 from heldout.models.workers import quietly
+from heldout.study.candidates import chosen_name
+from heldout.study.in_use import recipe_tested
+from heldout.study.records import Look
+from heldout.study.store import Store
 
 _CATEGORY_LEVELS = 50
 
@@ -36,6 +42,33 @@ def predict_rows(
         notes += renamed
     with quietly(1):
         return table, notes, [] if model.is_rule else comparer.findings(read.frame)
+
+
+def held_out(store: Store, look: Look | None, board: Leaderboard) -> Predictions:
+    """What the model in use, or its recipe, predicted for rows that it did not learn from."""
+    if standing := _standing(store, look, board):
+        return standing
+    assert look is not None
+    return store.look_predictions(recipe_tested(store, look))[0]
+
+
+def validation_errors(store: Store, look: Look | None, board: Leaderboard) -> Predictions:
+    """What the ranges of the model in use are made from."""
+    kept = look and store.look_validation(recipe_tested(store, look))
+    if found := kept or _standing(store, look, board):
+        return found
+    raise InputError(
+        "The tested model no longer stands as it was, and an older heldout did not keep its "
+        f"validation errors. Leave out {option('interval')}, or test again."
+    )
+
+
+def _standing(store: Store, look: Look | None, board: Leaderboard) -> Predictions | None:
+    if look is None:
+        return board.predictions(chosen_name(board, None))
+    tested = recipe_tested(store, look)
+    stands = tested.model in board.fits and board.key(tested.model) == tested.key
+    return board.predictions(tested.model) if stands else None
 
 
 def beside(given: pl.DataFrame, output: pl.DataFrame) -> tuple[pl.DataFrame, list[str]]:

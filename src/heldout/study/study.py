@@ -19,18 +19,14 @@ from heldout.core.errors import InputError, StudyError
 from heldout.core.names import Names, TaskName, as_list
 from heldout.core.wording import option, quoted
 from heldout.data.parts import TEST, TRAIN, VALIDATION
-from heldout.experiment.fits import CrossFit
-from heldout.experiment.leaderboard import Leaderboard
 from heldout.experiment.probes import fit_and_probe
-from heldout.experiment.rivals import rules_for
 from heldout.files.load import open_table
 from heldout.files.options import ReadOptions
-from heldout.metrics.predictions import Predictions
 from heldout.metrics.registry import metric_name
-from heldout.models.candidates import CONSTANT, Candidate, candidates_from
 from heldout.models.model import Model
 from heldout.models.workers import Progress, Workers
 from heldout.study.candidates import Candidates, chosen_name, leaderboard
+from heldout.study.entering import audited_sweep, checked_candidates, with_rivals
 from heldout.study.entrants import Entrants
 from heldout.study.explaining import (
     explanation,
@@ -38,11 +34,11 @@ from heldout.study.explaining import (
     validation_table,
 )
 from heldout.study.final_test import Asked, FinalTest, replay
-from heldout.study.in_use import in_use, recipe_tested, said_of
+from heldout.study.in_use import in_use, said_of
 from heldout.study.outside_predictions import outside_submission
-from heldout.study.predicting import check_interval, predict_rows
+from heldout.study.predicting import check_interval, held_out, predict_rows, validation_errors
 from heldout.study.questions import price_questions
-from heldout.study.records import Look, row_ids, series_of
+from heldout.study.records import row_ids, series_of
 from heldout.study.refit import Refit, refit
 from heldout.study.report import Report, read_report
 from heldout.study.revision import Revision, revise
@@ -392,10 +388,12 @@ class Study:
         """
         check_interval(interval, self._revision.task)
         model, revision = self._final(trust, tell or warnings.warn), self._revision
-        ranges = None if interval is None else Ranges.of(self._final_validation(), interval)
-        source = open_table(data, revision.state.source.reading_for(reading))
         look, board = in_use(self._store), leaderboard(self._store, revision)[0]
-        comparer = Comparer(model, revision.experiment.dataset, self._held_out(look, board))
+        ranges = None
+        if interval is not None:
+            ranges = Ranges.of(validation_errors(self._store, look, board), interval)
+        source = open_table(data, revision.state.source.reading_for(reading))
+        comparer = Comparer(model, revision.experiment.dataset, held_out(self._store, look, board))
         table, notes, findings = predict_rows(comparer, source, as_list(keep), ranges)
         if tell:
             for note in [said_of(look, None if look else chosen_name(board, None)), *notes]:
@@ -425,28 +423,6 @@ class Study:
     def _final(self, trust: Names, tell: Callable[[str], None]) -> Model:
         return self._candidates.final(self._update(), in_use(self._store), as_list(trust), tell)
 
-    def _held_out(self, look: Look | None, board: Leaderboard) -> Predictions | None:
-        """The final model's predictions for rows that it, or its recipe, did not learn from."""
-        if look is None:
-            return board.predictions(chosen_name(board, None))
-        tested = recipe_tested(self._store, look)
-        if tested.model in board.fits and board.key(tested.model) == tested.key:
-            return board.predictions(tested.model)
-        return self._store.look_predictions(tested)[0]
-
-    def _final_validation(self) -> Predictions:
-        tested = (look := in_use(self._store)) and recipe_tested(self._store, look)
-        if tested and (kept := self._store.look_validation(tested)):
-            return kept
-        board, _ = leaderboard(self._store, self._revision)
-        name = tested.model if tested else chosen_name(board, None)
-        if tested and not (name in board.fits and board.key(name) == tested.key):
-            raise InputError(
-                f"{quoted(name)} no longer stands as it was tested, and an older heldout did not "
-                f"keep its validation errors. Leave out {option('interval')}, or test again."
-            )
-        return board.predictions(name)
-
     def _slices(self, by: Names) -> tuple[str, ...]:
         """These columns as the table spells them, or else the remembered ones."""
         state = self._revision.state
@@ -455,40 +431,3 @@ class Study:
     def _take_news(self) -> list[str]:
         news, self._news = self._news, []
         return news
-
-
-def checked_candidates(
-    store: Store, revision: Revision, models: Any, trials: int | None
-) -> list[Candidate]:
-    """These models, once nothing about them is amiss."""
-    candidates = candidates_from(models, revision.task, trials, revision.state.settings.seed)
-    for candidate in candidates:
-        store.refuse_own_code(candidate.source)
-    with_rivals(revision, candidates)
-    return candidates
-
-
-def with_rivals(revision: Revision, candidates: Sequence[Candidate]) -> list[Candidate]:
-    """After the constant and the rules that apply, and minimising what the study ranks by."""
-    rules = rules_for(revision.experiment.dataset, revision.state.settings.horizon)
-    rivals = {rival.name: rival for rival in (CONSTANT, *rules)}
-    for candidate in candidates:
-        if candidate.is_rule and candidate.name not in rivals:
-            raise InputError(
-                f"{quoted(candidate.name)} is a rule, which joins by itself where it applies: "
-                f"see {option('time')}, {option('series')} and {option('baseline')}."
-            )
-        if candidate.name in rivals and candidate.source != rivals[candidate.name].source:
-            raise InputError(f"The name {quoted(candidate.name)} is a rule's. Use another.")
-    models = (model.minimising(revision.deviance) for model in candidates)
-    return [*rivals.values(), *(model for model in models if model.name not in rivals)]
-
-
-def audited_sweep(
-    plan: SweepPlan, revision: Revision, workers: Workers
-) -> tuple[Sweep, dict[str, CrossFit | str]]:
-    """A sweep whose notes begin with the checks that failed."""
-    settings = revision.state.settings
-    sweep, fits = plan.run(revision.experiment, workers, settings.level, settings.metric)
-    alarms = (f"{finding.message} {finding.fix or ''}" for finding in revision.state.failed)
-    return replace(sweep, notes=(*alarms, *sweep.notes)), fits
