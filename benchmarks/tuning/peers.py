@@ -7,6 +7,7 @@ import flaml
 import lightgbm
 import optuna
 import polars as pl
+from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import KFold, StratifiedKFold, cross_val_score
 
 optuna.logging.set_verbosity(optuna.logging.ERROR)
@@ -23,7 +24,10 @@ def with_flaml(table, rows):
         verbose=0,
     )
     # Its budget is then CPU time, whatever else the machine is doing.
-    with mock.patch("time.time", time.process_time):
+    with (
+        mock.patch("time.time", time.process_time),
+        mock.patch("flaml.automl.model.LogisticRegression", _logistic),
+    ):
         automl.fit(X, y)
     return _loss(table, automl, apart)
 
@@ -49,6 +53,11 @@ def with_optuna(table, rows):
     search = optuna.create_study(direction="maximize", sampler=optuna.samplers.TPESampler(seed=0))
     search.optimize(objective, n_trials=30)
     return _loss(table, kind(**search.best_params, **fixed).fit(X, y), apart)
+
+
+def _logistic(C, penalty, n_jobs=None, **others):
+    """FLAML 2.8 asks for it by parameters that scikit-learn 1.10 no longer has."""
+    return LogisticRegression(alpha=1 / C, l1_ratio=float(penalty == "l1"), **others)
 
 
 def _frames(table, rows):
