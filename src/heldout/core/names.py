@@ -10,6 +10,7 @@ TaskName = Literal["binary", "multiclass", "regression"]
 # Per-item scores have no target, so this task is no choice for `--task`, and no study stores it.
 ITEMS = cast(TaskName, "items")
 Direction = Literal["higher", "lower"]
+UnscoredRule = Literal["skip", "worst"]
 
 
 def as_list(names: str | Iterable[str]) -> list[str]:

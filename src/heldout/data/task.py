@@ -61,6 +61,8 @@ class Task:
         The code of a row whose target is missing or withheld.
     has_baseline
         Whether a constant answer can be scored beside a model's.
+    unit, outcome
+        What a row is called, and what its `outcomes` are.
     """
 
     classes: tuple[str, ...] = ()
@@ -72,6 +74,7 @@ class Task:
     worst_brier: ClassVar[float] = 2.0
     has_baseline: ClassVar[bool] = True
     unit: ClassVar[str] = "row"
+    outcome: ClassVar[str] = "right"
 
     @property
     def positive(self) -> str | None:
@@ -136,8 +139,12 @@ class Task:
     def likeliest(self, scores: Array) -> Array:
         return np.asarray(scores.argmax(axis=1))
 
-    def merits(self, prediction: Array, truth: Array) -> Floats:
-        """How well each row went, where higher is better."""
+    @property
+    def higher_outcome_is_better(self) -> bool:
+        return True
+
+    def outcomes(self, prediction: Array, truth: Array) -> Floats:
+        """How each row went: here, 1 if it is right."""
         return np.asarray(prediction == truth, np.float64)
 
     def claims(self, probabilities: Array, truth: Array) -> tuple[Array, Array]:
@@ -212,6 +219,7 @@ class Regression(Task):
     metrics = ("rmse",)
     losses = ("mse",)
     unknown = np.nan
+    outcome = "error"
 
     def encode(self, column: pl.Series) -> Array:
         return column.cast(pl.Float64, strict=False).to_numpy()
@@ -233,8 +241,12 @@ class Regression(Task):
     def constant(self, baseline: Floats, rows: int) -> Output:
         return Output(np.broadcast_to(baseline, rows))
 
-    def merits(self, prediction: Array, truth: Array) -> Floats:
-        return np.asarray(-np.abs(np.subtract(prediction, truth, dtype=np.float64)))
+    @property
+    def higher_outcome_is_better(self) -> bool:
+        return False
+
+    def outcomes(self, prediction: Array, truth: Array) -> Floats:
+        return np.asarray(np.abs(np.subtract(prediction, truth, dtype=np.float64)))
 
 
 @dataclass(frozen=True)
@@ -252,13 +264,18 @@ class PerItem(Regression):
     metrics = ("mean",)
     has_baseline = False
     unit = "item"
+    outcome = "value"
 
     @property
     def worst(self) -> float:
         return self.scale[self.better == "lower"]
 
-    def merits(self, prediction: Array, truth: Array) -> Floats:
-        return prediction if self.better == "higher" else -prediction
+    @property
+    def higher_outcome_is_better(self) -> bool:
+        return self.better == "higher"
+
+    def outcomes(self, prediction: Array, truth: Array) -> Floats:
+        return prediction
 
 
 TASKS: dict[str, type[Task]] = {kind.name: kind for kind in (Binary, Multiclass, Regression)}

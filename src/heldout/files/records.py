@@ -25,7 +25,7 @@ def open_records(text: str, reading: ReadOptions) -> Source:
     lines: list[int] = []
     written: list[str] = []
     values: defaultdict[str, list[Any]] = defaultdict(list)
-    for line, own_text, record in _records(text):
+    for line, own_text, record in each_record(text):
         for key, value in record.items():
             column = values[key]
             if len(column) < len(lines):
@@ -59,7 +59,7 @@ def open_records(text: str, reading: ReadOptions) -> Source:
     )
 
 
-def _records(text: str) -> Iterator[tuple[int, str, dict[str, Any]]]:
+def each_record(text: str) -> Iterator[tuple[int, str, dict[str, Any]]]:
     """Each record's line, its text and its values."""
     if (whole := text.strip()).startswith("[") and whole.endswith("]"):
         text = text.replace("[", " ", 1).rstrip()[:-1]

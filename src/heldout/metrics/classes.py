@@ -14,6 +14,9 @@ from heldout.files.columns import folded
 from heldout.files.labels import spelt
 from heldout.metrics.columns import OutputColumns, numbers
 
+_GLANCE = 2_000
+_SLACK = 0.011  # for probabilities that were saved with two decimals
+
 
 def named_class(column: str, classes: Sequence[str]) -> str | None:
     """The class that a column is named after: `spam`, `p_spam`, `spam_score`; the longest fit."""
@@ -100,5 +103,24 @@ def _scores(columns: Sequence[pl.Series], task: Task, owners: Sequence[str]) -> 
             f"There are {len(classes):,} classes ({listed(classes)}), so {option('scores')} needs "
             f"a column for each. Predicted amounts or classes go in {option('prediction')}."
         )
+    if task.positive is not None:
+        _check_opposed(*columns)
     by_owner = dict(zip(owners, columns, strict=True))
     return task.scores_from(np.stack([numbers(by_owner[name]) for name in task.scored_classes]).T)
+
+
+def _check_opposed(one: pl.Series, other: pl.Series) -> None:
+    """Of two classes only one's column is used, so the other must say the same in reverse."""
+    step = max(len(one) // _GLANCE, 1)
+    pair = np.array([numbers(column.gather_every(step)) for column in (one, other)], np.float64)
+    if pair.min() >= 0 and pair.max() <= 1:
+        is_opposed = np.abs(pair.sum(axis=0) - 1).max() <= _SLACK
+    else:  # margins or logits
+        is_opposed = np.prod(pair - pair.mean(axis=1, keepdims=True), axis=0).sum() <= 0
+    if not is_opposed:
+        raise InputError(
+            f"{listed([one.name, other.name])} do not add up to 1, so they are not two classes' "
+            f"probabilities. If they are seeds or reruns, match them with a pattern and add "
+            f"{option('run', '*')}, or name a long table's column of seeds with {option('run')}. "
+            "Otherwise give only the positive class's scores."
+        )

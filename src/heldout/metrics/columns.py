@@ -34,6 +34,7 @@ class Columns:
     frame: pl.DataFrame | None = None
     notes: tuple[Note, ...] = ()
     rows: int | None = None
+    first: str = "the truth"
 
     @classmethod
     def read(
@@ -66,10 +67,11 @@ class Columns:
             )
         else:
             series = self.frame[find_column(self.frame.columns, str(given), role)]
-        self.rows = len(series) if self.rows is None else self.rows
+        if self.rows is None:
+            self.rows, self.first = len(series), self.first if role == "truth" else f"the {role}"
         if len(series) != self.rows:
             raise InputError(
-                f"{quoted(series.name)} has {count(len(series), 'row')}, but the truth has "
+                f"{quoted(series.name)} has {count(len(series), 'row')}, but {self.first} has "
                 f"{self.rows:,}. Give one value for each row."
             )
         if not self.rows:

@@ -9,6 +9,10 @@ import polars as pl
 from heldout.core.estimate import Measured
 from heldout.core.names import TaskName
 from heldout.core.result import KeyedResult
+from heldout.metrics.pairing import Unscored
+from heldout.metrics.requirements import RequirementCheck
+from heldout.metrics.values import Values
+from heldout.metrics.versus import Versus
 
 Rank = Literal["best", "tied", "worse"]
 
@@ -52,6 +56,11 @@ class Comparison(KeyedResult[Standing]):
         The best model's score, allowing for its having been picked as the best of `tried`.
     flattery
         How much better its raw score looks than the corrected one.
+    against, versus
+        The reference, and each other model's advantage over it. With slices and no reference,
+        `versus` is against the best model.
+    values, unscored
+        Of per-item scores, their scale and direction; and the items that a model lacks.
     """
 
     layout = "compare"
@@ -67,6 +76,18 @@ class Comparison(KeyedResult[Standing]):
     corrected: Measured
     flattery: float | None
     notes: tuple[str, ...] = ()
+    unit: str = "row"
+    against: str | None = None
+    by: str | None = None
+    versus: tuple[Versus, ...] = ()
+    requirements: tuple[RequirementCheck, ...] = ()
+    values: Values | None = None
+    unscored: tuple[Unscored, ...] = ()
+    remarks: tuple[str, ...] = ()
+
+    @property
+    def ok(self) -> bool:
+        return all(check.holds for check in self.requirements)
 
     @property
     def best(self) -> str:
@@ -82,6 +103,11 @@ class Comparison(KeyedResult[Standing]):
             "best": self.best,
             "corrected": self.corrected.to_dict(),
             "models": [model.to_dict() for model in self.models],
+            "versus": [gap.to_dict() for gap in self.versus],
+            "requirements": [check.to_dict() for check in self.requirements],
+            "values": self.values and self.values.to_dict(),
+            "unscored": [lack.to_dict() for lack in self.unscored],
+            "remarks": list(self.remarks),
             "notes": list(self.notes),
         }
 

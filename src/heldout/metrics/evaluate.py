@@ -80,6 +80,7 @@ def evaluate(
         slices=slices,
         threshold=threshold,
         ranking=ranking,
+        unit=task.unit,
     )
     if (metrics is not None and level is None) or not (predictions.rows and task.has_baseline):
         return score

@@ -16,7 +16,7 @@ from heldout.metrics.registry import rankable_metric
 from heldout.metrics.requirements import DIFFERENCE, Requirement, RequirementCheck, read_requirement
 from heldout.metrics.slices import slice_rows
 
-Outcome = Literal["holds", "worse", "too_few", "undefined"]
+Outcome = Literal["holds", "worse", "too_few", "unscored", "undefined"]
 
 
 @dataclass(frozen=True)
@@ -45,6 +45,8 @@ class DifferenceCheck(RequirementCheck):
         gated = [self, *self.by_slice.values()] if self.requirement.every_slice else [self]
         if any(check._is_worse for check in gated):
             return "worse"
+        if self.unscored and self._meets(self.end) and not self.failed_slices:
+            return "unscored"
         return "undefined" if self.estimate.value is None else "too_few"
 
     @property
@@ -110,13 +112,6 @@ def advantage(
     return difference(*pair, metric, level=level, comparisons=comparisons)
 
 
-def sliced_pairs(
-    model: Predictions, against: Predictions, by: pl.DataFrame | None
-) -> dict[str, tuple[Predictions, Predictions]]:
-    named = [] if by is None else slice_rows(by)
-    return {name: (model.take(rows), against.take(rows)) for name, rows in named}
-
-
 def check_difference(
     asked: Requirement,
     model: Predictions,
@@ -131,16 +126,17 @@ def check_difference(
     asked.check_slices(by)
     chosen = rankable_metric(metric, model.task)
     gap, _ = advantage(model, against, chosen, level, comparisons)
-    pairs = sliced_pairs(model, against, by)
+    slices = [] if by is None else slice_rows(by)
     by_slice = {
         name: check_difference(
             replace(asked, every_slice=False),
-            *pair,
+            model.take(rows),
+            against.take(rows),
             chosen,
             level=level,
-            comparisons=comparisons * len(pairs),
+            comparisons=comparisons * len(slices),
         )
-        for name, pair in pairs.items()
+        for name, rows in slices
     }
     check = DifferenceCheck(asked, gap, unit=model.task.unit, by_slice=by_slice)
     if not isinstance(gap, Estimate) or gap.low is None or gap.high is None:

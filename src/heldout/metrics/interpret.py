@@ -52,12 +52,25 @@ def interpret(
     else:
         listed_classes = [] if classes is None else spelt(classes)
         models, notes = _classified(truth, outputs, task, positive, listed_classes)
-    if weights is not None or groups is not None:
-        models = [replace(model, weights=weights, groups=groups) for model in models]
-    if weights is not None and weights.min() == 0:
-        notes.append(f"Left out for a weight of 0: {count(int((weights == 0).sum()), 'row')}.")
-        models = [model.take(weights > 0) for model in models]
-    return models, notes
+    models, left_out = with_design(models, weights, groups)
+    return models, notes + left_out
+
+
+def with_design(
+    models: list[Predictions], weights: Floats | None, groups: Integers | None
+) -> tuple[list[Predictions], list[str]]:
+    """The models with these weights and groups, and a note on any rows that weigh nothing."""
+    if weights is None and groups is None:
+        return models, []
+
+    def designed(model: Predictions) -> Predictions:
+        return replace(model, weights=weights, groups=groups, runs=(*map(designed, model.runs),))
+
+    if weights is None or weights.min() > 0:
+        return [*map(designed, models)], []
+    weightless = count(int((weights == 0).sum()), models[0].task.unit)
+    kept = [designed(model).take(weights > 0) for model in models]
+    return kept, [f"Left out for a weight of 0: {weightless}."]
 
 
 def _are_amounts(truth: pl.Series, predictions: Sequence[pl.Series]) -> bool:

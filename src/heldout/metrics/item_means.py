@@ -50,7 +50,7 @@ class ItemMean(Metric):
         return replace(self, bounds=task.scale, better=task.better)
 
     def usual_for(self, predictions: Predictions) -> bool:
-        return super().usual_for(predictions) and (not self.given or _is_judged(predictions))
+        return super().usual_for(predictions) and (not self.given or is_judged(predictions))
 
     def value(self, predictions: Predictions) -> float:
         return _parts(predictions, self).value
@@ -61,7 +61,7 @@ class ItemMean(Metric):
     def interval(self, predictions: Predictions, value: float, level: float) -> Interval:
         parts, (least, most) = _parts(predictions, self), self.bounds
         low, high = _scaled(predictions, parts).interval(self.bounds, level)
-        powered = ", prediction-powered" * bool(self.corrected and _is_judged(predictions))
+        powered = ", prediction-powered" * bool(self.corrected and is_judged(predictions))
         if math.isfinite(most - least):
             return Interval(low, high, "padded Beta" + powered)
         moments = self.spread(predictions, value).moments()
@@ -78,7 +78,7 @@ class ItemMean(Metric):
 
     def right_rows(self, predictions: Predictions) -> Mask | None:
         right: Mask = predictions.predicted == 1
-        is_plain = self.bounds == (0, 1) and not _is_judged(predictions)
+        is_plain = self.bounds == (0, 1) and not is_judged(predictions)
         return right if is_plain and np.array_equal(right, predictions.predicted) else None
 
     def paired_ends(self, a: Predictions, b: Predictions) -> tuple[Ends, str] | None:
@@ -97,16 +97,16 @@ class ItemMean(Metric):
         return "paired t"
 
 
-def _is_judged(predictions: Predictions) -> bool:
+def is_judged(predictions: Predictions) -> bool:
     return isinstance(predictions.task, PerItem) and predictions.task.judged
 
 
 @remembered
 def _parts(predictions: Predictions, metric: ItemMean) -> Parts:
     given = plain_mean(predictions)
-    if metric.given and not _is_judged(predictions):
+    if metric.given and not is_judged(predictions):
         raise NoValue("there are no trusted grades")
-    if not (metric.corrected and _is_judged(predictions)):
+    if not (metric.corrected and is_judged(predictions)):
         return given
     value, influence, shares = corrected_mean(predictions)
     return Parts(

@@ -77,6 +77,7 @@ def rank(
         tuple(standings),
         corrected,
         flattery,
+        unit=first.task.unit,
     )
 
 

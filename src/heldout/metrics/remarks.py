@@ -10,6 +10,7 @@ from heldout.core.estimate import Estimate, Measured
 from heldout.core.wording import count, listed, number, option, quoted
 from heldout.metrics.calibration import QUICK_ROWS, claims
 from heldout.metrics.confusion import margins
+from heldout.metrics.item_means import is_judged
 from heldout.metrics.measure import measure
 from heldout.metrics.predictions import Predictions
 from heldout.metrics.registry import BUILT_IN
@@ -22,6 +23,7 @@ _CALIBRATION = ("calibration_intercept", "calibration_slope")
 _SURE = 0.99  # for each of those two, so that true probabilities are seldom doubted
 _SHIFT, _SLOPE = 0.15, 0.85  # nearer 0 and 1, an intercept and a slope change little
 _NARROW = 0.2  # of their mean: probabilities within this range have no slope that matters
+_UNUSUAL = 3.3  # standard errors, which chance passes once in a thousand times
 _SAMPLE, _MOST_DRAWN = 4_000, 200_000
 
 
@@ -92,6 +94,23 @@ def reversal(predictions: Predictions, metrics: Mapping[str, Measured]) -> Itera
             f"ROC AUC is below 0.5, so the scores may be reversed: they are read as higher for "
             f"{quoted(predictions.classes[1])}. If they are for the other class, give "
             f"{option('positive', predictions.classes[0])}."
+        )
+
+
+def unusual_grades(predictions: Predictions) -> Iterator[str]:
+    """Where the judge scored the items with trusted grades unlike the rest, beyond chance."""
+    if not is_judged(predictions):
+        return
+    values, is_graded = predictions.predicted, predictions.task.is_known(predictions.truth)
+    if is_graded.all():
+        return
+    graded, rest = values[is_graded], values[~is_graded]
+    error = values.std() * (1 / len(graded) + 1 / len(rest)) ** 0.5
+    if error and abs(graded.mean() - rest.mean()) > _UNUSUAL * error:
+        yield (
+            f"The items with trusted grades do not look picked at random: the judge gives them "
+            f"{number(graded.mean())} on average, and the others {number(rest.mean())}. "
+            "The corrected mean may then be wrong."
         )
 
 

@@ -44,6 +44,7 @@ class RequirementCheck:
     """A requirement, the estimate on all rows that it was held against, and the score's slices.
 
     `unscored` counts items that the estimate lacks. Failures may be among them, so it cannot hold.
+    `model` says whose estimate it is, in a comparison.
     """
 
     requirement: Requirement
@@ -51,6 +52,7 @@ class RequirementCheck:
     slices: tuple[Slice, ...] = ()
     unit: str = "row"
     unscored: int = 0
+    model: str | None = None
 
     @property
     def end(self) -> float | None:
@@ -92,9 +94,9 @@ class RequirementCheck:
         text = f"{quoted(asked)} {self._outcome}"
         if self.unscored and self._meets(self.end):
             return (
-                f"{quoted(asked)} is not shown: {self.estimate} meets it, but leaves out "
-                f"{count(self.unscored, self.unit)} without a score. Score them, or give "
-                f"{option('unscored', 'worst')} or {option('unscored', 'skip')}."
+                f"{quoted(asked)} is not shown: {self.estimate} meets it, but scores are missing for "
+                f"{count(self.unscored, 'item')}, and failures may be among them. Score them, or "
+                f"decide with {option('unscored', 'skip')} or {option('unscored', 'worst')}."
             )
         if not (self.slice_checks and self.holds):
             return text
@@ -132,7 +134,7 @@ class RequirementCheck:
             "every_slice": self.requirement.every_slice,
             "failed_slices": list(self.failed_slices),
             "message": self.message,
-        }
+        } | ({} if self.model is None else {"model": self.model})
 
 
 def read_requirement(text: str) -> Requirement:
@@ -152,7 +154,7 @@ def parse_requirement(text: str, task: Task) -> Requirement:
     if asked.metric.lower() == DIFFERENCE and DIFFERENCE not in METRICS:
         raise InputError(
             f"{quoted(text)} sets a model against another. Name that one with {option('against')}, "
-            "as `compare` takes it."
+            "in `compare`."
         )
     metric = find_metric(asked.metric, task)
     least, most = metric.bounds

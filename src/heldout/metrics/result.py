@@ -12,20 +12,14 @@ from heldout.core.names import TaskName
 from heldout.core.result import KeyedResult
 from heldout.metrics.curves import Benefit, Bin, Curve
 from heldout.metrics.decision import Decision
+from heldout.metrics.pairing import Unscored
 from heldout.metrics.ranking import Ranking
 from heldout.metrics.registry import metric_name
 from heldout.metrics.requirements import RequirementCheck
 from heldout.metrics.subsets import Confusion, Slice, Subset, plain
+from heldout.metrics.thresholds import Threshold as Threshold
 from heldout.metrics.thresholds import threshold_table
-
-
-@dataclass(frozen=True)
-class Threshold:
-    """Scores at or above `value` are called positive. `tuned`: it was chosen on the scored rows."""
-
-    value: float
-    rule: str
-    tuned: bool = False
+from heldout.metrics.values import Values
 
 
 @dataclass(frozen=True, repr=False)
@@ -52,6 +46,11 @@ class Score(KeyedResult[Measured]):
         What a reader could easily miss, such as accuracy that flatters.
     notes
         How the input was read.
+    values, unscored
+        Of per-item scores, their scale and direction; and the items that lack a score.
+    narrowing
+        The share by which twice the items, repeats, runs or trusted grades would narrow the mean's
+        interval.
     """
 
     layout = "score"
@@ -78,6 +77,10 @@ class Score(KeyedResult[Measured]):
     decision: Decision | None = None
     benefit_curve: tuple[Benefit, ...] = ()
     ranking: Ranking | None = field(default=None, compare=False)
+    unit: str = "row"
+    values: Values | None = None
+    unscored: tuple[Unscored, ...] = ()
+    narrowing: Mapping[str, float] = field(default_factory=dict)
 
     @property
     def _by_name(self) -> Mapping[str, Measured]:
@@ -108,6 +111,7 @@ class Score(KeyedResult[Measured]):
         return {
             "task": self.task,
             "rows": self.rows,
+            "unit": self.unit,
             "level": self.level,
             "classes": list(self.classes),
             "positive": self.positive,
@@ -128,6 +132,9 @@ class Score(KeyedResult[Measured]):
             "calibration": [band._asdict() for band in self.calibration],
             "benefit_curve": [point._asdict() for point in self.benefit_curve],
             "residuals": [band._asdict() for band in self.residuals],
+            "values": self.values and self.values.to_dict(),
+            "unscored": [lack.to_dict() for lack in self.unscored],
+            "narrowing": dict(self.narrowing),
             "remarks": list(self.remarks),
             "notes": list(self.notes),
         }

@@ -7,19 +7,19 @@ from typing import Any
 import numpy as np
 
 from heldout.core.errors import InputError
-from heldout.core.names import TaskName, as_list
+from heldout.core.names import TaskName, UnscoredRule, as_list
 from heldout.core.wording import option
 from heldout.data.task import Binary
 from heldout.files.options import ReadOptions
-from heldout.metrics.columns import Columns, is_column_list, is_names
-from heldout.metrics.costs import Costs, parse_costs
+from heldout.metrics.costs import parse_costs
 from heldout.metrics.evaluate import evaluate
-from heldout.metrics.interpret import interpret
+from heldout.metrics.entries import Entries, read_entries
+from heldout.metrics.narrowing import narrowing
+from heldout.metrics.request import Request
 from heldout.metrics.predictions import Predictions
-from heldout.metrics.remarks import reversal
-from heldout.metrics.result import Score, Threshold
-from heldout.metrics.slices import banding_notes
-from heldout.metrics.thresholds import choose_threshold, costs_of, parse_rule
+from heldout.metrics.remarks import reversal, unusual_grades
+from heldout.metrics.result import Score
+from heldout.metrics.thresholds import at_threshold, costs_of
 
 _MOST_COUNTED = 10**14
 
@@ -31,6 +31,12 @@ def score(
     scores: Any = None,
     data: Any = None,
     counts: Sequence[int] | str | None = None,
+    value: Any = None,
+    item: Any = None,
+    run: Any = None,
+    scale: str | Sequence[float] | None = None,
+    lower_is_better: bool = False,
+    unscored: UnscoredRule | None = None,
     task: TaskName | None = None,
     positive: object = None,
     classes: Sequence[object] | None = None,
@@ -52,16 +58,29 @@ def score(
     Parameters
     ----------
     truth
-        The true classes or amounts.
+        The true classes or amounts. With `value`, trusted grades for a random few of the items.
     prediction
         The predicted classes or amounts.
     scores
         Probabilities, or any numbers that rise with a class: the positive class's, or a column a
         class. Named columns are matched to classes by name, and others in sorted order.
     data
-        A table or a path.
+        A table, a path or a list of paths. A log of lm-evaluation-harness or Inspect, or a folder
+        of them, needs no other argument.
     counts
         (TP, FP, FN, TN), instead of any rows.
+    value
+        Per-item scores, instead of predictions: right or wrong, graded or unbounded.
+    item
+        What names an item. Its rows are repeats, and it counts once.
+    run
+        What names a training seed or a rerun. Intervals then allow for how runs differ. "*" takes
+        the columns that a pattern matches as runs, and "file" the files.
+    scale, lower_is_better
+        The lowest and the highest possible value, as "1:5" or a pair; and the direction.
+    unscored
+        Items without a score are left out and named, and then no requirement holds. "skip"
+        accepts that they are left out, and "worst" gives them the worst score.
     task
         "binary", "multiclass" or "regression". Guessed unless given.
     positive
@@ -70,7 +89,8 @@ def score(
         The classes of the columns of `scores`, in order.
     threshold
         The score from which a row is called positive (0.5 for probabilities), or a rule for
-        choosing it: "f1", "youden", "cost=1:5", "precision>=0.9" or "recall>=0.9".
+        choosing it: "f1", "youden", "cost=1:5", "precision>=0.9" or "recall>=0.9". For per-item
+        scores, the pass mark.
     costs
         What a false positive and a false negative cost, as "1:5" or a pair. The result then says
         whether the model beats flagging everyone or no one. A "cost=1:5" threshold implies them.
@@ -95,46 +115,46 @@ def score(
     --------
     >>> score([0, 0, 1, 1], scores=[0.1, 0.6, 0.4, 0.9])["roc_auc"].value
     0.75
+    >>> score(value=[1, 0, 1, 1, 1], item=["a", "a", "b", "b", "b"])["mean"].value
+    0.75
     """
-    cut, slicer, notes = None, None, list[str]()
-    prices = costs_of(threshold) if costs is None else parse_costs(costs)
+    cut, prices = None, costs_of(threshold) if costs is None else parse_costs(costs)
     if counts is not None:
         others = (truth, prediction, scores, data, threshold, weight, group, by, positive, classes)
-        if any(other is not None for other in others):
+        if any(other is not None for other in (*others, value, item, run, scale, unscored)):
             raise InputError(f"{option('counts')} stands in for all rows. Give it or them.")
-        predictions = _from_counts(counts)
-    elif truth is None or (prediction is None and scores is None):
-        raise InputError(
-            f"Give {option('truth')} with {option('prediction')} or {option('scores')}; "
-            f"or give {option('counts')}, as TP,FP,FN,TN."
-        )
+        entries = Entries({"": _from_counts(counts)})
     else:
-        score_names = scores if is_names(scores) else [scores]
-        by_names = by if is_column_list(by) else [by]
-        labels, others = [truth, prediction, group, *by_names], (*score_names, weight)
-        columns = Columns.read(data, reading, labels, others, classes=[truth, prediction])
-        (predictions,), notes = interpret(
-            columns.filled(truth, "truth"),
-            [columns.output(prediction, scores)],
-            task=task,
-            positive=positive,
-            classes=classes,
-            weights=(weights := columns.weights(weight)),
-            groups=columns.groups(group),
-        )
-        notes += map(str, columns.notes)
-        if by is not None:
-            slicer = columns.table(by, "by")
-            slicer = slicer if weights is None else slicer.filter(weights > 0)
-            notes += banding_notes(slicer)
-        del columns  # a long table's columns are not needed beside the sample's
-        predictions, cut = _at_threshold(predictions, threshold, prices)
-        if predictions.scores is not None and metrics is None and not predictions.has_probabilities:
-            notes.append(
-                "The scores are not probabilities, so there is no log loss or Brier score."
+        entries = read_entries(
+            Request(
+                compared=False,
+                data=data,
+                reading=reading,
+                truth=truth,
+                prediction=prediction,
+                scores=scores,
+                value=value,
+                item=item,
+                run=run,
+                weight=weight,
+                group=group,
+                by=by,
+                task=task,
+                positive=positive,
+                classes=classes,
+                threshold=threshold,
+                scale=scale,
+                lower_is_better=lower_is_better,
+                unscored=unscored,
             )
-            if not predictions.offers("prediction"):
-                notes.append(f"For accuracy, precision and the like, give {option('threshold')}.")
+        )
+    (predictions,), notes = entries.models.values(), [*entries.notes]
+    if counts is None:
+        predictions, cut = at_threshold(predictions, None if entries.values else threshold, prices)
+    if predictions.scores is not None and metrics is None and not predictions.has_probabilities:
+        notes.append("The scores are not probabilities, so there is no log loss or Brier score.")
+        if not predictions.offers("prediction"):
+            notes.append(f"For accuracy, precision and the like, give {option('threshold')}.")
     if prices and not (predictions.task.positive is not None and predictions.offers("prediction")):
         raise InputError(
             f"{option('costs')} needs two classes, and a way to tell which rows are flagged: "
@@ -145,12 +165,21 @@ def score(
         metrics=[metrics] if isinstance(metrics, str) or callable(metrics) else metrics,
         level=level,
         require=as_list(require),
-        by=slicer,
+        by=entries.by,
         costs=prices,
         threshold=cut,
     )
-    remarks = (*result.remarks, *reversal(predictions, result.metrics))
-    return replace(result, remarks=remarks, notes=tuple(notes))
+    doubts = (*reversal(predictions, result.metrics), *unusual_grades(predictions))
+    lacking = 0 if unscored else entries.lacking
+    return replace(
+        result,
+        requirements=tuple(replace(check, unscored=lacking) for check in result.requirements),
+        remarks=(*entries.remarks, *result.remarks, *doubts),
+        notes=tuple(notes),
+        values=entries.values,
+        unscored=tuple(entries.unscored),
+        narrowing=narrowing(predictions, entries.noise, level) if entries.values and level else {},
+    )
 
 
 def _from_counts(counts: Sequence[int] | str) -> Predictions:
@@ -168,30 +197,3 @@ def _from_counts(counts: Sequence[int] | str) -> Predictions:
     return Predictions(
         Binary(("negative", "positive")), truth, prediction, weights=cells, counted=True
     )
-
-
-def _at_threshold(
-    predictions: Predictions, rule: float | str | None, costs: Costs | None
-) -> tuple[Predictions, Threshold | None]:
-    if rule is None:
-        implied = (
-            predictions.task.positive is not None
-            and predictions.prediction is None
-            and predictions.has_probabilities
-        )
-        if implied and costs:
-            called, _ = _at_threshold(predictions, costs.threshold, None)
-            return called, Threshold(costs.threshold, "where true probabilities would cost least")
-        return predictions, Threshold(0.5, "the default") if implied else None
-    value, parsed = choose_threshold(predictions, rule), parse_rule(rule)
-    if predictions.prediction is not None:
-        raise InputError(
-            f"{option('threshold')} and {option('prediction')} both say which rows are positive. "
-            "Give one of them."
-        )
-    scores = predictions.given_scores
-    # A typed 0.7 means the 0.7 of the scores' own width; a chosen threshold is exact.
-    narrow = parsed.kind == "fixed" and abs(value) < 1e38
-    called = replace(predictions, prediction=scores >= (value if narrow else np.float64(value)))
-    called.memory.update(predictions.memory)  # only the sorted scores so far, which are unchanged
-    return called, Threshold(value, parsed.words, tuned=parsed.kind != "fixed")

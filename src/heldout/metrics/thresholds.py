@@ -63,6 +63,45 @@ def parse_rule(rule: str | float) -> Rule:
     )
 
 
+@dataclass(frozen=True)
+class Threshold:
+    """Scores at or above `value` are called positive. `tuned`: it was chosen on the scored rows."""
+
+    value: float
+    rule: str
+    tuned: bool = False
+
+
+def at_threshold(
+    predictions: Predictions, rule: float | str | None, costs: Costs | None
+) -> tuple[Predictions, Threshold | None]:
+    """With the classes that the rule calls. A tuned threshold is each run's own."""
+    if rule is None:
+        implied = (
+            predictions.task.positive is not None
+            and predictions.prediction is None
+            and predictions.has_probabilities
+        )
+        if implied and costs:
+            called, _ = at_threshold(predictions, costs.threshold, None)
+            return called, Threshold(costs.threshold, "where true probabilities would cost least")
+        return predictions, Threshold(0.5, "the default") if implied else None
+    value, parsed = choose_threshold(predictions, rule), parse_rule(rule)
+    if predictions.prediction is not None:
+        raise InputError(
+            f"{option('threshold')} and {option('prediction')} both say which rows are positive. "
+            "Give one of them."
+        )
+    scores = predictions.given_scores
+    # A typed 0.7 means the 0.7 of the scores' own width; a chosen threshold is exact.
+    narrow = parsed.kind == "fixed" and abs(value) < 1e38
+    runs = tuple(at_threshold(run, rule, None)[0] for run in predictions.runs)
+    is_called = scores >= (value if narrow else np.float64(value))
+    called = replace(predictions, prediction=is_called, runs=runs)
+    called.memory.update(predictions.memory)  # only the sorted scores so far, which are unchanged
+    return called, Threshold(value, parsed.words, tuned=parsed.kind != "fixed")
+
+
 def choose_threshold(predictions: Predictions, rule: str | float) -> float:
     """The score from which rows are called positive. Of equally good scores, the highest."""
     parsed = parse_rule(rule)
