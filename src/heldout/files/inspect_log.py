@@ -43,7 +43,9 @@ def read_inspect(document: Row) -> Log:
     # Samples that were planned but never logged stay, as rows without a score.
     epochs = range(1, ((about.get("config") or {}).get("epochs") or 1) + 1)
     planned = (about.get("dataset") or {}).get("sample_ids") or ()
-    rows = {(str(item), epoch): {"id": item, "epoch": epoch} for item in planned for epoch in epochs}
+    rows = {
+        (str(item), epoch): {"id": item, "epoch": epoch} for item in planned for epoch in epochs
+    }
     reductions, values = _reductions(document.get("reductions") or ()), dict[str, None]()
     for sample in document["samples"]:
         scores: Row = {}

@@ -48,6 +48,8 @@ def read_lm_eval(records: Iterable[tuple[int, str, Row]], path: Path | None) -> 
     results = _results(path.with_name(f"results_{named[2]}.json")) if path and named else {}
     figures = (results.get("results") or {}).get(task) or {}
     ways = (results.get("higher_is_better") or {}).get(task) or {}
+    ran = ((results.get("n-samples") or {}).get(task) or {}).get("effective") or 0
+    is_cut = len(rows) < ran
     return Log(
         task=task,
         model=results.get("model_name") or None,
@@ -58,9 +60,10 @@ def read_lm_eval(records: Iterable[tuple[int, str, Row]], path: Path | None) -> 
         reported={
             name.removesuffix(",none"): figure
             for name, figure in figures.items()
-            if isinstance(figure, int | float)
+            if isinstance(figure, int | float) and not is_cut
         },
         lower=frozenset(name for name in is_number if ways.get(name.partition(",")[0]) is False),
+        faults=(f"has only {len(rows):,} of the {ran:,} items that were run.",) * is_cut,
     )
 
 

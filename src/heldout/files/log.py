@@ -53,10 +53,8 @@ class Log:
     def columns(self) -> list[str]:
         return list(dict.fromkeys(name for row in self.rows for name in row))
 
-    def find_value(self, wanted: str | None) -> str:
-        """The headline unless another is wanted. A score's bare name means its first variant."""
-        if wanted is None:
-            return self.values[0]
+    def find_value(self, wanted: str) -> str:
+        """A score's bare name means its first variant."""
         bare = (name for name in self.values if folded(name.partition(",")[0]) == folded(wanted))
         if found := wanted if wanted in self.columns else next(bare, None):
             return found
@@ -84,8 +82,7 @@ class Log:
             return None
         return (
             f"has a mean {quoted(value)} of {number(mean)}, but the harness reported "
-            f"{number(self.reported[value])}. The file may be cut short, or the harness may not "
-            "take a plain mean."
+            f"{number(self.reported[value])}. The harness may not take a plain mean."
         )
 
 

@@ -43,7 +43,9 @@ def find_inputs(data: Any, reading: ReadOptions | None, *, logs: bool) -> list[I
     else:
         given = list(data) if is_several(data) else [data]
         if len(given) > MAX_CANDIDATES:
-            raise InputError(f"There are {len(given):,} files, and the limit is {MAX_CANDIDATES:,}.")
+            raise InputError(
+                f"There are {len(given):,} files, and the limit is {MAX_CANDIDATES:,}."
+            )
         sources = dict(zip(_names(given), given, strict=True))
     encoding = reading.encoding if reading else None
     found = [

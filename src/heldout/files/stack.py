@@ -66,8 +66,9 @@ def stack(inputs: Sequence[Input], reading: ReadOptions | None, wanted: Wanted) 
     if logs:
         frames, found = _of_logs(logs, reading, wanted)
     else:
-        frames, notes = zip(*(_table(it, reading, wanted) for it in inputs), strict=True)
-        found = Stack(None, tuple(dict.fromkeys(str(note) for own in notes for note in own)))
+        tables = [_table(it, reading, wanted) for it in inputs]
+        frames, notes = [it[0] for it in tables], (str(note) for it in tables for note in it[1])
+        found = Stack(None, tuple(dict.fromkeys(notes)))
     found = replace(found, frame=_joined(frames))
     if len(inputs) == 1:
         return found
@@ -135,10 +136,10 @@ def _of_logs(
     if wanted.finds_items:
         _check_same_items(logs)
     chosen: dict[str | None, list[str]] = {}  # a task's first log decides for the others
-    frames, remarks, notes, ways = [], [], [], set()
+    frames, remarks, notes, ways = [], [], list[str](), set()
     for name, log in logs.items():
         try:
-            asked = chosen.get(log.task) or wanted.values or [None]
+            asked = chosen.get(log.task) or wanted.values or log.values[:1]
             own = chosen[log.task] = [log.find_value(value) for value in asked]
             names = next(iter(chosen.values()))
             given = log.rows_for(own[0])

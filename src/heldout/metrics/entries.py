@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from itertools import chain
 
 import numpy as np
 import polars as pl
@@ -194,8 +195,8 @@ def _by_item(
             name: [Run(part, own.output) for part in rows_by_label(runs, own.rows, "run").values()]
             for name, (own,) in models.items()
         }
-    for run in (run for own in models.values() for run in own):
-        if stack.files is not None:
+    if stack.files is not None:
+        for run in chain(*models.values()):
             check_one_file(items, run, stack.files)
     asked = replace(asked, against=_reference(asked.against, [*models], stack.aliases))
     if asked.of_values:
@@ -205,15 +206,12 @@ def _by_item(
     else:
         kept, unscored = _common(asked, items, models)
     by = None if asked.by is None else columns.table(asked.by, "by")
-    asked = replace(
-        asked,
-        by=None if by is None else pl.DataFrame([items.own(it, kept, needed=False) for it in by]),
-        **{
-            role: items.own(columns.column(given, role), kept)
-            for role in ("weight", "group")
-            if (given := getattr(asked, role)) is not None
-        },
+    by = None if by is None else pl.DataFrame([items.own(it, kept, needed=False) for it in by])
+    weight, group = (
+        None if given is None else items.own(columns.column(given, role), kept)
+        for role, given in (("weight", asked.weight), ("group", asked.group))
     )
+    asked = replace(asked, by=by, weight=weight, group=group)
     names = items.names.filter(kept)
     if asked.of_values:
         return _designed(asked, Columns(), replace(found, names=names, unscored=unscored))
@@ -258,7 +256,9 @@ def _runs_note(models: Mapping[str, Predictions]) -> list[str]:
 def _single_runs(models: Mapping[str, Predictions]) -> list[str]:
     single = [name for name, model in models.items() if not model.runs]
     if len(single) == len(models):
-        return ["With one run, the spread of runs is unknown: this is about that run, not a method."]
+        return [
+            "With one run, the spread of runs is unknown: this is about that run, not a method."
+        ]
     return [
         f"There is one run of {listed(single)}. In differences it is taken to vary as much as the "
         "other model's runs do."

@@ -126,6 +126,8 @@ class Predictions:
         return self.with_output(Output(np.broadcast_to(constant, len(self.truth)), self.scores))
 
     def offers(self, needs: Needs) -> bool:
+        if self.runs:
+            return all(run.offers(needs) for run in self.runs)
         if needs == "prediction":
             return self.has_prediction
         return self.scores is not None and (needs == "scores" or self.has_probabilities)

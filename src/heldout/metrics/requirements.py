@@ -94,7 +94,7 @@ class RequirementCheck:
         text = f"{quoted(asked)} {self._outcome}"
         if self.unscored and self._meets(self.end):
             return (
-                f"{quoted(asked)} is not shown: {self.estimate} meets it, but scores are missing for "
+                f"{quoted(asked)} is not shown: {self.estimate} meets it, but it lacks scores for "
                 f"{count(self.unscored, 'item')}, and failures may be among them. Score them, or "
                 f"decide with {option('unscored', 'skip')} or {option('unscored', 'worst')}."
             )

@@ -12,12 +12,12 @@ from heldout.core.wording import option
 from heldout.data.task import Binary
 from heldout.files.options import ReadOptions
 from heldout.metrics.costs import parse_costs
-from heldout.metrics.evaluate import evaluate
 from heldout.metrics.entries import Entries, read_entries
+from heldout.metrics.evaluate import evaluate
 from heldout.metrics.narrowing import narrowing
-from heldout.metrics.request import Request
 from heldout.metrics.predictions import Predictions
 from heldout.metrics.remarks import reversal, unusual_grades
+from heldout.metrics.request import Request
 from heldout.metrics.result import Score
 from heldout.metrics.thresholds import at_threshold, costs_of
 

@@ -101,10 +101,14 @@ def read_values(
     name = given[0].name if len(columns) == 1 and given[0].name != "value" else ""
     if name and asked.threshold is not None:
         name += f" {'≤' if asked.lower_is_better else '≥'} {float(asked.threshold):g}"
-    return Valued(found, kept, unscored, noise, Values(name or None, task.scale, task.better), notes)
+    return Valued(
+        found, kept, unscored, noise, Values(name or None, task.scale, task.better), notes
+    )
 
 
-def _on_scale(asked: Request, given: Sequence[pl.Series]) -> tuple[PerItem, list[Floats], list[str]]:
+def _on_scale(
+    asked: Request, given: Sequence[pl.Series]
+) -> tuple[PerItem, list[Floats], list[str]]:
     """The task, and each column's numbers with NaN where there is none."""
     numbers = [_numbers(column) for column in given]
     least = min(np.fmin.reduce(values, initial=math.inf) for values in numbers)
@@ -167,8 +171,8 @@ def _numbers(column: pl.Series) -> Floats:
             odd = str(column.filter(is_odd)[0])
             fix = f" If that marks a failed item, give {read_option('missing', odd)}."
             raise InputError(
-                f"{quoted(column.name)} must hold one number a row, or words such as pass and fail, "
-                f"but it holds {quoted(odd)}.{fix * (len(odd) < 30 and odd[:1] != '[')}"
+                f"{quoted(column.name)} must hold one number a row, or words such as pass and "
+                f"fail, but it holds {quoted(odd)}.{fix * (len(odd) < 30 and odd[:1] != '[')}"
             )
     values: Floats = read.to_numpy()
     _refuse(column, np.abs(values) > MAX_TARGET_SIZE, f"beyond {MAX_TARGET_SIZE:g}")
@@ -207,9 +211,10 @@ class _Averaged(NamedTuple):
 
 def _averaged(items: Items, rows: Array, numbers: Floats, fill: float = math.nan) -> _Averaged:
     values = np.where(np.isnan(numbers[rows]), fill, numbers[rows])
-    codes, values = (it[~np.isnan(values)] for it in (items.codes[rows], values))
+    is_scored = ~np.isnan(values)
+    codes, values = items.codes[rows[is_scored]], values[is_scored]
     counts = np.bincount(codes, minlength=len(items))
-    means = np.where(counts, np.bincount(codes, values, len(items)) / counts.clip(1), fill)
+    means = np.where(counts > 0, np.bincount(codes, values, len(items)) / counts.clip(1), fill)
     freedom = len(values) - np.count_nonzero(counts)
     within = float(np.square(values - means[codes]).sum()) / freedom if freedom else math.nan
     return _Averaged(means, counts.clip(1), within)

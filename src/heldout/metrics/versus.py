@@ -83,7 +83,7 @@ def flips(model: Predictions, against: Predictions, names: pl.Series | None) -> 
     def largest(rows: Array) -> tuple[Flip, ...]:
         rows = rows[np.argsort(-np.abs(gain[rows]), kind="stable")[:MOST_FLIPS]]
         items = row_names(rows) if names is None else names.gather(rows)
-        return tuple(map(Flip, items, before[rows].tolist(), after[rows].tolist()))
+        return tuple(map(Flip, items, before[rows].tolist(), after[rows].tolist(), strict=True))
 
     lost, gained = np.flatnonzero(gain < 0), np.flatnonzero(gain > 0)
     return Flips(model.task.outcome, len(lost), len(gained), largest(lost), largest(gained))

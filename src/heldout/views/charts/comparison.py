@@ -8,7 +8,7 @@ from heldout.views.charts.predictions import short_names
 from heldout.views.theme import BLUE, GREEN, GREY
 
 MOST_ROWS = 25
-_COLOURS = {"best": GREEN, "tied": BLUE, "worse": GREY}
+_COLOURS = {"best": GREEN, "better": GREEN, "tied": BLUE, "worse": GREY}
 
 
 def intervals(rows: Sequence[tuple[str, Measured, str]], title: str, mark: float | None) -> Spec:

@@ -2,11 +2,12 @@
 
 from collections.abc import Iterator, Sequence
 
-from heldout.core.estimate import Estimate, Undefined
+from heldout.core.estimate import Estimate, Undefined, is_clear_lead
 from heldout.core.wording import count, joined, number, option, quoted
 from heldout.metrics.decision import Decision
 from heldout.metrics.evaluate import MOST_CURVES
 from heldout.metrics.registry import METRICS
+from heldout.metrics.requirements import RequirementCheck
 from heldout.metrics.result import Score
 from heldout.views.blocks import Block, Cell, Chart, Heading, Table, Text, Tone, Verdict
 from heldout.views.charts import predictions
@@ -14,6 +15,7 @@ from heldout.views.layouts import subsets
 
 _HEADLINES = ("roc_auc", "roc_auc_macro", "rmse", "balanced_accuracy")
 _MOST_CLASSES_DRAWN = 12
+_BIAS = {1: ": it scores too high", 0: ", which may be chance", -1: ": it scores too low"}
 _PAYS: dict[str, tuple[str, Tone]] = {
     "better": ("Acting on the model pays", "good"),
     "tied": ("Acting on the model is not shown to pay", "warning"),
@@ -22,7 +24,7 @@ _PAYS: dict[str, tuple[str, Tone]] = {
 
 
 def title(score: Score) -> str:
-    return f"Score on {count(score.rows, 'row')}"
+    return f"Score on {count(score.rows, score.unit)}"
 
 
 def summary(score: Score) -> Iterator[Block]:
@@ -62,22 +64,36 @@ def metric_table(score: Score) -> Iterator[Block]:
     interval = f"value [{score.level * 100:g}% interval]" if score.level else "value"
     rows: list[list[Cell]] = []
     reasons: dict[str, list[str]] = {}
+    shared = _shared_words(score)
     for name, measured in score.metrics.items():
         method = ""
         if isinstance(measured, Undefined):
             reasons.setdefault(measured.reason, []).append(quoted(name))
         elif score.level:
-            method = measured.method + " (approximate)" * measured.approximate
+            method = ", ".join(it for it in measured.method.split(", ") if it not in shared)
+            method += " (approximate)" * (measured.approximate and "approximate" not in shared)
         baseline = score.baselines.get(name)
         shown = baseline.value if isinstance(baseline, Estimate) else baseline
         rows.append([name, measured, shown, method])
     kept = [0, 1, *([2] if score.baselines else []), *([3] if score.level else [])]
     columns = ["metric", interval, "baseline", "method"]
     yield Table([columns[at] for at in kept], [[row[at] for at in kept] for row in rows])
+    if shared:
+        yield Text(f"All intervals: {', '.join(shared)}.", "quiet")
     for reason, names in reasons.items():
         yield Text(
             f"{joined(names)} {'is' if len(names) == 1 else 'are'} undefined: {reason}.", "quiet"
         )
+
+
+def _shared_words(score: Score) -> list[str]:
+    """What follows the method's name in every row, such as "over 40 groups"."""
+    each = [
+        [*it.method.split(", ")[1:], *["approximate"] * it.approximate]
+        for it in score.metrics.values()
+        if isinstance(it, Estimate) and it.low is not None
+    ]
+    return [word for word in each[0] if all(word in own for own in each)] if each else []
 
 
 def charts(score: Score) -> Iterator[Block]:
@@ -130,19 +146,26 @@ def _headline(score: Score) -> str | None:
     return next((name for name in names if isinstance(score.metrics.get(name), Estimate)), None)
 
 
-def _opening(score: Score) -> Iterator[Block]:
-    if score.requirements:
-        failed = sum(not outcome.holds for outcome in score.requirements)
-        total = len(score.requirements)
-        text = f"{'Failed' if failed else 'Passed'}: {count(failed or total, 'requirement')}."
+def requirement_verdicts(checks: Sequence[RequirementCheck]) -> Iterator[Block]:
+    if checks:
+        failed = sum(not check.holds for check in checks)
+        text = f"{'Failed' if failed else 'Passed'}: {count(failed or len(checks), 'requirement')}."
         yield Verdict(text, "bad" if failed else "good")
-        yield from (Text(o.message, "good" if o.holds else "bad") for o in score.requirements)
+    are_several = len({check.model for check in checks}) > 1
+    for check in checks:
+        whose = f"For {quoted(check.model)}, " * are_several
+        yield Text(whose + check.message, "good" if check.holds else "bad")
+
+
+def _opening(score: Score) -> Iterator[Block]:
+    yield from requirement_verdicts(score.requirements)
     if score.decision:  # a model can rank well and still not pay
         yield from (*_decision(score.decision), Text(_verdict(score).text))
     else:
         yield _verdict(score)
     yield from subsets.slice_verdict(score)
     yield from (Text(remark, "warning") for remark in score.remarks)
+    yield from _narrowing(score)
     if (cut := score.threshold) and score.confusion:
         text = f"Scores of {cut.value:.6g} or more are called positive ({cut.rule})."
         if cut.tuned:
@@ -156,12 +179,32 @@ def _opening(score: Score) -> Iterator[Block]:
         yield Text(text, "warning" if cut.tuned else "quiet")
 
 
+def _narrowing(score: Score) -> Iterator[Text]:
+    if not score.narrowing:
+        return
+    (best, most), *others = sorted(score.narrowing.items(), key=lambda it: -it[1])
+    text = f"More {best} would narrow the interval{' most' * bool(others)}: "
+    text += f"twice as many by about {most:.0%}"
+    text += "".join(f", and twice the {name} by {share:.0%}" for name, share in others)
+    if not score.narrowing.keys() & {"repeats", "runs", "trusted grades"}:
+        text += ". With one value an item, it cannot be told whether repeats would help"
+    yield Text(f"{text}.")
+
+
 def _verdict(score: Score) -> Verdict:
-    name, rows = _headline(score), count(score.rows, "row")
+    name, rows = _headline(score), count(score.rows, score.unit)
     if name is None:
         return Verdict(f"No metric is defined on {rows}.", "warning")
     measured, metric = score.metrics[name], METRICS.get(name)
     words = metric.title if metric else name
+    if score.values and name == "mean":
+        of_what = f" of {quoted(score.values.name)}" * bool(score.values.name)
+        if isinstance(bias := score.metrics.get("judge_bias"), Estimate):
+            return Verdict(
+                f"The corrected mean{of_what} is {measured} on {rows}. The judge's bias is {bias}"
+                f"{_BIAS[is_clear_lead(bias, True) - is_clear_lead(bias, False)]}."
+            )
+        words = f"the mean{of_what}"
     text = f"{words[0].upper()}{words[1:]} is {measured} on {rows}"
     base = score.baselines[name].value if name in score.baselines else None
     if (

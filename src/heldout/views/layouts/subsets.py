@@ -28,11 +28,11 @@ def slice_verdict(score: Score) -> Iterator[Text]:
         return
     slices = f"{count(len(score.slices), 'slice')} by {quoted(score.by)}"
     tested = [part for part in score.slices if any(part.contrasts.values())]
-    differing = [part for part in _worst_first(score.slices) if part.differences]
+    differing = [part for part in _worst_first(score) if part.differences]
     if len(score.slices) == 1:
         yield Text(f"There is only {slices}, so there is nothing to compare.", "quiet")
     elif not tested:
-        yield Text(f"The {slices} have too few rows or groups to be compared.", "warning")
+        yield Text(f"The {slices} have too few {score.unit}s or groups to be compared.", "warning")
     elif not differing:
         metrics = joined(map(metric_title, tested[0].contrasts), "or")
         yield Text(f"None of the {slices} differs from the rest beyond chance in {metrics}.")
@@ -43,17 +43,18 @@ def slice_verdict(score: Score) -> Iterator[Text]:
         text = f"{len(differing):,} of the {slices} {verb} from the rest beyond chance."
         yield Text(f"{text}{cut} {named}", "warning")
     if tested and (untested := len(score.slices) - len(tested)):
-        yield Text(f"{count(untested, 'slice')} had too few rows or groups to compare.", "quiet")
+        few = f"too few {score.unit}s or groups"
+        yield Text(f"{count(untested, 'slice')} had {few} to compare.", "quiet")
 
 
 def slice_table(score: Score, *, on_page: bool) -> Iterator[Block]:
     if not score.slices:
         return
     most = _MOST_ON_A_PAGE if on_page else _MOST_IN_TEXT
-    shown, names = _kept(score.slices, most), [*score.slices[0].contrasts]
+    shown, names = _kept(score, most), [*score.slices[0].contrasts]
     if not on_page and max(len(part.name) for part in shown) > _SHORT_NAME:
         names = [name for name in names if name in _most_telling(score)[:2]]
-    columns, rows = [str(score.by), "rows", *names], _rows(shown, names)
+    columns, rows = [str(score.by), f"{score.unit}s", *names], _rows(shown, names)
     if any(part.differences for part in shown):
         columns.append("differs")
         for row, part in zip(rows, shown, strict=True):
@@ -69,10 +70,11 @@ def slice_table(score: Score, *, on_page: bool) -> Iterator[Block]:
 def slice_chart(score: Score) -> Iterator[Chart]:
     if score.slices and (name := next(iter(_most_telling(score)), None)):
         most = comparison.MOST_ROWS
-        rows = [(part.name, part.metrics[name], "") for part in _kept(score.slices, most)]
+        rows = [(part.name, part.metrics[name], "") for part in _kept(score, most)]
         spec = comparison.intervals(rows, name, score.metrics[name].value)
         cut = f" {_cut(score, most)}" * (len(score.slices) > most)
-        yield Chart(f"By {quoted(score.by)}", spec, f"The dashed line is all rows together.{cut}")
+        caption = f"The dashed line is all {score.unit}s together.{cut}"
+        yield Chart(f"By {quoted(score.by)}", spec, caption)
 
 
 def class_tables(score: Score, *, on_page: bool) -> Iterator[Block]:
@@ -113,21 +115,22 @@ def _differences(part: Slice) -> str:
     return f"{quoted(part.name)} is {joined(gaps, 'but')}."
 
 
-def _worst_first(slices: Sequence[Slice]) -> list[Slice]:
+def _worst_first(score: Score) -> list[Slice]:
     """Those shown to be worse, then the others; each lot by the first metric."""
 
     def place(part: Slice) -> tuple[bool, float]:
         name = next(iter(part.contrasts), "")
         value = part.metrics[name].value if name else None
-        sign = -1 if name in METRICS and METRICS[name].better == "lower" else 1
+        way = score.values or METRICS.get(name)
+        sign = -1 if way and way.better == "lower" else 1
         worse = "worse" in part.contrasts.values()
         return not worse, math.inf if value is None else sign * value
 
-    return sorted(slices, key=place)
+    return sorted(score.slices, key=place)
 
 
-def _kept(slices: Sequence[Slice], most: int) -> Sequence[Slice]:
-    return slices if len(slices) <= most else _worst_first(slices)[:most]
+def _kept(score: Score, most: int) -> Sequence[Slice]:
+    return score.slices if len(score.slices) <= most else _worst_first(score)[:most]
 
 
 def _cut(score: Score, most: int) -> str:
