@@ -1,5 +1,6 @@
 """Several tables or logs as one long table, with what the logs say about its columns."""
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
@@ -10,12 +11,13 @@ from heldout.core.errors import InputError
 from heldout.core.wording import count, listed, option, quoted
 from heldout.files.columns import find_column, folded
 from heldout.files.labels import label_text
-from heldout.files.load import load, open_table
+from heldout.files.load import load, load_verbatim, open_table
 from heldout.files.log import Log
 from heldout.files.options import ReadOptions
 from heldout.files.sources import Input
 
 FILE = "file"  # a column that every stack has, unless its tables have their own
+_ITEM_NAME = re.compile(r"(?i)(doc|example|item|problem|question|sample)[_ ]?id|id|item|question")
 
 
 @dataclass(frozen=True)
@@ -27,6 +29,7 @@ class Wanted:
     values: Sequence[str]
     finds_items: bool
     files_are_runs: bool
+    takes_rows_for_items: bool
 
 
 @dataclass(frozen=True)
@@ -69,6 +72,8 @@ def stack(inputs: Sequence[Input], reading: ReadOptions | None, wanted: Wanted) 
         tables = [_table(it, reading, wanted) for it in inputs]
         frames, notes = [it[0] for it in tables], (str(note) for it in tables for note in it[1])
         found = Stack(None, tuple(dict.fromkeys(notes)))
+        if wanted.takes_rows_for_items and len(inputs) == 1:
+            found = replace(found, remarks=tuple(_repeated_ids(inputs[0].data, reading)))
     found = replace(found, frame=_joined(frames))
     if len(inputs) == 1:
         return found
@@ -98,6 +103,17 @@ def _table(
     if not has_own and FILE in (*wanted.labels, *(wanted.columns or ())):
         frame = frame.with_columns(pl.lit(given.name).alias(FILE))
     return frame, table.notes
+
+
+def _repeated_ids(data: object, reading: ReadOptions | None) -> Iterator[str]:
+    rows = load_verbatim(data, reading)
+    for name in filter(_ITEM_NAME.fullmatch, rows.collect_schema().names()):
+        if (ids := rows.select(pl.col(name)).collect()[name].drop_nulls()).n_unique() < len(ids):
+            yield (
+                f"Each row is taken for an item, but {quoted(name)} has only {ids.n_unique():,} "
+                f"different values in {count(len(ids), 'row')}. If those are the items, the "
+                f"interval is too narrow: give {option('item', name)}."
+            )
 
 
 def _joined(frames: Sequence[pl.DataFrame]) -> pl.DataFrame:

@@ -18,6 +18,7 @@ from heldout.stats.scales import Scale, ScaledMean
 from heldout.stats.spread import Moments, Spread, clumping, effective_count, spread_of
 
 FEWEST_TRUSTED = 5
+_LEAST_OF_A_GROUP = 0.5  # scattered failures do not show that no group fails as a whole
 
 
 class Parts(NamedTuple):
@@ -60,7 +61,7 @@ class ItemMean(Metric):
 
     def interval(self, predictions: Predictions, value: float, level: float) -> Interval:
         parts, (least, most) = _parts(predictions, self), self.bounds
-        low, high = _scaled(predictions, parts).interval(self.bounds, level)
+        low, high = _ends(predictions, parts, self.bounds, _LEAST_OF_A_GROUP)(level)
         powered = ", prediction-powered" * bool(self.corrected and is_judged(predictions))
         if math.isfinite(most - least):
             return Interval(low, high, "padded Beta" + powered)
@@ -90,8 +91,16 @@ class ItemMean(Metric):
             width = float(np.ptp([a.predicted, b.predicted])) or math.nan
         one, other = _parts(a, self), _parts(b, self)
         shares = min(one.shares, other.shares, key=effective_count)
-        gap = _scaled(a, Parts(one.value - other.value, one.influence - other.influence, shares))
-        return partial(gap.interval, (-width, width)), "paired padded Beta"
+        gap = Parts(one.value - other.value, one.influence - other.influence, shares)
+        scale = (-width, width)
+        plain, wary = _scaled(a, gap), _ends(a, gap, scale)
+
+        def ends(level: float) -> tuple[float, float]:
+            """Either of two equal models may lose a whole group, so the test ignores that."""
+            (low, high), (lower, higher) = plain.interval(scale, level), wary(level)
+            return low if low > 0 else lower, high if high < 0 else higher
+
+        return wary if a.groups is None else ends, "paired padded Beta"
 
     def paired_method(self) -> str:
         return "paired t"
@@ -147,12 +156,33 @@ def corrected_mean(predictions: Predictions) -> Parts:
     )
 
 
-def _scaled(predictions: Predictions, parts: Parts) -> ScaledMean:
+def _ends(predictions: Predictions, parts: Parts, scale: Scale, least: float = 0.0) -> Ends:
+    if predictions.groups is None:
+        return partial(_scaled(predictions, parts).interval, scale)
+    below, above = (_scaled(predictions, parts, end, least) for end in scale)
+    return lambda level: (below.interval(scale, level)[0], above.interval(scale, level)[1])
+
+
+def _scaled(
+    predictions: Predictions, parts: Parts, end: float | None = None, least: float = 0.0
+) -> ScaledMean:
+    """With the `end` of the scale that is being found, a group may be unseen there.
+
+    `least` is the smallest share of a group to allow for.
+    """
     variance, size = spread_of(parts.influence, None).variance, effective_count(parts.shares)
-    effect, freedom = 1.0, math.inf
-    if predictions.groups is not None:
-        effect, freedom = clumping(parts.influence, parts.shares, predictions.groups)
-    return ScaledMean(parts.value, math.sqrt(variance * effect), size / effect, freedom)
+    if predictions.groups is None:
+        return ScaledMean(parts.value, math.sqrt(variance), size)
+    effect, freedom = clumping(parts.influence, parts.shares, predictions.groups)
+    unseen = effect  # the items that one unseen value stands for
+    if end is not None and end != parts.value:
+        # Only items near that end can show whether such values come singly or by the group.
+        own = parts.shares > 0
+        nearness = (parts.influence[own] / parts.shares[own] / (end - parts.value)).clip(0, 1)
+        seen = float(np.sum(nearness**4))
+        whole = size / effective_count(np.bincount(predictions.groups, parts.shares))
+        unseen = max(effect, (seen * effect + whole) / (seen + 1), least * whole)
+    return ScaledMean(parts.value, math.sqrt(variance * effect), size / unseen, freedom)
 
 
 def _open_ends(value: float, moments: Moments, scale: Scale, level: float) -> tuple[float, float]:

@@ -33,11 +33,11 @@ class Unscored:
         who = "There is" if self.model is None else f"{quoted(self.model)} has"
         what = {"absent": "no row for", "failed": "no score for"}
         lack = what.get(self.kind, "no score for some repeats of")
-        fate = "Their other repeats are used" if self.kind == "partial" else "They are left out"
+        fate = "Such items are left out" + " for every model" * (self.model is not None)
         if self.as_worst:
-            fate = "Those count as the worst score"
-        elif self.model is not None and self.kind != "partial":
-            fate += " for every model"
+            fate = "What is missing counts as the worst score"
+        elif self.kind == "partial":
+            fate = "The other repeats are used"
         return f"{who} {lack} {count(len(self.items), 'item')}: {listed(self.items)}. {fate}."
 
     def to_dict(self) -> dict[str, Any]:

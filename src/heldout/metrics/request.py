@@ -101,9 +101,13 @@ class Request:
             if self.of_values and self.value is None and not any(it.log for it in inputs):
                 load(inputs[0].data, self.reading, columns=())  # a bad file is the first fault
                 raise self.incomplete()
-            by_file = _if_name(self.run) == [FILE]
             wanted = Wanted(
-                None if has_pattern else names, labels, values, self.item is None, by_file
+                None if has_pattern else names,
+                labels,
+                values,
+                finds_items=self.item is None,
+                files_are_runs=_if_name(self.run) == [FILE],
+                takes_rows_for_items=self.of_values and self.item is None and self.group is None,
             )
             return stack(inputs, self.reading, wanted)
         if has_pattern:

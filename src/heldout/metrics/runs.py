@@ -36,10 +36,16 @@ def run_values(predictions: Predictions, metric: Metric) -> list[float]:
 
 
 def run_spread(metric: Metric, *models: Predictions) -> RunSpread:
-    """By Welch's rule. A model with one run is taken to vary as much as the other does."""
+    """By Welch's rule, which trusts a few runs too much where they happen to agree.
+
+    So the model with fewer runs is taken to vary at least as much as the other.
+    """
     if not (several := [run_values(model, metric) for model in models if model.runs]):
         return RunSpread()
+    several.sort(key=len, reverse=True)
     variances = [float(np.var(values, ddof=1)) for values in several]
+    if len(several[-1]) < len(several[0]):
+        variances[-1] = max(variances)
     parts = [variance / len(values) for variance, values in zip(variances, several, strict=True)]
     if not (total := sum(parts)) > 0:
         return RunSpread()

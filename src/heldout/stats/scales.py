@@ -9,7 +9,7 @@ from heldout.stats.spread import critical
 
 Scale = tuple[float, float]
 
-_NEAR, _FAR = 0.75, 0.25  # of one more item: put at the end that is being found, and at the other
+_NEAR, _FAR = 0.85, 0.15  # of one more item: put at the end that is being found, and at the other
 
 
 class ScaledMean(NamedTuple):

@@ -11,6 +11,7 @@ from heldout.views.layouts import versus
 from heldout.views.layouts.score import requirement_verdicts
 
 _MOST_MODELS = 15  # in the terminal
+_SHORT_NAME = 18  # leaves a terminal room for one more column
 
 
 def title(comparison: Comparison) -> str:
@@ -45,14 +46,16 @@ def _ranking(comparison: Comparison, most: int) -> Iterator[Block]:
     rows: list[list[Cell]] = [
         [m.name, m.estimate, m.difference, versus.p_text(m.p_value), m.verdict] for m in shown
     ]
-    for name, needed in (
-        (f"{comparison.unit}s to settle", [m.rows_to_settle for m in shown]),
-        ("runs", [m.runs_to_settle for m in shown]),
-    ):
-        if any(needed):
-            columns.append(name)
-            rows = [[*row, cell] for row, cell in zip(rows, needed, strict=True)]
+    ties = [m for m in shown if m.rows_to_settle]
+    fits = not any(len(m.name) > _SHORT_NAME or m.runs_to_settle for m in shown)
+    if ties and fits:
+        columns.append(f"{comparison.unit}s to settle")
+        rows = [[*row, m.rows_to_settle] for row, m in zip(rows, shown, strict=True)]
     yield Table(columns, rows, marked=0)
+    for tie in [] if fits else ties:
+        runs = f" and {tie.runs_to_settle:,} runs of each" if tie.runs_to_settle else ""
+        needed = count(tie.rows_to_settle or 0, comparison.unit)
+        yield Text(f"About {needed}{runs} would settle the tie with {quoted(tie.name)}.")
     if (hidden := len(comparison.models) - most) > 0:
         yield Text(f"And {hidden:,} more; `--json` or `to_frame()` has all.", "quiet")
 
