@@ -195,8 +195,8 @@ def runs(samples):
         def differs(random, ranked=False, allowed=True):
             return runs_differ(random, items, runs, noise, ranked, allowed=allowed)
 
-        rates = [rate(samples, differs), rate(samples // 4, differs, ranked=True)]
-        return [items, "{} and {}".format(*runs), noise, *rates, rate(200, differs, allowed=False)]
+        rates = [rate(samples // 2, differs), rate(samples // 5, differs, ranked=True)]
+        return [items, "{} and {}".format(*runs), noise, *rates, rate(50, differs, allowed=False)]
 
     designs = [(2, 2), (3, 3), (5, 5), (1, 3), (2, 6)]
     show(
@@ -215,7 +215,7 @@ def gates(samples):
             return gate(random, items, flips, -0.02).verdict == "worse"
 
         settled = rate(100, settles, items=items, flips=flips) if items < 200 else ""
-        return [items, flips, rate(samples, passes), rate(samples, is_worse), settled]
+        return [items, flips, rate(samples // 2, passes), rate(samples // 2, is_worse), settled]
 
     show(
         "A gate at -0.02, for a model that is just 0.02 worse",

@@ -6,20 +6,24 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from heldout.data.task import TASKS, Regression
+from heldout.data.task import TASKS, PerItem, Regression
 from heldout.metrics.costs import Costs
 from heldout.metrics.measure import measure
 from heldout.metrics.predictions import Predictions
 from heldout.metrics.rank import difference, rank
 from heldout.metrics.registry import BUILT_IN, priced
 
-METRICS = {name: priced(metric, Costs(1, 3)) for name, metric in BUILT_IN.items()}
+JUDGED = PerItem(judged=True)
+METRICS = {name: priced(it, Costs(1, 3)).suited_to(JUDGED) for name, it in BUILT_IN.items()}
 EVERY = [(name, task) for name in sorted(BUILT_IN) for task in METRICS[name].tasks]
 every_metric = pytest.mark.parametrize(("name", "task"), EVERY)
 
 
 def draw(task, rows=120, seed=0):
     random = np.random.default_rng(seed)
+    if task == "items":
+        truth = random.beta(4, 4, rows)
+        return Predictions(JUDGED, truth, truth * random.uniform(0.5, 1, rows))
     if task == "regression":
         truth = random.normal(5, size=rows)
         return Predictions(
@@ -92,8 +96,8 @@ def test_copies_in_a_group_add_no_certainty(name, task):
     assert 0.8 < (grouped.high - grouped.low) / (plain.high - plain.low) < 1.25
 
 
-# RMSE is paired through its squares, which is tested with the comparisons.
-@pytest.mark.parametrize(("name", "task"), [pair for pair in EVERY if pair[0] != "rmse"])
+# RMSE is paired through its squares and per-item scores are padded: see the comparisons' tests.
+@pytest.mark.parametrize(("name", "task"), [it for it in EVERY if not {"rmse", "items"} & {*it}])
 def test_the_paired_error_is_the_jackknife_of_the_difference(name, task):
     metric, groups = METRICS[name], np.arange(1200) % 30
     one = replace(draw(task, 1200), groups=groups)
@@ -115,5 +119,6 @@ def test_the_manual_lists_every_metric():
     assert listed.keys() == plain
     for name, line in listed.items():
         metric = METRICS[name]
-        assert f"| {metric.meaning} | {metric.better or f'nearer {metric.ideal:g}'} |" in line
+        better = metric.better or f"nearer {getattr(metric, 'ideal', 0):g}"
+        assert f"| {metric.meaning} | {better} |" in line
         assert line.endswith("| yes |") == (f"{name}_macro" in BUILT_IN)

@@ -63,12 +63,16 @@ class Log:
             f"{listed(self.values, 'or', most=20)}."
         )
 
-    def rows_for(self, value: str) -> Sequence[Row]:
-        """A reduced score stands on every scored repeat, and counts once."""
-        if value not in self.reduced:
-            return self.rows
-        scored = {row[self.item]: row for row in self.rows if row.get(value) is not None}
-        return [*scored.values(), *(row for row in self.rows if row.get(value) is None)]
+    def cells(self, value: str, constants: Row) -> dict[str, list[Any]]:
+        """The table for this score, by column. Lists become text."""
+        rows = self.rows
+        if value in self.reduced:  # it stands on every scored repeat, and counts once
+            scored = {row[self.item]: row for row in rows if row.get(value) is not None}
+            rows = [*scored.values(), *(row for row in rows if row.get(value) is None)]
+        return {
+            name: [str(it) if isinstance(it := row.get(name), list) else it for row in rows]
+            for name in self.columns
+        } | {name: [constant] * len(rows) for name, constant in constants.items()}
 
     def mismatch(self, value: str) -> str | None:
         """A fault, where the harness's own figure is not the mean of these items."""

@@ -158,10 +158,7 @@ def _of_logs(
             asked = chosen.get(log.task) or wanted.values or log.values[:1]
             own = chosen[log.task] = [log.find_value(value) for value in asked]
             names = next(iter(chosen.values()))
-            given = log.rows_for(own[0])
-            cells = {column: [row.get(column) for row in given] for column in log.columns}
-            constants = {"task": log.task, "model": log.model, FILE: name}
-            cells |= {column: [value] * len(given) for column, value in constants.items()}
+            cells = log.cells(own[0], {"task": log.task, "model": log.model, FILE: name})
             cells |= {new: cells[old] for new, old in zip(names, own, strict=True)}
             cells[first.item] = cells[log.item]
             others = [it for it in wanted.columns or wanted.labels if it not in wanted.values]

@@ -68,7 +68,7 @@ class DifferenceCheck(RequirementCheck):
         if self.rows_to_settle is None:
             return f"{text} It lies so near {number(self.requirement.bound)} that no number would."
         runs = f" and {self.runs_to_settle:,} runs of each" if self.runs_to_settle else ""
-        way = "pass" if self._meets(self.estimate.value) else "show that the model is worse"
+        way = "pass" if self._meets(self.estimate.value) else "show that it falls short"
         return (
             f"{text} If the difference stays as it is, about "
             f"{count(self.rows_to_settle, self.unit)} in all{runs} would {way}."

@@ -1,6 +1,7 @@
 """Which columns hold which model's output."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from fnmatch import fnmatchcase
 from typing import Any
 
@@ -40,6 +41,11 @@ def wide_outputs(
             if name in outputs:
                 raise InputError(f"The model {quoted(name)} is given twice. Give it once.")
             outputs[name] = [_output(role, said, columns) for said in runs]
+            if runs[1:]:  # in `p_0` the 0 is then a seed, not a class
+                outputs[name] = [
+                    replace(it, scores=[column.alias(name) for column in it.scores])
+                    for it in outputs[name]
+                ]
     if asked.runs_in_columns and all(len(runs) == 1 for runs in outputs.values()):
         raise InputError(
             f"{option('run', ANY)} takes the columns that a pattern matches as one model's runs, "

@@ -63,9 +63,9 @@ class Items:
     @classmethod
     def of(cls, keys: Sequence[pl.Series]) -> Items:
         """In sorted order, so that the order of the rows decides nothing."""
-        codes = codes_of(keys[0])
+        codes = _codes(keys[0])
         for key in keys[1:]:
-            codes = dense(codes * len(key) + codes_of(key))
+            codes = dense(codes * len(key) + _codes(key))
         rows = np.empty(codes.max() + 1, np.intp)
         rows[codes] = np.arange(len(codes))
         names = pl.select(pl.concat_str([label_text(key[rows]) for key in keys], separator="/"))
@@ -88,7 +88,7 @@ class Items:
         """The one value that each kept item has in this column."""
         rows = self.rows.copy()
         if len(self) < len(column):
-            codes, known = codes_of(column), np.flatnonzero(column.is_not_null().to_numpy())
+            codes, known = _codes(column), np.flatnonzero(column.is_not_null().to_numpy())
             rows[self.codes[known]] = known
             if len(odd := known[codes[known] != codes[rows[self.codes[known]]]]):
                 item = int(self.codes[odd[0]])
@@ -127,14 +127,23 @@ class Items:
             )
 
 
+def _codes(column: pl.Series) -> Integers:
+    """A long table repeats its labels, so it is quicker to sort only the different ones."""
+    if column.dtype == pl.String:
+        column = column.cast(pl.Enum(column.unique().drop_nulls().sort())).to_physical()
+        if not column.has_nulls():
+            return column.to_numpy().astype(np.intp)
+    return codes_of(column)
+
+
 def row_names(rows: Array) -> pl.Series:
     return "row " + pl.Series(rows + 1).cast(pl.String)
 
 
 def rows_by_label(labels: pl.Series, rows: Array, role: str) -> dict[str, Array]:
     """These rows by their model or their run, in order of first appearance."""
-    own = labels.gather(rows)
-    codes = codes_of(own)
+    own = labels if len(rows) == len(labels) else labels.gather(rows)
+    codes = _codes(own)
     if (found := int(codes.max()) + 1) > MAX_CANDIDATES:
         raise InputError(
             f"{quoted(labels.name)} has {found:,} different values, and the limit for "

@@ -20,7 +20,7 @@ _FARTHEST_Z = 8.0  # beyond it a level rounds to 1
 def p_value_of(ends: Ends) -> float:
     """One minus the highest level at which the interval leaves out zero, found by halving."""
     clear, unclear = 0.0, _FARTHEST_Z
-    for _ in range(24):
+    for _ in range(18):
         z = (clear + unclear) / 2
         low, high = ends(math.erf(z / math.sqrt(2)))
         clear, unclear = (z, unclear) if low > 0 or high < 0 else (clear, z)

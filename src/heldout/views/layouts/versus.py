@@ -125,7 +125,7 @@ def _flips(comparison: Comparison, gap: Versus, most: int, *, with_table: bool) 
     lost = flips.lost[: max(most - len(flips.gained), most * 7 // 10)]
     gained = flips.gained[: most - len(lost)]
     if len(lost) + len(gained) < flips.worse + flips.better:
-        text += f" These are the {len(lost):,} and the {len(gained):,} that changed most. {_ALL}"
+        text += f" Here are {len(lost) + len(gained):,}, the largest changes first. {_ALL}"
     yield Text(text)
     is_whole = all(end.is_integer() for flip in (*lost, *gained) for end in flip[1:])
     rows: list[list[Cell]] = [
