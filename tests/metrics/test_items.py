@@ -126,10 +126,12 @@ def test_unscored_items_are_named_and_hold_a_gate_shut():
     assert (worst["mean"].value, worst.ok) == (pytest.approx(49.5 / 51), True)
 
 
-def test_an_id_that_repeats_is_pointed_out():
+def test_items_and_seeds_that_were_not_named_are_pointed_out():
     table = {"question_id": [1, 1, 2, 2], "ok": [1, 1, 0, 0]}
     assert "item='question_id'" in heldout.score(data=table, value="ok").remarks[0]
     assert not heldout.score(data=table, value="ok", item="question_id").remarks
+    seeded = heldout.score(data=table | {"seed": [1, 2, 1, 2]}, value="ok", item="question_id")
+    assert "run='seed'" in seeded.remarks[0]
 
 
 def judged(random, items=1000, graded=100):

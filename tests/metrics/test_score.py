@@ -310,3 +310,9 @@ class TestCustom:
             "score", "p.csv", "--truth=y", "--prediction=p", "--metric=own_metrics:worst", "--json"
         )
         assert ran.json["metrics"]["worst"]["value"] == 2.5
+
+
+def test_what_all_methods_share_is_said_once():
+    y, p = np.arange(200) % 2, np.random.default_rng(0).random(200)
+    text = str(heldout.score(y, scores=p, group=np.arange(200) // 5))
+    assert (text.count("over 40 groups"), text.count("approximate")) == (1, 1)

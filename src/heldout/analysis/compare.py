@@ -117,7 +117,7 @@ def compare(
             unscored=unscored,
         )
     )
-    if max(len(entries.models), 0 if against else tried or 0) < 2:
+    if max(len(entries.models), tried if tried and against is None else 0) < 2:
         raise wrong_count(len(entries.models))
     if threshold is not None and not entries.values:
         entries, metric = _at_threshold(entries, threshold), metric or "accuracy"
@@ -126,6 +126,11 @@ def compare(
     if tried is not None and 1 <= tried < len(models):
         notes.append(f"All {count(len(models), 'model')} here count as tried, not only {tried}.")
     ranked = rank(models, chosen.name, level=level, tried=tried)
+    if run is None and any(it.verdict == "worse" for it in ranked.models):
+        notes.append(
+            "This is about these very outputs. If training or running again would change them, "
+            f"compare several runs with {option('run')}."
+        )
     missing = 0 if unscored else entries.lacking
     checks = _checks(entries, as_list(require), chosen, level)
     doubts = (f"{quoted(name)}: {it}" for name in models for it in unusual_grades(models[name]))

@@ -13,6 +13,7 @@ from heldout.files.log import Log, Row, with_facts
 _HEADERS = ("header.json", "_journal/start.json")  # a run that did not end has only the second
 _GRADES = {"C": 1.0, "P": 0.5, "I": 0.0, "N": 0.0}
 _WORDS = {"yes": 1.0, "true": 1.0, "no": 0.0, "false": 0.0}
+_MOST_SAMPLES = 10_000_000
 _KEPT = ("id", "epoch", "input", "target", "total_time", "working_time")
 
 
@@ -41,8 +42,10 @@ def read_inspect(document: Row) -> Log:
     if not document.get("samples"):
         raise InputError("The log has no samples. Run Inspect again without `--no-log-samples`.")
     # Samples that were planned but never logged stay, as rows without a score.
-    epochs = range(1, ((about.get("config") or {}).get("epochs") or 1) + 1)
+    epochs = range(1, int((about.get("config") or {}).get("epochs") or 1) + 1)
     planned = (about.get("dataset") or {}).get("sample_ids") or ()
+    if len(planned) * len(epochs) > _MOST_SAMPLES:
+        raise InputError(f"The log plans more than the limit of {_MOST_SAMPLES:,} samples.")
     rows = {
         (str(item), epoch): {"id": item, "epoch": epoch} for item in planned for epoch in epochs
     }
@@ -57,7 +60,7 @@ def read_inspect(document: Row) -> Log:
         values |= dict.fromkeys(scores)
         own = {key: sample.get(key) for key in _KEPT} | scores
         row = with_facts(own, sample.get("metadata"), "metadata", values)
-        rows[str(sample["id"]), sample["epoch"]] = row
+        rows[str(sample["id"]), int(sample["epoch"])] = row
     entries = {_entry_name(entry): entry for entry in results.get("scores") or ()}
     headline = results.get("headline") or {}
     first = _entry_name(headline | {"name": headline.get("score")})
@@ -72,7 +75,7 @@ def read_inspect(document: Row) -> Log:
             name: metric["value"]
             for name, entry in entries.items()
             for kind, metric in entry["metrics"].items()
-            if kind in ("accuracy", "mean") and metric["value"] is not None
+            if kind in ("accuracy", "mean") and isinstance(metric["value"], int | float)
         },
         reduced=frozenset(f"{name},{reducer}" for name, reducer in reductions),
         faults=tuple(_faults(document)),

@@ -77,7 +77,7 @@ class Log:
     def mismatch(self, value: str) -> str | None:
         """A fault, where the harness's own figure is not the mean of these items."""
         scored = [row for row in self.rows if isinstance(row.get(value), float)]
-        if value not in self.reported or not scored:
+        if not (scored and math.isfinite(self.reported.get(value, math.nan))):
             return None
         items = spelt(row[self.item] for row in scored)
         table = pl.DataFrame({"item": items, "value": [row[value] for row in scored]}).drop_nans()

@@ -13,8 +13,8 @@ from heldout.core.wording import quoted
 from heldout.files.content import beginning
 from heldout.files.formats import path_of
 from heldout.files.log import Log
-from heldout.files.logs import read_log
 from heldout.files.options import ReadOptions
+lazy from heldout.files.logs import read_log
 
 _LOG_SUFFIXES = (".eval", ".json", ".jsonl")
 

@@ -1,7 +1,7 @@
 """Several tables or logs as one long table, with what the logs say about its columns."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -17,7 +17,10 @@ from heldout.files.options import ReadOptions
 from heldout.files.sources import Input
 
 FILE = "file"  # a column that every stack has, unless its tables have their own
-_ITEM_NAME = re.compile(r"(?i)(doc|example|item|problem|question|sample)[_ ]?id|id|item|question")
+_ROLE_NAMES = {
+    "item": re.compile(r"((doc|example|item|problem|question|sample)[_ ]?)?id|item|question"),
+    "run": re.compile(r"seed|run"),
+}
 
 
 @dataclass(frozen=True)
@@ -29,7 +32,7 @@ class Wanted:
     values: Sequence[str]
     finds_items: bool
     files_are_runs: bool
-    takes_rows_for_items: bool
+    unnamed: Collection[str]  # of "item" and "run", the roles to look for among the other columns
 
 
 @dataclass(frozen=True)
@@ -72,8 +75,7 @@ def stack(inputs: Sequence[Input], reading: ReadOptions | None, wanted: Wanted) 
         tables = [_table(it, reading, wanted) for it in inputs]
         frames, notes = [it[0] for it in tables], (str(note) for it in tables for note in it[1])
         found = Stack(None, tuple(dict.fromkeys(notes)))
-        if wanted.takes_rows_for_items and len(inputs) == 1:
-            found = replace(found, remarks=tuple(_repeated_ids(inputs[0].data, reading)))
+        found = replace(found, remarks=tuple(_overlooked(inputs[0].data, reading, wanted)))
     found = replace(found, frame=_joined(frames))
     if len(inputs) == 1:
         return found
@@ -105,15 +107,20 @@ def _table(
     return frame, table.notes
 
 
-def _repeated_ids(data: object, reading: ReadOptions | None) -> Iterator[str]:
+def _overlooked(data: object, reading: ReadOptions | None, wanted: Wanted) -> Iterator[str]:
+    """Columns that look like items or seeds. Left unnamed, they make an interval too narrow."""
+    if not wanted.unnamed:
+        return
     rows = load_verbatim(data, reading)
-    for name in filter(_ITEM_NAME.fullmatch, rows.collect_schema().names()):
-        if (ids := rows.select(pl.col(name)).collect()[name].drop_nulls()).n_unique() < len(ids):
-            yield (
-                f"Each row is taken for an item, but {quoted(name)} has only {ids.n_unique():,} "
-                f"different values in {count(len(ids), 'row')}. If those are the items, the "
-                f"interval is too narrow: give {option('item', name)}."
-            )
+    for name in rows.collect_schema().names():
+        role = next((it for it in wanted.unnamed if _ROLE_NAMES[it].fullmatch(folded(name))), None)
+        if role and name not in wanted.labels:
+            cells = rows.select(pl.col(name)).collect()[name].drop_nulls()
+            if 1 < (different := cells.n_unique()) < len(cells):
+                yield (
+                    f"{quoted(name)} has {different:,} different values in {len(cells):,} rows. If "
+                    f"they are {role}s, the intervals are too narrow: give {option(role, name)}."
+                )
 
 
 def _joined(frames: Sequence[pl.DataFrame]) -> pl.DataFrame:

@@ -113,8 +113,10 @@ def wrong_count(models: int) -> InputError:
 
 
 def _reference(given: str | None, models: Sequence[str], aliases: Mapping[str, str]) -> str | None:
-    if given is None or (name := str(given)) in models:
-        return given and str(given)
+    if given is None:
+        return None
+    if (name := str(given)) in models:
+        return name
     if aliases.get(name) in models:
         return aliases[name]
     if len(alike := [model for model in models if folded(model) == folded(name)]) == 1:

@@ -121,9 +121,9 @@ class Items:
     def check_some(self, kept: Mask, unscored: Sequence[Unscored]) -> None:
         if not kept.any():
             first = unscored[0].message.rpartition(". ")[0]
-            keys = f" Check that {listed(self.keys)} names an item alike in all of them."
+            fix = f" Items are known by {listed(self.keys)}; {option('item')} changes that."
             raise InputError(
-                f"No item has a score from every model and run. {first}.{keys * bool(self.keys)}"
+                f"No item has a score to use. {first}.{fix * (unscored[0].kind == 'absent')}"
             )
 
 

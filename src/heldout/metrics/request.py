@@ -101,13 +101,14 @@ class Request:
             if self.of_values and self.value is None and not any(it.log for it in inputs):
                 load(inputs[0].data, self.reading, columns=())  # a bad file is the first fault
                 raise self.incomplete()
+            unnamed = {"item": self.item is None and self.group is None, "run": self.run is None}
             wanted = Wanted(
                 None if has_pattern else names,
                 labels,
                 values,
                 finds_items=self.item is None,
                 files_are_runs=_if_name(self.run) == [FILE],
-                takes_rows_for_items=self.of_values and self.item is None and self.group is None,
+                unnamed=[role for role in unnamed if unnamed[role] and self.of_values],
             )
             return stack(inputs, self.reading, wanted)
         if has_pattern:

@@ -170,6 +170,8 @@ def score(
         threshold=cut,
     )
     doubts = (*reversal(predictions, result.metrics), *unusual_grades(predictions))
+    if cut and cut.tuned and predictions.runs:
+        doubts += ("Each run's threshold was tuned on these rows, which flatters it.",)
     lacking = 0 if unscored else entries.lacking
     return replace(
         result,
