@@ -75,6 +75,12 @@ def test_a_study_is_explained_without_its_test(study, patients, tmp_path):
     worst = study.validation_predictions().sort(abs(pl.col("ill") - pl.col("probability_true")))
     assert [it.id for it in result.mistakes] == worst["name"].reverse().head(20).to_list()
     assert study.report().looks == 0
+    assert [patients["name"][it.row - 1] for it in result.mistakes] == [
+        it.id for it in result.mistakes
+    ]
+    page, first = report.to_html().partition("Where not to trust it")[2], result.mistakes[0]
+    assert "already known" in page and f">{first.row}<" in page
+    assert first.id not in page and first.id in result.to_html()
 
     is_test = pl.col("name").is_in(study.test_features["name"].implode())
     parts = pl.when(is_test).then(pl.lit("test")).otherwise(pl.lit("train"))
@@ -156,7 +162,7 @@ def test_slices_are_remembered_gated_and_no_new_look(study, patients):
     again = study.test(by=["sex", "ward"])
     assert again.replayed and again.look == 1 and len(again.score.slices) == 8
     held = patients.join(study.test_features[["name"]], on="name").filter(sex="f", ward="a")
-    hits = study.predict(held)["prediction"] == held["ill"]
+    hits = study.predict(held, warn=lambda _: None)["prediction"] == held["ill"]
     assert again.score.slices[0].metrics["accuracy"].value == pytest.approx(hits.mean())
     assert study.select("linear", by="").validation.slices == ()
 
@@ -249,6 +255,15 @@ def test_ranges_widen_with_the_prediction_and_hold_in_every_fifth(random, tmp_pa
     widths = (table["high"] - table["low"]).to_numpy().reshape(5, -1).mean(axis=1)
     assert 0.86 <= held.mean(axis=1).min() <= held.mean() <= 0.92
     assert widths[-1] > 3 * widths[0] and table["low"].min() >= 0
+
+
+def test_ranges_take_in_a_common_zero(random, tmp_path):
+    frame = sales(random, 14_000).with_columns(pl.col("price") * (random.random(14_000) < 0.7))
+    study = heldout.Study(tmp_path / "s", frame[:4_000], target="price")
+    study.select("linear")
+    table = study.predict(new := frame[4_000:], interval=0.9)
+    assert table["low"].max() == 0
+    assert (new["price"] <= table["high"]).mean() == pytest.approx(0.9, abs=0.02)
 
 
 def test_the_test_says_how_often_ranges_held_and_they_outlive_the_split(random, tmp_path):
