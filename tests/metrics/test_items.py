@@ -67,6 +67,12 @@ def test_an_item_counts_once_however_often_it_is_repeated():
     assert (repeated.rows, repeated.narrowing["repeats"]) == (40, pytest.approx(0, abs=1e-9))
 
 
+def test_ids_that_look_like_one_number_stay_apart(tmp_path):
+    path = tmp_path / "scores.csv"
+    path.write_text("id,ok\n" + "".join(f"2024.{at},1\n" for at in range(1, 101)))
+    assert heldout.score(data=path, value="ok", item="id").rows == 100
+
+
 def test_what_would_narrow_it_does():
     random = np.random.default_rng(0)
 

@@ -48,6 +48,7 @@ class ColumnRequest:
     needed: bool  # the command rests on it, so a stray word is an error and not only a note
     narrow: bool  # its whole numbers should take as few bytes as they can
     coded: bool = False  # its text may be held as `Categorical`
+    is_id: bool = False
 
 
 @dataclass(frozen=True)

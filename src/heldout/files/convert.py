@@ -40,7 +40,9 @@ def convert(
         conventions = _conventions(source, rows, sample.drop(LINE), like)
         stored = _collect_text(rows, keys, sample, conventions)
     columns, spellings, notes = {}, {}, list[Note]()
-    codes = _decimal_codes({key: stored[key] for key in keys if keys[key].label}, keys)
+    codes = _decimal_codes(
+        {key: stored[key] for key in keys if keys[key].label and not keys[key].is_id}, keys
+    )
 
     for name, request in requests.items():
         values = stored.pop(key := source.names[name]).alias(name)
@@ -64,6 +66,8 @@ def _typed(
         conform_stored(values, schema, conventions.place)
     if not (request.coded and values.dtype == pl.Categorical):
         values = plain(values)
+    if request.is_id and conventions.typed:
+        return values, ColumnSchema(**spelling), []
     is_text = not _is_like(values, schema) if schema else request.as_text
     if is_text and values.dtype not in _TEXT:
         values = label_text(values)

@@ -61,6 +61,7 @@ def load(
     like: Schema | None = None,
     narrow: bool = False,
     coded: Iterable[str] = (),
+    ids: Iterable[str] = (),
 ) -> LoadedTable:
     """Read a table and give each column its type.
 
@@ -82,6 +83,8 @@ def load(
         Let a long file's `labels` hold their whole numbers in as few bytes as they need.
     coded
         Those of the narrow labels whose text may come back as `Categorical`, a quarter of the size.
+    ids
+        Those of the labels whose text only names things, so that `2.10` is not `2.1`.
     """
     with _opened(source, reading) as opened:
         requests = _requests(
@@ -93,6 +96,8 @@ def load(
         )
         for name in (find_column(requests, given) for given in coded):
             requests[name] = replace(requests[name], coded=True)
+        for name in (find_column(requests, given) for given in ids):
+            requests[name] = replace(requests[name], is_id=True, as_text=not opened.typed)
         body = opened.body(opened.names[name] for name in requests)
         frame, spelling, notes = convert(opened, body.rows, requests, like)
         if frame.is_empty():

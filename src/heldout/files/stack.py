@@ -11,9 +11,10 @@ from heldout.core.errors import InputError
 from heldout.core.wording import count, listed, option, quoted
 from heldout.files.columns import find_column, folded
 from heldout.files.labels import label_text
-from heldout.files.load import load, load_verbatim, open_table
+from heldout.files.load import load, open_table
 from heldout.files.log import Log
 from heldout.files.options import ReadOptions
+from heldout.files.source import Source
 from heldout.files.sources import Input
 
 FILE = "file"  # a column that every stack has, unless its tables have their own
@@ -25,10 +26,11 @@ _ROLE_NAMES = {
 
 @dataclass(frozen=True)
 class Wanted:
-    """The columns to read, or None for all; those that are labels; and those that are values."""
+    """The columns to read, or None for all; and those that are labels, ids and values."""
 
     columns: Sequence[str] | None
     labels: Sequence[str]
+    ids: Sequence[str]
     values: Sequence[str]
     finds_items: bool
     files_are_runs: bool
@@ -72,10 +74,11 @@ def stack(inputs: Sequence[Input], reading: ReadOptions | None, wanted: Wanted) 
     if logs:
         frames, found = _of_logs(logs, reading, wanted)
     else:
-        tables = [_table(it, reading, wanted) for it in inputs]
+        opened = [open_table(it.data, reading) for it in inputs]
+        tables = [_table(own, it.name, wanted) for own, it in zip(opened, inputs, strict=True)]
         frames, notes = [it[0] for it in tables], (str(note) for it in tables for note in it[1])
         found = Stack(None, tuple(dict.fromkeys(notes)))
-        found = replace(found, remarks=tuple(_overlooked(inputs[0].data, reading, wanted)))
+        found = replace(found, remarks=tuple(_overlooked(opened[0], wanted)))
     found = replace(found, frame=_joined(frames))
     if len(inputs) == 1:
         return found
@@ -92,30 +95,25 @@ def stack(inputs: Sequence[Input], reading: ReadOptions | None, wanted: Wanted) 
     )
 
 
-def _table(
-    given: Input, reading: ReadOptions | None, wanted: Wanted
-) -> tuple[pl.DataFrame, Sequence[object]]:
-    opened = open_table(given.data, reading)
+def _table(opened: Source, file: str, wanted: Wanted) -> tuple[pl.DataFrame, Sequence[object]]:
     has_own = FILE in map(folded, opened.names)
     columns = wanted.columns and [name for name in wanted.columns if has_own or name != FILE]
-    table = load(opened, reading, columns=columns, labels=wanted.labels)
+    ids = [name for name in wanted.ids if has_own or name != FILE]
+    table = load(opened, columns=columns, labels=wanted.labels, ids=ids)
     # Tables may spell a name in different ways, and must agree once they are stacked.
     spelling = {find_column(table.frame.columns, name): name for name in columns or ()}
     frame = table.frame.rename(spelling)
     if not has_own and FILE in (*wanted.labels, *(wanted.columns or ())):
-        frame = frame.with_columns(pl.lit(given.name).alias(FILE))
+        frame = frame.with_columns(pl.lit(file).alias(FILE))
     return frame, table.notes
 
 
-def _overlooked(data: object, reading: ReadOptions | None, wanted: Wanted) -> Iterator[str]:
+def _overlooked(opened: Source, wanted: Wanted) -> Iterator[str]:
     """Columns that look like items or seeds. Left unnamed, they make an interval too narrow."""
-    if not wanted.unnamed:
-        return
-    rows = load_verbatim(data, reading)
-    for name in rows.collect_schema().names():
+    for name, key in opened.names.items():
         role = next((it for it in wanted.unnamed if _ROLE_NAMES[it].fullmatch(folded(name))), None)
         if role and name not in wanted.labels:
-            cells = rows.select(pl.col(name)).collect()[name].drop_nulls()
+            cells = opened.body([key]).rows.select(key).collect()[key].drop_nulls()
             if 1 < (different := cells.n_unique()) < len(cells):
                 yield (
                     f"{quoted(name)} has {different:,} different values in {len(cells):,} rows. If "
@@ -170,7 +168,8 @@ def _of_logs(
             cells[first.item] = cells[log.item]
             others = [it for it in wanted.columns or wanted.labels if it not in wanted.values]
             columns = dict.fromkeys([*items, *names, *others])
-            table = load(cells, reading, columns=columns, labels=[*items, *wanted.labels])
+            ids = [*items, *wanted.ids]
+            table = load(cells, reading, columns=columns, labels=wanted.labels, ids=ids)
         except InputError as error:
             raise InputError(f"{name}: {error}") from None
         frames.append(table.frame)

@@ -262,6 +262,6 @@ def _single_runs(models: Mapping[str, Predictions]) -> list[str]:
             "With one run, the spread of runs is unknown: this is about that run, not a method."
         ]
     return [
-        f"There is one run of {listed(single)}. In differences it is taken to vary as much as the "
-        "other model's runs do."
+        f"There is one run of {listed(single)}. In differences it is taken to vary a little more "
+        "than the other model's runs do."
     ] * bool(single)

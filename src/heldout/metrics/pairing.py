@@ -63,13 +63,15 @@ class Items:
     @classmethod
     def of(cls, keys: Sequence[pl.Series]) -> Items:
         """In sorted order, so that the order of the rows decides nothing."""
-        codes = _codes(keys[0])
-        for key in keys[1:]:
-            codes = dense(codes * len(key) + _codes(key))
+        levels = [_levels(key) for key in keys]
+        codes = levels[0][0]
+        for own, names in levels[1:]:
+            codes = dense(codes * len(names) + own)
         rows = np.empty(codes.max() + 1, np.intp)
         rows[codes] = np.arange(len(codes))
-        names = pl.select(pl.concat_str([label_text(key[rows]) for key in keys], separator="/"))
-        return cls(codes, names.to_series(), rows, tuple(key.name for key in keys))
+        parts = [names.gather(own[rows]) for own, names in levels]
+        names = pl.select(pl.concat_str(parts, separator="/")).to_series()
+        return cls(codes, names, rows, tuple(key.name for key in keys))
 
     @classmethod
     def of_rows(cls, rows: int) -> Items:
@@ -88,7 +90,7 @@ class Items:
         """The one value that each kept item has in this column."""
         rows = self.rows.copy()
         if len(self) < len(column):
-            codes, known = _codes(column), np.flatnonzero(column.is_not_null().to_numpy())
+            codes, known = codes_of(column), np.flatnonzero(column.is_not_null().to_numpy())
             rows[self.codes[known]] = known
             if len(odd := known[codes[known] != codes[rows[self.codes[known]]]]):
                 item = int(self.codes[odd[0]])
@@ -127,13 +129,17 @@ class Items:
             )
 
 
-def _codes(column: pl.Series) -> Integers:
-    """A long table repeats its labels, so it is quicker to sort only the different ones."""
-    if column.dtype == pl.String:
-        column = column.cast(pl.Enum(column.unique().drop_nulls().sort())).to_physical()
-        if not column.has_nulls():
-            return column.to_numpy().astype(np.intp)
-    return codes_of(column)
+def _levels(column: pl.Series) -> tuple[Integers, pl.Series]:
+    """Each row's code and each code's name. Only the different values are spelt and sorted."""
+    levels = column.unique().sort()
+    if column.dtype != pl.String:
+        return codes_of(column), label_text(levels)
+    names = label_text(levels)  # in which 1.0 is 1
+    numbers = names.cast(pl.Int64, strict=False)
+    are_numbers = numbers.cast(pl.String).equals(names)
+    places = codes_of(numbers if are_numbers else names)
+    codes = places[column.cast(pl.Enum(levels)).to_physical().to_numpy()]
+    return codes, names.gather(np.unique(places, return_index=True)[1])
 
 
 def row_names(rows: Array) -> pl.Series:
@@ -143,15 +149,14 @@ def row_names(rows: Array) -> pl.Series:
 def rows_by_label(labels: pl.Series, rows: Array, role: str) -> dict[str, Array]:
     """These rows by their model or their run, in order of first appearance."""
     own = labels if len(rows) == len(labels) else labels.gather(rows)
-    codes = _codes(own)
-    if (found := int(codes.max()) + 1) > MAX_CANDIDATES:
+    codes, names = _levels(own)
+    if len(names) > MAX_CANDIDATES:
         raise InputError(
-            f"{quoted(labels.name)} has {found:,} different values, and the limit for "
+            f"{quoted(labels.name)} has {len(names):,} different values, and the limit for "
             f"{option(role)} is {MAX_CANDIDATES:,}. Name another column."
         )
-    parts = sorted(rows_by_code(codes).values(), key=lambda part: part[0])
-    names = label_text(own.gather([int(part[0]) for part in parts]))
-    return {name: rows[part] for name, part in zip(names, parts, strict=True)}
+    parts = sorted(rows_by_code(codes).items(), key=lambda it: it[1][0])
+    return {names[code]: rows[part] for code, part in parts}
 
 
 def check_one_file(items: Items, run: Run, files: pl.Series) -> None:

@@ -75,9 +75,12 @@ class Request:
 
     @property
     def _key_names(self) -> list[str]:
-        single = (self.group, self.model, None if self.runs_in_columns else self.run)
-        lists = (it if is_column_list(it) else _if_name(it) for it in (self.item, self.by))
-        return [name for names in (*map(_if_name, single), *lists) for name in names]
+        return [*self._id_names, *_if_name(self.group), *_listed(self.by)]
+
+    @property
+    def _id_names(self) -> list[str]:
+        runs = [] if self.runs_in_columns else _if_name(self.run)
+        return [*_listed(self.item), *_if_name(self.model), *runs]
 
     def incomplete(self) -> InputError:
         counts = f"; or give {option('counts')}, as TP,FP,FN,TN" * (not self.compared)
@@ -96,7 +99,7 @@ class Request:
         labels = [*([] if self.of_values else _if_name(self.truth)), *said, *self._key_names]
         names = [*dict.fromkeys([*labels, *self.role_names, *outputs])]
         has_pattern = has_models and any(ANY in name for name in outputs)
-        if self.of_values or self.run is not None or is_several(self.data):
+        if self.of_values or self._id_names or is_several(self.data):
             inputs = find_inputs(self.data, self.reading, logs=self.of_values)
             if self.of_values and self.value is None and not any(it.log for it in inputs):
                 load(inputs[0].data, self.reading, columns=())  # a bad file is the first fault
@@ -105,6 +108,7 @@ class Request:
             wanted = Wanted(
                 None if has_pattern else names,
                 labels,
+                self._id_names,
                 values,
                 finds_items=self.item is None,
                 files_are_runs=_if_name(self.run) == [FILE],
@@ -124,6 +128,10 @@ def names_in(given: Any) -> list[str]:
     if isinstance(given, Mapping):
         return [name for value in given.values() for name in names_in(value)]
     return list(given) if is_names(given) else _if_name(given)
+
+
+def _listed(given: Any) -> list[str]:
+    return list(given) if is_column_list(given) else _if_name(given)
 
 
 def _if_name(given: Any) -> list[str]:

@@ -9,6 +9,8 @@ from heldout.metrics.definition import Metric
 from heldout.metrics.predictions import Predictions, remembered
 from heldout.stats.spread import critical
 
+_LONE_RUN = 1.5  # its variance cannot be seen, and is taken to be so many times the other's
+
 
 class RunSpread(NamedTuple):
     """The standard error of a mean over runs, or of two such means' difference."""
@@ -50,4 +52,5 @@ def run_spread(metric: Metric, *models: Predictions) -> RunSpread:
     if not (total := sum(parts)) > 0:
         return RunSpread()
     freedom = 1 / sum((p / total) ** 2 / (len(v) - 1) for p, v in zip(parts, several, strict=True))
-    return RunSpread(math.sqrt(total + (len(models) - len(several)) * variances[0]), freedom)
+    lone = (len(models) - len(several)) * _LONE_RUN * variances[0]
+    return RunSpread(math.sqrt(total + lone), freedom)

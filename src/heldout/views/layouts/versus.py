@@ -59,12 +59,12 @@ def slice_verdicts(comparison: Comparison) -> Iterator[Text]:
         yield Text(f"No difference is clear in any of the {among}.")
     for gap in differing[:_DETAILED]:
         said = [
-            f"{side} in {listed(names, most=4)}"
+            f"{side} than {_reference(comparison)} in {listed(names, most=4)}"
             for side in ("worse", "better")
             if (names := [part.name for part in _worst_slices(gap) if part.verdict == side])
         ]
         yield Text(
-            f"Of the {among}, {_pair(comparison, gap)} is {', and '.join(said)}.",
+            f"Of the {among}, {quoted(gap.name)} is {', and '.join(said)}.",
             "warning" if said[0].startswith("worse") else "plain",
         )
 
@@ -104,7 +104,8 @@ def _slice_table(comparison: Comparison, gap: Versus, most: int, on_page: bool) 
         cut = f" The worst {MOST_ROWS} are shown." * (len(slices) > MOST_ROWS)
         yield Chart(f"By {quoted(comparison.by)}", spec, f"Right of 0 is better.{cut}")
     cut = f" The worst {most} are shown. {_ALL}" * (len(slices) > most)
-    yield Text(f"{_pair(comparison, gap)}, allowing for {count(len(slices), 'slice')}.{cut}")
+    pair = f"{quoted(gap.name)} against {_reference(comparison)}"
+    yield Text(f"{pair}, allowing for {count(len(slices), 'slice')}.{cut}")
     columns = [str(comparison.by), f"{comparison.unit}s", "advantage", "p", "verdict"]
     yield Table(columns, [[it.name, it.rows, *_cells(it)] for it in slices[:most]])
 
@@ -137,8 +138,8 @@ def _flips(comparison: Comparison, gap: Versus, most: int, *, with_table: bool) 
     yield Table([unit, *ends, "change"], rows)
 
 
-def _pair(comparison: Comparison, gap: Versus) -> str:
-    return f"{quoted(gap.name)} against {quoted(comparison.against or comparison.best)}"
+def _reference(comparison: Comparison) -> str:
+    return quoted(comparison.against or comparison.best)
 
 
 def _cells(gap: Gap) -> list[Cell]:
