@@ -78,11 +78,20 @@ def test_a_folder_is_a_model_and_ids_start_again_in_each_task(cli):
         lm_eval(folder, "law", {"none": [0, 1, 1]}, folder.upper())
     assert mean(cli, "old") == mean(cli, *Path("old").glob("samples*")) == (0.8, 5)
     for places in (["old", "new"], ["."]):
-        found = cli("compare", *places, "--against", "old", "--by", "task", "--json").json
+        found = cli(
+            "compare",
+            *places,
+            "--against",
+            "old/" if places[1:] else "OLD",
+            "--by",
+            "task",
+            "--json",
+        ).json
         (gap,) = found["versus"]
         assert (gap["name"], gap["flips"]["lost"][0]["item"]) == ("NEW", "maths/1")
         assert [it["difference"]["value"] for it in gap["slices"]] == [0, -0.5]
     assert "use `compare`" in cli("score", ".").err
+    assert "only totals" in cli("score", f"old/results_{DATE}.json").err
 
 
 def test_the_harnesss_direction_and_figure_are_heeded(cli):

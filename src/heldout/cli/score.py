@@ -84,7 +84,7 @@ def score(
     reading: flags.Reading = None,
     output: flags.OutputFlags | None = None,
 ) -> int:
-    """Metrics with intervals for any model's predictions.
+    """Metrics with intervals for predictions or per-item scores.
 
     Parameters
     ----------

@@ -17,6 +17,7 @@ from heldout.files.options import ReadOptions
 lazy from heldout.files.logs import read_log
 
 _LOG_SUFFIXES = (".eval", ".json", ".jsonl")
+_TOTALS = "results_????-??-??T??-??-??.??????.json"
 
 
 @dataclass(frozen=True)
@@ -68,6 +69,11 @@ def _files(given: Any, encoding: str | None, logs: bool) -> list[tuple[Any, Log 
     if not _is_path(given):
         return [(given, None)]
     path = path_of(given)
+    if logs and path and path.match(_TOTALS):
+        raise InputError(
+            f"{quoted(path.name)} holds only totals. Give the `samples_` files that "
+            "lm-evaluation-harness writes with `--log_samples`, or their folder."
+        )
     if path is None or (path.exists() and not path.is_dir()):
         return [(given, read_log(path, encoding) if logs else None)]
     if path.is_dir():

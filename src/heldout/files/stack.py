@@ -10,6 +10,7 @@ import polars as pl
 from heldout.core.errors import InputError
 from heldout.core.wording import count, listed, option, quoted
 from heldout.files.columns import find_column, folded
+from heldout.files.formats import path_of
 from heldout.files.labels import label_text
 from heldout.files.load import load, open_table
 from heldout.files.log import Log
@@ -87,7 +88,7 @@ def stack(inputs: Sequence[Input], reading: ReadOptions | None, wanted: Wanted) 
     aliases = {
         alias: model
         for it, model in zip(inputs, models, strict=True)
-        for alias in (it.source, it.name, it.data if isinstance(it.data, str) else it.name)
+        for alias in (it.source, it.name, str(path_of(it.data) or it.name))
     }
     files = pl.Series(FILE, [it.name for it in inputs]).gather(places)
     return replace(

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain
+from pathlib import PurePath
 
 import numpy as np
 import polars as pl
@@ -117,8 +118,9 @@ def _reference(given: str | None, models: Sequence[str], aliases: Mapping[str, s
         return None
     if (name := str(given)) in models:
         return name
-    if aliases.get(name) in models:
-        return aliases[name]
+    for spelling in (name, PurePath(name).name, PurePath(name).stem):
+        if aliases.get(spelling) in models:
+            return aliases[spelling]
     if len(alike := [model for model in models if folded(model) == folded(name)]) == 1:
         return alike[0]
     raise InputError(

@@ -57,4 +57,4 @@ def runs_to_settle(difference: float, error: float, runs: int, level: float) -> 
     needed = max(runs + 1, int(runs * (run_reach(error, math.inf, level) / difference) ** 2))
     while run_reach(error * math.sqrt(runs / needed), 2 * needed - 2, level) > abs(difference):
         needed += 1 + needed // 100
-    return needed
+    return int(float(f"{needed:.2g}"))
