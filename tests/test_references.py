@@ -165,6 +165,8 @@ def test_the_results_page_has_the_keys_of_every_command(cli, penguins):
         days = range(100 * at, 100 * at + 100)
         cells = (f"{day},{day % 7 * 1000**at},{day % 7 + day % 3 / 4}\n" for day in days)
         Path(f"days{at}.csv").write_text("day,x,y\n" + "".join(cells))
+    Path("items.csv").write_text("id,a\n1,1\n2,\n3,0\n")
+    gated = "--require difference>=0"
     two = "two.csv --truth y --score a"
     quick = "--models linear --folds 2 --study s"
     lines = [
@@ -188,6 +190,8 @@ def test_the_results_page_has_the_keys_of_every_command(cli, penguins):
         ("score", "score three.csv --truth y --prediction said"),
         ("score", "score STAYS --truth age --prediction weight"),
         ("compare", f"compare {two} --score b"),
+        ("score", "score items.csv --value a"),
+        ("compare", "compare two.csv --value a --value b --against a --by shop " + gated),
         ("diagnose", "diagnose log.csv"),
         ("audit", "audit PENGUINS --target sex"),
         ("split", "split PENGUINS --target sex --folds 2 --out parts"),

@@ -55,9 +55,9 @@ def with_optuna(table, rows):
     return _loss(table, kind(**search.best_params, **fixed).fit(X, y), apart)
 
 
-def _logistic(C, penalty, n_jobs=None, **others):
-    """FLAML 2.8 asks for it by parameters that scikit-learn 1.10 no longer has."""
-    return LogisticRegression(alpha=1 / C, l1_ratio=float(penalty == "l1"), **others)
+def _logistic(n_jobs=None, **others):
+    """FLAML 2.8 gives it `n_jobs`, which scikit-learn 1.10 no longer takes."""
+    return LogisticRegression(**others)
 
 
 def _frames(table, rows):

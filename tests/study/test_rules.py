@@ -44,6 +44,9 @@ def test_the_stores_forecasts_match_an_independent_librarys(cli, shared, horizon
     flags += ["--horizon", horizon] * bool(horizon)
     ran = cli("run", shared / "traps" / "store_sales.csv.gz", *flags)
     assert ran.text.startswith("Nothing beats the rule `last_season`")
+    assert "for the baseline" not in ran.text
+    ranks = heldout.Study("s").report().comparison
+    assert (ranks["baseline"].verdict, ranks["linear"].verdict) == ("worse", "worse")
     tested = cli("test", "s", "--model", "linear", "--json").json
     assert [tested["rivals"][name]["value"] for name in RULES] == pytest.approx(rmse)
     assert tested["rival"] == "last_season"

@@ -24,7 +24,7 @@ _VERBS = {
     "plan": "Size a split: what each held-out part buys.",
     "split": "Write train, validation and test files.",
     "audit": "Check a table, or files split elsewhere, for leakage.",
-    "score": "Metrics with intervals for any model's predictions.",
+    "score": "Metrics with intervals for predictions or per-item scores.",
     "compare": "Say which of several models wins and which tie.",
     "diagnose": "Tell underfitting from overfitting.",
     "sweep": "Plot error against a model's setting or the number of rows.",

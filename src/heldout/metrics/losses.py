@@ -20,6 +20,7 @@ Loss = Callable[[Predictions, slice], Floats]
 
 _EPSILON = float(np.finfo(np.float64).eps)
 _HEAVY_SKEW = 0.3  # of the mean: beyond it a few rows decide the loss
+_FAR_APART = 2  # one mean loss over another
 _MEDIAN_ROWS = 1_000_000  # of more, evenly spaced ones give the median
 
 
@@ -218,10 +219,18 @@ class MeanLoss(Metric):
         return self.centre(rows) if self.centre else None
 
     def paired_spread(self, a: Spread, b: Spread, values: tuple[float, float]) -> Spread:
-        if a.shares is not None and min(losses := [self._loss_of(value) for value in values]) > 0:
-            # In time, hard and easy periods move both losses together, and cancel in their ratio.
-            scale = losses[1] * special.exprel(math.log(losses[0] / losses[1]))
-            return replace(a, parts=(a.parts / losses[0] - b.parts / losses[1]) * scale)
+        plain = self._plain_difference(a, b, values)
+        if a.shares is None or min(losses := [self._loss_of(value) for value in values]) <= 0:
+            return plain
+        # In time, hard and easy periods move both losses together, and cancel in their ratio.
+        scale = losses[1] * special.exprel(math.log(losses[0] / losses[1]))
+        ratio = replace(a, parts=(a.parts / losses[0] - b.parts / losses[1]) * scale)
+        if (max(losses) / min(losses)) ** (1 + self.root) < _FAR_APART:
+            return ratio
+        # Far apart they need not move together, and one hard period would swamp the smaller.
+        return min(ratio, plain, key=lambda spread: spread.in_blocks().variance)
+
+    def _plain_difference(self, a: Spread, b: Spread, values: tuple[float, float]) -> Spread:
         if not self.root or not any(values):
             return a.minus(b)
         # √x − √y is (x − y) / (√x + √y), so roots get the same verdict as the means under them.
