@@ -4,11 +4,12 @@ import os
 import re
 import subprocess
 import sys
+import time
 from contextlib import contextmanager
 from dataclasses import dataclass
 from http.client import HTTPConnection
 from pathlib import Path
-from urllib.parse import urlencode
+from urllib.parse import parse_qsl, urlencode
 
 import numpy as np
 import pytest
@@ -19,6 +20,14 @@ class Drawn:
     """A scene's HTML, read as a visitor would read it."""
 
     html: str
+    path: str
+    asked: dict
+
+    @property
+    def values(self):
+        """Those in its address."""
+        moved = re.search(r'data-moved="([^"]*)"', self.html)
+        return dict(parse_qsl(html.unescape(moved[1]))) if moved else self.asked
 
     @property
     def text(self):
@@ -47,20 +56,41 @@ class Drawn:
 
     def sets(self, label):
         """What the button with this label puts in the address."""
-        return json.loads(re.search(rf"data-sets='([^']*)'[^>]*>{label}<", self.html)[1])
+        return self.button(label)[0]
+
+    def button(self, label):
+        """What it sets, its action, and whether it is disabled."""
+        pattern = rf"""data-sets='([^']*)' data-action="([^"]*)"([^>]*)>{re.escape(label)}<"""
+        found = re.search(pattern, self.html)
+        assert found, self.text
+        return json.loads(found[1]), found[2], "aria-disabled" in found[3]
+
+    def chosen(self, label):
+        """The name of the select with this label, and its value."""
+        name = re.search(rf'for="(\w+)">{label}<|name="(\w+)" aria-label="{label}"', self.html)
+        name = name[1] or name[2]
+        return name, re.search(rf'(?s)<select id="{name}".*?value="([^"]*)" selected', self.html)[1]
 
 
 @dataclass
 class Server:
     process: subprocess.Popen
     port: int
+    token: str
     temporary: Path
+    home: Path
+    folder: Path  # where it was started
 
     @property
     def address(self):
         return f"http://127.0.0.1:{self.port}"
 
+    @property
+    def link(self):
+        return f"{self.address}/?token={self.token}"
+
     def request(self, path, method="GET", body=None, **headers):
+        headers = {"Cookie": f"heldout-{self.port}={self.token}"} | headers
         connection = HTTPConnection("127.0.0.1", self.port, timeout=60)
         try:
             named = {name.replace("_", "-"): value for name, value in headers.items()}
@@ -73,10 +103,28 @@ class Server:
     def draw(self, path, **values):
         status, text, _ = self.request(f"{path}?{urlencode(values)}", X_Board="1")
         assert status == 200, (path, values)
-        return Drawn(text)
+        return Drawn(text, path, values)
+
+    def press(self, drawn, label, wait=True):
+        """As a browser would, and then follow any work to its end."""
+        sets, action, is_disabled = drawn.button(label)
+        assert not is_disabled, label
+        path, values = drawn.path, drawn.values | sets
+        if not action:
+            return self.draw(path, **values)
+        headers = {"X_Board": "1", "X_Action": action, "Origin": self.address}
+        status, text, _ = self.request(f"{path}?{urlencode(values)}", "POST", **headers)
+        assert status == 200
+        return self.finished(Drawn(text, path, values)) if wait else Drawn(text, path, values)
+
+    def finished(self, drawn):
+        while "<progress" in drawn.html:
+            time.sleep(0.1)
+            drawn = self.draw(drawn.path, **drawn.values)
+        return drawn
 
     def upload(self, name, content):
-        path = f"/upload?{urlencode({'name': name})}"
+        path = f"/data/upload?{urlencode({'name': name})}"
         status, token, _ = self.request(path, "POST", content, Origin=self.address)
         assert status == 200
         return token
@@ -87,20 +135,22 @@ def start_server(tmp_path_factory):
     """Run the real command. It must write nothing to standard error."""
 
     @contextmanager
-    def start():
+    def start(home=None):
         temporary, log = tmp_path_factory.mktemp("play"), tmp_path_factory.mktemp("log") / "errors"
+        home, folder = home or tmp_path_factory.mktemp("home"), tmp_path_factory.mktemp("working")
         command = [sys.executable, "-m", "heldout", "play", "--no-browser", "--port", "0"]
         environment = {**os.environ, "TMPDIR": str(temporary), "OMP_NUM_THREADS": "1"}
+        environment["HELDOUT_HOME"] = str(home)
         with (
             log.open("w") as errors,
             subprocess.Popen(
-                command, env=environment, stdout=subprocess.PIPE, stderr=errors, text=True
+                command, cwd=folder, env=environment, stdout=subprocess.PIPE, stderr=errors, text=True
             ) as process,
         ):
             try:
-                port = re.search(r"http://127\.0\.0\.1:(\d+)/", process.stdout.readline())
-                assert port, log.read_text()
-                yield Server(process, int(port[1]), temporary)
+                link = re.search(r"//127\.0\.0\.1:(\d+)/\?token=(\S+)", process.stdout.readline())
+                assert link, log.read_text()
+                yield Server(process, int(link[1]), link[2], temporary, home, folder)
             finally:
                 process.terminate()
         assert log.read_text() == ""

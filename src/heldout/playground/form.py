@@ -6,8 +6,11 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
-Kind = Literal["slider", "number", "cell", "switch", "select", "segments", "buttons", "file"]
-Place = Literal["bar", "side", "matrix", "question"]
+Kind = Literal[
+    "slider", "number", "cell", "text", "switch", "select", "segments", "buttons", "file"
+]
+Place = Literal["bar", "side", "matrix", "question", "more", "reading", "rows", "preview"]
+Step = float | Literal["any"]
 
 _LAST_SEED = 999_999
 
@@ -19,14 +22,18 @@ def plain_text(message: str) -> str:
 
 @dataclass(frozen=True)
 class Button:
-    """Pressing it puts `sets` in the address, or posts `action` for the scene to carry out."""
+    """Pressing it puts `sets` in the address, and posts any `action` for the scene to carry out.
+
+    While a value is bad it is disabled, unless it `mends`: it does not depend on the values.
+    """
 
     label: str
     sets: Mapping[str, object] = field(default_factory=dict)
     action: str = ""
     pressed: bool | None = None
-    final: bool = False  # cannot be undone
+    final: bool = False  # what it sets outlasts Undo and Back
     enabled: bool = True
+    mends: bool = False
 
 
 @dataclass
@@ -42,11 +49,16 @@ class Control:
     message: str = ""
     low: float = 0
     high: float = 0
-    step: float = 1
-    stops: Sequence[int] = ()  # a slider's positions, where they are not evenly spaced
+    step: Step = 1
+    stops: Sequence[float] = ()  # a slider's positions, where they are not evenly spaced
     options: Mapping[str, str] = field(default_factory=dict)
-    clears: str = ""  # the controls whose choices depend on this one
+    clears: str = ""  # the controls whose choices depend on this one; `a*` is all that start so
+    sets: Mapping[str, object] = field(default_factory=dict)  # other values that an edit sets
     buttons: Sequence[Button] = ()
+    option: str = ""  # the command's option that it stands for
+    column: str = ""  # or the column to which it gives the option that is chosen
+    repeats: bool = False  # it takes several values, with semicolons between them
+    is_named: bool = False  # a message on the page points to it
 
 
 @dataclass
@@ -56,6 +68,11 @@ class Form:
     given: Mapping[str, str]
     action: str = ""
     controls: dict[str, Control] = field(default_factory=dict)
+    has_moved: bool = False
+
+    def move(self, **values: str) -> None:
+        """Give the page another address, as a redirect would."""
+        self.given, self.has_moved = values, True
 
     @property
     def valid(self) -> bool:
@@ -72,7 +89,7 @@ class Form:
         label: str,
         default: float,
         limits: tuple[float, float],
-        step: float,
+        step: Step,
         place: Place = "bar",
     ) -> float:
         return self._number(Control("slider", name, label, place, step=step), default, limits)
@@ -125,15 +142,17 @@ class Form:
         default: str | None = None,
         blank: str = "",
         clears: str = "",
+        place: Place = "side",
     ) -> str:
         """One of the user's own names. `blank` is the label of choosing none, which gives ""."""
         options = ({"": blank} if blank else {}) | {text: text for text in names}
-        chosen = self.choice(name, label, options, default, "side", "select")
+        chosen = self.choice(name, label, options, default, place, "select")
         self.controls[name].clears = clears
         return chosen
 
-    def switch(self, name: str, label: str, place: Place = "bar") -> bool:
-        return self.choice(name, label, {"off": "", "on": ""}, "off", place, "switch") == "on"
+    def switch(self, name: str, label: str, place: Place = "bar", default: bool = False) -> bool:
+        start = "on" if default else "off"
+        return self.choice(name, label, {"off": "", "on": ""}, start, place, "switch") == "on"
 
     def buttons(self, name: str, label: str, *buttons: Button, place: Place = "side") -> None:
         self.add(Control("buttons", name, label, place, buttons=buttons))

@@ -1,9 +1,12 @@
 """Keeping the server for this machine's user, and for its own pages."""
 
 import re
+import secrets
+from dataclasses import dataclass, field
 
 from starlette.datastructures import Headers, MutableHeaders
-from starlette.responses import PlainTextResponse
+from starlette.requests import Request
+from starlette.responses import PlainTextResponse, RedirectResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 # Any port, so that a forwarded one works. Another name here means DNS rebinding.
@@ -17,9 +20,35 @@ _HEADERS = {
     "X-Content-Type-Options": "nosniff",
     "Cache-Control": "no-cache",
 }
+_PRIVATE = "/data"  # every route that reads or changes the user's data starts so
+_NO_TOKEN = (
+    "Your data opens only from the link that `heldout play` printed, which ends in ?token=…\n"
+    "Open that link in this browser, and then come back."
+)
 
 
-def guarded(app: ASGIApp) -> ASGIApp:
+@dataclass
+class Tokens:
+    """`single` works once. It is for starting a browser, whose arguments other users can see."""
+
+    lasting: str = field(default_factory=secrets.token_urlsafe)
+    single: str = field(default_factory=secrets.token_urlsafe)
+
+    def admit(self, request: Request) -> bool:
+        return _is_same(request.cookies.get(_cookie(request), ""), self.lasting)
+
+    def redeem(self, request: Request) -> Response:
+        """Swap the token in an address for a cookie, so that no link that is copied holds it."""
+        given, url = request.query_params["token"], request.url.remove_query_params("token")
+        response = RedirectResponse(str(url), 303, {"Cache-Control": "no-store"})
+        if _is_same(given, self.single):
+            given, self.single = self.lasting, secrets.token_urlsafe()
+        if _is_same(given, self.lasting):
+            response.set_cookie(_cookie(request), self.lasting, httponly=True)
+        return response
+
+
+def guarded(app: ASGIApp, tokens: Tokens) -> ASGIApp:
     async def checked(scope: Scope, receive: Receive, send: Send) -> None:
         async def stamped(message: Message) -> None:
             if message["type"] == "http.response.start":
@@ -28,8 +57,8 @@ def guarded(app: ASGIApp) -> ASGIApp:
                     headers.setdefault(name, value)
             await send(message)
 
-        refusal = _refusal(scope) if scope["type"] == "http" else None
-        await (refusal or app)(scope, receive, stamped)
+        answer = _refusal(scope) or _entry(Request(scope), tokens)
+        await (answer or app)(scope, receive, stamped)
 
     return checked
 
@@ -46,3 +75,20 @@ def _refusal(scope: Scope) -> PlainTextResponse | None:
     if len(scope["query_string"]) > _LONGEST_QUERY:
         return PlainTextResponse(f"An address may have {_LONGEST_QUERY:,} characters.", 414)
     return None
+
+
+def _entry(request: Request, tokens: Tokens) -> Response | None:
+    if request.method == "GET" and "token" in request.query_params:
+        return tokens.redeem(request)
+    if request.scope["path"].startswith(_PRIVATE) and not tokens.admit(request):
+        return PlainTextResponse(_NO_TOKEN, 403)
+    return None
+
+
+def _cookie(request: Request) -> str:
+    """Browsers share cookies between ports, and each playground has its own token."""
+    return f"heldout-{request.headers['host'].partition(':')[2]}"
+
+
+def _is_same(given: str, token: str) -> bool:
+    return secrets.compare_digest(given.encode(errors="replace"), token.encode())

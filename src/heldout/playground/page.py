@@ -3,14 +3,17 @@
 from collections.abc import Sequence
 from functools import cache
 from itertools import groupby
+from urllib.parse import urlencode
 
 from jinja2 import Environment
 from markupsafe import Markup
 
 from heldout.core.errors import HeldoutError
+from heldout.playground.answers import Answers
 from heldout.playground.form import Form
 from heldout.playground.plots import Plot
-from heldout.playground.scene import Document, Listing, Piece, Scene, Tile, Working
+from heldout.playground.preview import Preview
+from heldout.playground.scene import Document, Link, Listing, Offer, Piece, Scene, Tile, Working
 from heldout.views import html
 from heldout.views.blocks import Verdict
 
@@ -20,6 +23,9 @@ _RUNS: dict[type, str] = {
     Plot: "panels",
     Listing: "panels",
     Working: "working",
+    Offer: "offers",
+    Link: "links",
+    Preview: "preview",
     Document: "document",
 }
 
@@ -44,8 +50,8 @@ def board(scene: Scene, form: Form) -> str:
     pieces: list[Piece]
     try:
         pieces = list(scene.draw(form))
-    except HeldoutError as error:
-        pieces = [Verdict(str(error), "bad")]
+    except (HeldoutError, OSError) as error:
+        pieces = list(Answers(form.controls.values()).offered(Verdict(str(error), "bad")))
     pieces = pieces if form.valid else []
     return (
         _templates()
@@ -53,6 +59,7 @@ def board(scene: Scene, form: Form) -> str:
         .render(
             controls=list(form.controls.values()),
             valid=form.valid,
+            moved=urlencode(form.given) if form.has_moved else None,
             runs=[(kind, list(run)) for kind, run in groupby(pieces, _run_of)],
             verdict=next((piece.text for piece in pieces if isinstance(piece, Verdict)), ""),
         )

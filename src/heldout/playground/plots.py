@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from heldout.core.arrays import Floats
 from heldout.views.blocks import Spec
 from heldout.views.theme import CONFIG, INK
 
@@ -25,6 +26,11 @@ class Axis:
     names: Sequence[str] = ()  # shown for the ticks 0, 1, 2 and so on
     whole: bool = False  # ticks fall on whole numbers
     mirrored: bool = False  # labels drop their sign
+
+    def even(self, points: int) -> Floats:
+        """Values from end to end, as far apart on the screen as each other."""
+        ends = self.low, self.high
+        return np.geomspace(*ends, points) if self.log else np.linspace(*ends, points)
 
 
 @dataclass(frozen=True)

@@ -4,9 +4,9 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
 from heldout.core.estimate import Measured
-from heldout.core.wording import number
-from heldout.playground.form import Form, plain_text
+from heldout.playground.form import Button, Form, plain_text
 from heldout.playground.plots import Plot
+from heldout.playground.preview import Preview
 from heldout.views.blocks import Block, Table
 from heldout.views.theme import GREY
 
@@ -21,15 +21,17 @@ class Tile:
     colour: str = GREY
     formula: str = ""
     gauge: Measured | None = None
+    is_result: bool = False  # of the scene's final button, which brings it into view
 
     @classmethod
     def of(cls, label: str, measured: Measured, colour: str = GREY, note: str = "") -> Tile:
         if measured.value is None:
             return cls(label, "undefined", plain_text(measured.reason), colour)
-        if measured.low is not None and measured.high is not None:
-            ends = f"{number(measured.low)}\u00a0to\u00a0{number(measured.high)}"
+        value, ends = measured.pieces()
+        if ends:
+            ends = ends.strip("[]").replace(", ", "\u00a0to\u00a0")
             note = f"{note} 95% interval {ends}".strip()
-        return cls(label, number(measured.value), note, colour)
+        return cls(label, value, note, colour)
 
 
 @dataclass(frozen=True)
@@ -45,8 +47,25 @@ class Working:
     """Progress of a long job. The page asks again for as long as it shows this."""
 
     text: str
-    done: int
-    total: int
+    done: int = 0
+    total: int = 0
+
+
+@dataclass(frozen=True)
+class Offer:
+    """Buttons that answer the message above them."""
+
+    buttons: Sequence[Button]
+
+
+@dataclass(frozen=True)
+class Link:
+    """A line in a list of pages or files."""
+
+    text: str
+    address: str
+    about: str = ""
+    buttons: Sequence[Button] = ()
 
 
 @dataclass(frozen=True)
@@ -57,7 +76,7 @@ class Document:
     address: str
 
 
-Piece = Block | Tile | Plot | Listing | Working | Document
+Piece = Block | Tile | Plot | Listing | Working | Offer | Link | Preview | Document
 Drawing = Iterator[Piece]
 
 

@@ -3,25 +3,30 @@
 import gc
 import signal
 import socket
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from pathlib import Path
 
 import uvicorn
 from threadpoolctl import threadpool_limits
 
 from heldout.core.errors import InputError
 from heldout.core.wording import option
+from heldout.playground.guard import Tokens
 
 _HOST = "127.0.0.1"
 USUAL_PORT = 8750  # the same on every machine, so that shared links open
 
 
-def serve(port: int | None, announce: Callable[[str], None]) -> None:
-    """Serve until interrupted. `announce` gets the address once it can be opened."""
-    listener = _listen(port)
+def serve(port: int | None, places: Sequence[Path], announce: Callable[[str, str], None]) -> None:
+    """Serve until interrupted, with the studies in `places` beside the playground's own.
+
+    Once it can be opened, `announce` gets its link, and another that works only once.
+    """
+    listener, tokens = _listen(port), Tokens()
     from heldout.playground.app import playground
 
     # Not a lifespan: uvicorn skips the shutdown of one after a second Ctrl+C.
-    with listener, playground() as app:
+    with listener, playground(places, tokens) as app:
         config = uvicorn.Config(
             app, ws="none", lifespan="off", log_level="warning", timeout_graceful_shutdown=2
         )
@@ -30,7 +35,8 @@ def serve(port: int | None, announce: Callable[[str], None]) -> None:
         for name in {"SIGTERM", "SIGHUP"} & vars(signal).keys():
             signal.signal(getattr(signal, name), lambda *_: setattr(server, "should_exit", True))
         gc.freeze()  # or a full collection of all that was imported stalls a redraw now and then
-        announce(f"http://{_HOST}:{listener.getsockname()[1]}/")
+        link = f"http://{_HOST}:{listener.getsockname()[1]}/?token="
+        announce(link + tokens.lasting, link + tokens.single)
         # A scene's matrices are small, and idle BLAS threads would spin on the browser's core.
         with threadpool_limits(1, "blas"):
             server.run([listener])

@@ -1,6 +1,5 @@
 """The data set that the scenes share: a sine wave with noise, split in three."""
 
-import zlib
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -51,11 +50,11 @@ class Wave:
 
     @classmethod
     def ask(cls, form: Form, place: Place = "side") -> Wave:
-        """Declare the data set's controls, with those of size and noise in `place`."""
+        """Declare the data set's controls, with those that set the counts in `place`."""
         samples = form.whole("samples", "Samples", 90, (20, 300), place)
-        noise = form.slider("noise", "Noise", 0.8, (0, 2), 0.05, place)
-        validation = form.whole("validation", "Validation %", 15, (5, 40), "side")
-        test = form.whole("test", "Test %", 15, (5, 40), "side")
+        noise = form.slider("noise", "Noise", 0.8, (0, 2), 0.05, "side")
+        validation = form.whole("validation", "Validation %", 15, (5, 40), place)
+        test = form.whole("test", "Test %", 15, (5, 40), place)
         wave = cls(samples, noise, form.seed(7), validation, test)
         form.controls["test"].hint = f"Training gets the rest: {wave.ratios}"
         return wave
@@ -63,11 +62,6 @@ class Wave:
     @property
     def ratios(self) -> str:
         return f"{100 - self.validation - self.test}/{self.validation}/{self.test}"
-
-    @property
-    def tag(self) -> str:
-        """A short name for exactly these rows."""
-        return f"{zlib.crc32(repr(self).encode()):08x}"
 
     @cached_property
     def points(self) -> tuple[Floats, Floats]:

@@ -1,35 +1,28 @@
 """Scene 3: a polynomial's degree, the verdict on its fit, and a test that works once."""
 
-import re
-from collections.abc import Sequence
-
 import numpy as np
 
 from heldout.core.arrays import Floats
-from heldout.core.wording import count, number
+from heldout.core.wording import number
 from heldout.data.parts import TEST, TRAIN, VALIDATION
-from heldout.data.task import Regression
 from heldout.metrics.measure import measure
-from heldout.metrics.predictions import Predictions
-from heldout.models.polynomial import Polynomial
 from heldout.playground import plots
-from heldout.playground.form import Button, Form
+from heldout.playground.form import Form
 from heldout.playground.plots import Axis, Plot
 from heldout.playground.scene import Drawing, Scene, Tile
+from heldout.playground.scenes import looks
 from heldout.playground.scenes.degrees import DEGREES, FOLDS, Degrees, try_degrees
-from heldout.playground.wave import GRID, Wave, X, signal_line, true_error
-from heldout.views.blocks import Table, Text, Verdict
-from heldout.views.theme import BLUE, GREEN, GREY, INK, ORANGE, RED
+from heldout.playground.wave import GRID, Wave, X, signal_line
+from heldout.views.blocks import Text, Verdict
+from heldout.views.theme import BLUE, GREEN, INK, ORANGE, RED
 
-_MOST_LOOKS = 40
 _ERROR_TICKS = (0.001, 0.01, 0.1, 0.2, 0.5, 1, 2, 5, 10, 20, 50, 100)
 
 
 def _draw(form: Form) -> Drawing:
-    degree = form.whole("degree", "Polynomial degree", 3, (DEGREES[0], DEGREES[-1]))
+    degree, wave = now = looks.Look.ask(form)
     folded = form.switch("folds", f"{FOLDS}-fold cross-validation")
-    wave = Wave.ask(form)
-    looks = _ask_looks(form, wave, degree)
+    spent = looks.ask_looks(form, now)
     degrees = try_degrees(wave, folded)
     sweep, fit, by_round = degrees.sweep, degrees.sweep[degree], degrees.by_round(degree)
 
@@ -40,10 +33,10 @@ def _draw(form: Form) -> Drawing:
     for name, predictions, colour in zip(*parts, strict=True):
         r2 = measure(predictions, "r2", None)
         yield Tile.of(f"{name} MSE", measure(predictions, "mse", None), colour, f"R² {r2}")
-    yield _test_tile(wave, looks)
-    if len(looks) > 1:
-        yield from _taint(wave, looks)
-    yield _fit_plot(wave, degrees.curves(degree).clip(-50, 50), degree, revealed=bool(looks))
+    yield looks.tile(wave, spent)
+    if len(spent) > 1:
+        yield from looks.taint(spent)
+    yield _fit_plot(wave, degrees.curves(degree).clip(-50, 50), degree, revealed=bool(spent))
     yield _error_plot(degrees, degree)
     yield Verdict(f"Degree {degree}: {fit.label}.", "good" if fit.verdict == "good" else "warning")
     yield Text(f"{fit.reason} {fit.advice}")
@@ -59,53 +52,6 @@ def _draw(form: Form) -> Drawing:
             f"{sweep.recommended} is simpler and within one standard error of it, so that is the "
             "one to take."
         )
-
-
-def _ask_looks(form: Form, wave: Wave, degree: int) -> list[int]:
-    """The degrees that have been tested on these rows, from entries such as `1a2b3c4d.5`."""
-    entries = re.findall(r"([0-9a-f]{8})\.([0-9]{1,2})", form.given.get("looks", ""))[:_MOST_LOOKS]
-    looks = [int(tested) for tag, tested in entries if tag == wave.tag and int(tested) in DEGREES]
-    own_first = sorted([*entries, (wave.tag, str(degree))], key=lambda entry: entry[0] != wave.tag)
-    after = "_".join(map(".".join, own_first[:_MOST_LOOKS]))
-    label = "Test again" if looks else "Final test"
-    form.buttons("final", "", Button(label, {"looks": after}, final=True), place="bar")
-    return looks
-
-
-def _tested(wave: Wave, degree: int) -> tuple[Polynomial, Predictions]:
-    model = Polynomial(degree).fit(*wave.rows(TRAIN, VALIDATION))
-    x, y = wave.rows(TEST)
-    return model, Predictions(Regression(), y, model.predict(x))
-
-
-def _test_tile(wave: Wave, looks: Sequence[int]) -> Tile:
-    if not looks:
-        hidden = count(len(wave.rows(TEST)[0]), "row")
-        return Tile("Test MSE", "sealed", f"{hidden} hidden until the final test", GREY)
-    estimate = measure(_tested(wave, looks[-1])[1], "mse")
-    if len(looks) > 1:
-        return Tile.of(
-            f"Test MSE of degree {looks[-1]}, tainted", estimate, RED, f"Look {len(looks)}."
-        )
-    refit = "Refitted on train + validation."
-    return Tile.of(f"Test MSE of degree {looks[0]}", estimate, GREEN, refit)
-
-
-def _taint(wave: Wave, looks: Sequence[int]) -> Drawing:
-    yield Verdict("This number is tainted: you had already seen the test rows.", "bad")
-    yield Text(
-        "Keep whichever look you like best, and the test rows have become a second validation "
-        "part: the lowest of several noisy scores tends to be too low. Only the first look may be "
-        "reported. Here a new seed buys fresh test rows; in real work you must collect them."
-    )
-    rows = []
-    for look, degree in enumerate(looks, 1):
-        model, predictions = _tested(wave, degree)
-        name = f"{look}, {'clean' if look == 1 else 'tainted'}"
-        rows.append(
-            (name, degree, measure(predictions, "mse", None), true_error(model, wave.noise))
-        )
-    yield Table(["look", "degree", "test MSE", "true MSE"], rows, marked=0)
 
 
 def _fit_plot(wave: Wave, curves: Floats, degree: int, revealed: bool) -> Plot:

@@ -1,5 +1,6 @@
 """Scene 2: a confusion matrix, its metrics, and a threshold over scores that fit it."""
 
+from dataclasses import replace
 from functools import lru_cache
 
 import numpy as np
@@ -13,6 +14,7 @@ from heldout.metrics.predictions import Predictions
 from heldout.metrics.result import Score
 from heldout.models.polynomial import Polynomial
 from heldout.playground.form import Button, Form
+from heldout.playground.plots import Axis
 from heldout.playground.scene import Drawing, Scene
 from heldout.playground.scenes.threshold import AREAS, Counts, explore
 from heldout.playground.wave import Wave
@@ -42,7 +44,7 @@ def _draw(form: Form) -> Drawing:
         "presets",
         "Presets",
         *(
-            button(name, to, 0.5, False, form.valid and to == counts)
+            replace(button(name, to, 0.5, False, form.valid and to == counts), mends=True)
             for name, to in presets.items()
         ),
     )
@@ -56,9 +58,16 @@ def _draw(form: Form) -> Drawing:
     scored = _scored(counts, inverted, wave.seed)
     assert scored.ranking is not None
     if form.valid and threshold != 0.5:
-        for name, moved in Counts.at(scored.ranking, threshold)._asdict().items():
-            form.controls[name].hint = f"{moved:,} at {threshold:g}"
-    yield from explore(scored, threshold, (0, 1))
+        _follow(form, Counts.at(scored.ranking, threshold))
+    yield from explore(scored, threshold, Axis("score", 0, 1))
+
+
+def _follow(form: Form, moved: Counts) -> None:
+    """The cells show the counts at the threshold. Editing one makes them the matrix at 0.5."""
+    for name, rows in moved._asdict().items():
+        cell = form.controls[name]
+        cell.value, cell.hint = str(rows), f"{float(cell.value):,.0f} at 0.5"
+        cell.sets = {**moved._asdict(), "threshold": 0.5}
 
 
 def _from_wave(wave: Wave) -> Counts:

@@ -1,21 +1,37 @@
 """Your data: a file of predictions, and its threshold."""
 
-import math
 from functools import lru_cache, partial
 from pathlib import Path
+from typing import NamedTuple
+
+import polars as pl
 
 import heldout
 from heldout.core.errors import InputError
-from heldout.core.wording import quoted
-from heldout.data.classes import in_order
+from heldout.core.wording import count, listed, quoted
 from heldout.files.labels import conventional_positive, label_text
-from heldout.metrics.ranking import Ranking
+from heldout.files.options import ReadOptions
+from heldout.metrics.classes import scored_class
 from heldout.metrics.result import Score
+from heldout.playground.answers import Answers
 from heldout.playground.form import Form
+from heldout.playground.preview import Preview, ask_types, read
 from heldout.playground.scene import Drawing, Scene
+from heldout.playground.scenes.guesses import Candidates
+from heldout.playground.scenes.reach import Reach
 from heldout.playground.scenes.threshold import AREAS, Counts, explore
-from heldout.playground.uploads import Uploads, read
+from heldout.playground.studies.steps import reading_of
+from heldout.playground.uploads import Uploads
 from heldout.views.blocks import Table, Text, Verdict
+
+
+class _Scored(NamedTuple):
+    """`blanks` and `strays` say which rows were left out."""
+
+    score: Score
+    reach: Reach
+    blanks: list[str]
+    strays: str
 
 
 def scene(uploads: Uploads) -> Scene:
@@ -37,65 +53,97 @@ def _draw(uploads: Uploads, form: Form) -> Drawing:
     if path is None:
         yield Text("The metrics and curves of your file will appear here.", "quiet")
         return
-    classes, numeric = _candidates(path)
-    if not classes or not numeric or len({*classes, *numeric}) < 2:
-        lacks = "column of numeric scores" if classes else "column with exactly two classes"
-        form.controls["file"].message = f"This file has no {lacks}. Choose another."
+    reading = reading_of(ask_types(form, path, {}))
+    table = read(path, reading)
+    yield from _chosen(form, path, reading)
+    roles = {form.controls[n].value: n for n in ("truth", "score") if n in form.controls}
+    yield Preview.of(form, table.frame, roles, "row", is_open="threshold" not in form.controls)
+    for note in table.notes:
+        yield from Answers(form.controls.values()).offered(Text(str(note), "warning"))
+
+
+def _chosen(form: Form, path: Path, reading: ReadOptions) -> Drawing:
+    found = _candidates(path, reading)
+    truths = [name for name in found.classes if found.scores.keys() - {name}]
+    if not truths:
+        lacks = "column of numeric scores" if found.classes else "column of two classes"
+        yield Verdict(f"This file has no {lacks}. Check how it was read, or choose another.", "bad")
         return
-    truths = [name for name in classes if set(numeric) - {name}]
-    truth = form.select("truth", "True class", truths, clears="score positive threshold")
-    others = [name for name in numeric if name != truth]
-    score = form.select("score", "Score", others, clears="threshold")
-    known = score if score in classes[truth] else conventional_positive(classes[truth])
-    positive = form.select("positive", "High scores mean", classes[truth], known or "", "Choose…")
-    if not form.valid:
+    guess = found.truth() if found.truth() in truths else ""
+    later = "positive threshold strays"
+    truth = form.select("truth", "True class", truths, guess, "Choose…", f"score {later}")
+    if not truth:
+        yield Verdict("Which column holds the true classes? Choose it.")
         return
+    others, classes = [name for name in found.scores if name != truth], found.classes[truth]
+    score = form.select("score", "Score", others, found.score(truth), "Choose…", later)
+    if not score:
+        yield Verdict("Which column holds the scores? Choose it.")
+        return
+    known = scored_class(score, classes) or conventional_positive(classes) or ""
+    positive = form.select("positive", "High scores mean", classes, known, "Choose…")
+    form.controls["positive"].option = "positive"
     if not positive:
         yield Verdict(f"Which class do high values of {quoted(score)} stand for? Choose it.")
         return
-    scored = _scored(path, truth, score, positive)
+    scored = _scored(path, reading, truth, score, positive)
+    if scored.strays and not form.switch("strays", "Leave out other labels", "side"):
+        fix = "Turn on “Leave out other labels” to go on without them."
+        yield Verdict(f"{scored.strays} {fix}", "warning")
+        return
+    if found.is_prediction(truth):
+        yield Text(f"{quoted(truth)} looks like the model's answer, not the truth.", "warning")
+    for left_out in filter(None, [*scored.blanks, scored.strays]):
+        yield Text(f"{left_out} Such rows are left out.", "warning")
+    yield from _explored(form, scored.score, scored.reach)
+
+
+def _explored(form: Form, scored: Score, reach: Reach) -> Drawing:
     assert scored.ranking is not None
-    low, middle, high, step = _reach(scored.ranking)
-    threshold = form.slider("threshold", "Threshold", middle, (low, high), step)
-    yield from explore(scored, threshold, (low, high))
+    limits = reach.stops[0], reach.stops[-1]
+    threshold = form.slider("threshold", "Threshold", reach.start, limits, "any")
+    form.controls["threshold"].stops = reach.stops
+    yield from explore(scored, threshold, reach.axis)
     tp, fp, fn, tn = Counts.at(scored.ranking, threshold)
     no, yes = scored.classes
     yield Table(
         ["", f"actually {yes}", f"actually {no}"],
         [[f"predicted {yes}", tp, fp], [f"predicted {no}", fn, tn]],
     )
-    yield from (Text(remark, "warning") for remark in scored.remarks)
+    for remark in scored.remarks:
+        yield from Answers(form.controls.values()).offered(Text(remark, "warning"))
     yield Text("A threshold chosen here is tuned to these rows. Judge it on others.", "quiet")
 
 
 @lru_cache(maxsize=2)
-def _candidates(path: Path) -> tuple[dict[str, tuple[str, ...]], list[str]]:
-    """The columns that could be the truth, with their classes, and those that could be scores."""
-    frame = read(path)
-    pairs = {c.name: label_text(c.drop_nulls().unique()) for c in frame if c.n_unique() <= 3}
-    classes = {name: in_order(labels) for name, labels in pairs.items() if len(labels) == 2}
-    numeric = [column for column in frame if column.dtype.is_numeric()]
-    return classes, [c.name for c in sorted(numeric, key=lambda c: not c.dtype.is_float())]
+def _candidates(path: Path, reading: ReadOptions) -> Candidates:
+    return Candidates.of(read(path, reading).frame)
 
 
 @lru_cache(maxsize=4)
-def _scored(path: Path, truth: str, score: str, positive: str) -> Score:
-    return heldout.score(truth, scores=score, data=path, positive=positive, metrics=AREAS)
-
-
-def _reach(ranking: Ranking) -> tuple[float, float, float, float]:
-    """A slider's lowest, first and highest value and its step, all round numbers."""
-    sides = ranking.positive.scores, ranking.negative.scores  # each is sorted
-    least, most = min(float(side[0]) for side in sides), max(float(side[-1]) for side in sides)
-    if least >= 0 and most <= 1:
-        return 0, 0.5, 1, 0.001
-    span = max(most - least, 1e-6 * max(abs(least), abs(most)))
-    if not 1e-100 < span < 1e100:
-        raise InputError("These scores are too large or too small to draw. Rescale them.")
-    power = math.floor(math.log10(span)) - 2
-    step = 10.0**power
-    between = sum(float(side[len(side) // 2]) for side in sides) / 2
-    low, middle, high = (
-        round(math.floor(at / step) * step, -power) for at in (least, between, most + step)
+def _scored(path: Path, reading: ReadOptions, truth: str, score: str, positive: str) -> _Scored:
+    found = _candidates(path, reading)
+    labels, values = label_text(found.frame[truth]), found.scores[score]
+    is_known = labels.is_in(list(found.classes[truth])).fill_null(False)
+    blanks = [
+        f"{quoted(column.name)} has no {lacks} in {_rows(column.is_null())}."
+        for column, lacks in [(labels, "label"), (values, "number")]
+        if column.has_nulls()
+    ]
+    strays = ""
+    if (is_stray := ~is_known & labels.is_not_null()).any():
+        strays = (
+            f"Beside {listed(found.classes[truth])}, {quoted(truth)} has "
+            f"{listed(labels.filter(is_stray).unique(maintain_order=True))} in {_rows(is_stray)}."
+        )
+    if not (kept := is_known & values.is_not_null()).any():
+        raise InputError(f"No row has both {quoted(truth)} and {quoted(score)}. Choose others.")
+    result = heldout.score(
+        labels.filter(kept), scores=values.filter(kept), positive=positive, metrics=AREAS
     )
-    return low, middle, high, step
+    assert result.ranking is not None
+    return _Scored(result, Reach.of(result.ranking), blanks, strays)
+
+
+def _rows(which: pl.Series) -> str:
+    return f"{count(int(which.sum()), 'row')}, first in row {which.arg_true()[0] + 1:,}"

@@ -1,96 +1,132 @@
-"""Your data: a table, the main job, and its report."""
+"""Your data: the list of studies, and the way from an uploaded table to a new one."""
 
 from functools import partial
+from pathlib import Path
 
+from heldout.core.errors import StudyError
+from heldout.core.wording import count, quoted
+from heldout.playground import settings
+from heldout.playground.answers import Answers
 from heldout.playground.form import Button, Form
-from heldout.playground.jobs import Choices, Jobs
-from heldout.playground.scene import Document, Drawing, Scene
-from heldout.playground.uploads import Uploads, read
-from heldout.study.report import Report
-from heldout.views.blocks import Text, Verdict
-
-_ANSWERS = {"yes": "Yes", "no": "No, drop it"}
+from heldout.playground.preview import Preview, ask_types, ask_uses, read
+from heldout.playground.scene import Drawing, Link, Offer, Scene
+from heldout.playground.scenes import study
+from heldout.playground.studies.jobs import Jobs
+from heldout.playground.studies.shelf import key_of, stamp_of
+from heldout.playground.studies.steps import CHANGED, Step, reading_of
+from heldout.playground.uploads import Uploads
+from heldout.study.records import series_of
+from heldout.study.store import Store
+from heldout.views.blocks import Heading, Text, Verdict
 
 
 def scene(uploads: Uploads, jobs: Jobs) -> Scene:
     return Scene(
-        "/data/table",
+        study.PATH,
         "Run a table",
         "Try it on your own table",
         [
             "Name the column to predict. heldout checks for leaks, chooses a split, compares "
-            "models and writes a report. Any flag that the report names belongs to the command "
-            "“heldout run”, which does the same with more options.",
-            "The file goes only to the program on this machine, and is deleted when you stop it. "
-            "CSV, Parquet, Excel and JSON Lines all work.",
+            "models and writes a report. CSV, Parquet, Excel and JSON Lines all work.",
+            "The file goes only to the program on this machine. Once you run it, it is kept with "
+            "its study until you delete that.",
         ],
         partial(_draw, uploads, jobs),
     )
 
 
 def _draw(uploads: Uploads, jobs: Jobs, form: Form) -> Drawing:
-    path = uploads.ask(form, "A table")
-    if path is None:
-        yield Text("The report on your table will appear here.", "quiet")
-        return
-    columns = read(path).columns
-    target = form.select("target", "Column to predict", columns, "", "Choose…", "group time")
-    if not target:
-        yield Text("Choose the column to predict.", "quiet")
-        return
-    job = jobs.find(path, columns.index(target))
-    working = job.working  # read first: once it is None, the rest of the job stands still
-    choices = _ask_choices(form, columns, job.choices or Choices(target), job.suspects)
-    current = job.report if job.choices == choices else None
-    testable = current is not None and current.ok and current.test is None
-    if form.valid and (form.action == "run" or (form.action == "test" and testable)):
-        working = jobs.start(job, choices, test=form.action == "test")
-    form.buttons(
-        "actions",
-        "",
-        Button("Run", action="run", enabled=not working),
-        Button("Final test", action="test", final=True, enabled=testable and not working),
-        place="bar",
-    )
-    form.controls["actions"].hint = _next_step(current)
-    if working:
-        yield working
-        return
-    if job.error:
-        yield Verdict(job.error, "bad")
-    if job.report is None:
-        yield Text("Press Run, and the report will appear here.", "quiet")
-        return
-    if current is None:
-        yield Verdict("This report is from before your changes. Press Run to renew it.", "warning")
-    yield Document(job.html, f"/report/{path.parent.name}/{columns.index(target)}")
+    key = form.given.get("study", "")
+    if (job := jobs.get(key)) and (working := job.working):
+        yield from study.progress(form, job, working)
+    elif (folder := jobs.shelf.find(key)) and stamp_of(folder):
+        yield from study.draw(uploads, jobs, folder, form)
+    elif path := uploads.ask(form, "A table"):
+        yield from _new_study(jobs, path, form)
+    else:
+        if key:
+            yield Verdict("That study is no longer here.", "warning")
+        yield from _deleting(jobs, form)
+        if folders := list(dict.fromkeys([*jobs.under_way(), *jobs.shelf.folders()])):
+            yield Heading("Your studies")
+            yield from (_listed(jobs, folder) for folder in folders)
+        else:
+            yield Text("Your studies will be listed here.", "quiet")
 
 
-def _next_step(report: Report | None) -> str:
-    if report is None:
-        return "Running leaves the test rows sealed, so you can run as often as you like."
-    if report.test:
-        return "The test rows have had their one look."
-    if not report.ok:
-        return "Settle what the report asks, and run again, before the final test."
-    return "The final test works once. Keep it until you have made up your mind."
+def _new_study(jobs: Jobs, path: Path, form: Form) -> Drawing:
+    yield study.ALL_STUDIES
+    options = ask_types(form, path, {})
+    reading = reading_of(options)
+    columns = read(path, reading).frame.columns
+    clears = " ".join([*settings.NAMES, "use_* study"])
+    target = form.select("target", "Column to predict", columns, "", "Choose…", clears)
+    form.controls["target"].option = "target"
+    table = read(path, reading, (target,)) if target else read(path, reading)
+    answers, roles = Answers(form.controls.values()), {}
+    if target:
+        folder = jobs.shelf.folder_for(form.given["file"], path, target, reading.sheet)
+        if folder in jobs.under_way() or stamp_of(folder):
+            yield Verdict(f"This file already has a study of {quoted(target)}. Go on with that.")
+            yield _listed(jobs, folder, can_delete=False)
+            return
+        others = [name for name in columns if name != target]
+        options |= settings.ask_settings(form, others, {}, None) | ask_uses(form, others, {})
+        options = {"target": target, **options, **study.ask_models(form, ())}
+        if form.action == "run" and form.valid:
+            step = Step("run", str(folder), "", options, str(jobs.shelf.keep(folder, path)))
+            yield from study.start(jobs, step, form)
+            return
+        form.buttons("actions", "", study.action("Run", "run", folder), place="bar")
+        form.controls["actions"].hint = "A run leaves the test rows sealed."
+        yield from study.outcome(jobs.get(key_of(folder)), form, answers)
+        roles = study.roles(columns, target, options)
+    else:
+        yield Verdict("Check how the columns were read, and choose the one to predict.")
+    yield Preview.of(form, table.frame, roles, "row", is_open=True)
+    for note in table.notes:
+        yield from answers.offered(Text(str(note), "warning"))
 
 
-def _ask_choices(form: Form, columns: list[str], last: Choices, suspects: list[str]) -> Choices:
-    """A study remembers what it was told, so an answer can be changed but not taken back."""
-    others = [name for name in columns if name != last.target]
-    group, time = (
-        form.select(name, label, others, told, "" if told else "Find out for me")
-        for name, label, told in [
-            ("group", "Rows that belong together", last.group),
-            ("time", "Order in time", last.time),
-        ]
-    )
-    answers = {}
-    for name in suspects:
-        told = "no" if name in last.drop else "yes" if name in last.accept else ""
-        options = _ANSWERS if told else {"": "Not sure", **_ANSWERS}
-        label = f"Is “{name}” known when you predict?"
-        answers[name] = form.choice(f"known{columns.index(name)}", label, options, told, "side")
-    drop, accept = (tuple(n for n in answers if answers[n] == said) for said in ("no", "yes"))
-    return Choices(last.target, group, time, drop, accept)
+def _listed(jobs: Jobs, folder: Path, *, can_delete: bool = True) -> Link:
+    key, store, name = key_of(folder), Store(folder), folder.name
+    if folder in jobs.under_way():
+        return Link(name, study.address(key), "Work is under way.")
+    try:
+        state, looks = store.state(), store.looks()
+    except StudyError as error:
+        return Link(name, study.address(key), str(error))
+    about = "It was stopped before it had started."
+    if state:
+        name = f"{state.source.file or name}: predicting {state.target}"
+        name += f", in the sheet {sheet}" if (sheet := state.source.reading.sheet) else ""
+        used = len(series_of(looks, None, state.since))
+        about = (
+            f"{count(state.rows, 'row')}; {count(used, 'look')} at the test; "
+            f"last changed {store.history()[-1][0]}."
+        )
+    about += "" if jobs.shelf.is_own(folder) else f" In {folder}"
+    delete = Button("Delete…", action=f"ask-delete {key}")
+    return Link(name, study.address(key), about, [delete] * can_delete)
+
+
+def _deleting(jobs: Jobs, form: Form) -> Drawing:
+    """The confirmation carries the study's stamp, so one that has changed since is spared."""
+    verb, key, seen, *_ = [*form.action.split(" "), "", ""]
+    folder = jobs.shelf.find(key) if verb in ("ask-delete", "delete") else None
+    if folder is None:
+        return
+    name, stamp = quoted(_listed(jobs, folder).text, 200), stamp_of(folder)
+    if verb == "ask-delete":
+        yield Verdict(f"Delete {name}?", "warning")
+        yield Text(
+            f"Its copy of the table, its models and its results in {quoted(folder, 400)} will be "
+            "gone for good. Test rows that it has scored stay used."
+        )
+        yield Offer([Button("Keep it"), Button("Delete it", action=f"delete {key} {stamp}")])
+    elif seen != stamp or folder in jobs.under_way():
+        yield Verdict(CHANGED, "warning")
+    elif jobs.shelf.delete(folder):
+        yield Verdict(f"Deleted {name}.")
+    else:
+        yield Verdict(f"Deleted {name}. Other files in {quoted(folder, 400)} were left.")

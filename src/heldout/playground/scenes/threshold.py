@@ -24,6 +24,7 @@ _FORMULAS = {
     "f1": "2PR / (P + R)",
     "specificity": "TN / (TN + FP)",
 }
+_FAIRER = {"balanced_accuracy": "Balanced accuracy", "mcc": "MCC"}
 _BINS = 20
 _HEIGHT = 240
 
@@ -43,15 +44,18 @@ class Counts(NamedTuple):
         return Counts(self.tn, self.fn, self.fp, self.tp)
 
 
-def explore(scored: Score, threshold: float, ends: tuple[float, float]) -> Drawing:
-    """The metrics at this threshold, and the plots. `ends` are those of the scores' axis."""
+def explore(scored: Score, threshold: float, axis: Axis) -> Drawing:
+    """The metrics at this threshold, and the plots. `axis` is that of the scores."""
     assert scored.ranking is not None
     counts = Counts.at(scored.ranking, threshold)
     now = heldout.score(counts=tuple(counts), metrics=list(_FORMULAS))
     yield from (_tile(name, now[name]) for name in _FORMULAS)
-    yield _histogram(scored.ranking, threshold, ends)
+    yield _histogram(scored.ranking, threshold, axis)
     yield from _curves(scored, now)
-    yield from (Text(remark, "warning") for remark in now.remarks)
+    if now.remarks:  # that accuracy flatters, and what to look at instead
+        yield from (Text(remark, "warning") for remark in now.remarks)
+        fairer = heldout.score(counts=tuple(counts), metrics=list(_FAIRER))
+        yield from (Tile.of(label, fairer[name], BLUE) for name, label in _FAIRER.items())
     yield Text(
         "Brackets and bars are 95% intervals. In F1's formula, P is precision and R is recall.",
         "quiet",
@@ -64,28 +68,40 @@ def _tile(name: str, measured: Measured) -> Tile:
     )
     if measured.value is None:
         return replace(tile, colour=GREY)
-    ends = measured.method if measured.low is None else f"[{measured.low:.1%}, {measured.high:.1%}]"
-    return replace(tile, value=f"{measured.value:.1%}", note=ends)
+    if measured.low is None or measured.high is None:
+        return replace(tile, value=_percentages(measured.value)[0], note=measured.method)
+    value, low, high = _percentages(measured.value, measured.low, measured.high)
+    return replace(tile, value=value, note=f"[{low}, {high}]")
 
 
-def _histogram(ranking: Ranking, threshold: float, ends: tuple[float, float]) -> Plot:
-    edges = np.linspace(*ends, _BINS + 1)
+def _percentages(*shares: float) -> list[str]:
+    """With enough decimals to tell them from each other, and from none and all."""
+    distinct = {round(share, 12) for share in (0, *shares, 1)}
+    enough = (n for n in range(1, 9) if len({f"{s:.{n}%}" for s in distinct}) == len(distinct))
+    decimals = next(enough, 9)
+    return [f"{share:.{decimals}%}" for share in shares]
+
+
+def _histogram(ranking: Ranking, threshold: float, x: Axis) -> Plot:
+    fine = x.even(10 * _BINS + 1)
+    edges, threshold = fine[::10], min(max(threshold, x.low), x.high)
     above, below = (
-        np.histogram(side.scores, edges)[0] / max(side.total, 1)
+        np.diff(np.r_[0, side.scores.searchsorted(edges[1:-1]), len(side.scores)])
+        / max(side.total, 1)
         for side in (ranking.positive, ranking.negative)
     )
     top = 1.1 * max(above.max(), below.max())
     y = Axis("share of its class", -top, top, format=".0%", mirrored=True)
-    bars: Spec = {"x": edges[:-1] + 0.1 * np.diff(edges), "x2": edges[1:], "y2": 0}
+    bars: Spec = {"x": fine[1::10], "x2": edges[1:], "y2": 0}
     return Plot(
         "Scores",
         "Drag the line. Rows to its right are predicted positive.",
-        Axis("score", *ends),
+        x,
         y,
         [
             plots.boxes("actually positive", BLUE, y=above, **bars),
             plots.boxes("actually negative", ORANGE, y=-below, **bars),
-            plots.boxes("", GREY, 0.14, x=threshold, x2=ends[1], y=-top, y2=top),
+            plots.boxes("", GREY, 0.14, x=threshold, x2=x.high, y=-top, y2=top),
             *plots.handle(threshold, y),
         ],
         drags="threshold",

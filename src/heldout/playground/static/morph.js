@@ -2,9 +2,16 @@
 
 export function morphChildren(old, fresh) {
   const wanted = [...fresh.childNodes];
+  const ids = new Set(wanted.map((node) => node.id));
   wanted.forEach((node, at) => {
+    // An element with an id stays the same element, whatever comes and goes before it.
+    const same = node.id && [...old.children].find((child) => child.id === node.id);
+    while (same && old.childNodes[at] !== same && !ids.has(old.childNodes[at].id || null)) {
+      old.childNodes[at].remove();
+    }
     const present = old.childNodes[at];
     if (!present) old.append(node);
+    else if (present.id && present.id !== node.id && ids.has(present.id)) present.before(node);
     else if (present.nodeName !== node.nodeName || present.id !== node.id) present.replaceWith(node);
     else if (!present.isEqualNode(node)) morph(present, node);
   });
@@ -18,7 +25,7 @@ function morph(old, fresh) {
   }
   if (old.matches(".plot") !== fresh.matches(".plot")) return old.replaceWith(fresh);
   for (const name of old.getAttributeNames()) {
-    if (!fresh.hasAttribute(name)) old.removeAttribute(name);
+    if (!fresh.hasAttribute(name) && name !== "open") old.removeAttribute(name);
   }
   for (const { name, value } of fresh.attributes) {
     if (old.getAttribute(name) !== value) old.setAttribute(name, value);
@@ -29,7 +36,7 @@ function morph(old, fresh) {
 
 // Shows the server's values in the controls, except in the one that is being typed in.
 export function showValues(board, typing) {
-  for (const input of board.querySelectorAll("input[type=range], input[type=number]")) {
+  for (const input of board.querySelectorAll("input:is([type=range], [type=number], [type=text])")) {
     if (input !== typing && input.value !== input.defaultValue) input.value = input.defaultValue;
   }
   for (const input of board.querySelectorAll("input[type=checkbox], input[type=radio]")) {

@@ -58,6 +58,15 @@ function show(text) {
   const fresh = document.createElement("template");
   fresh.innerHTML = text;
   morphChildren(board, fresh.content);
+  followMove();
+}
+
+// The server can give the page another address, once the old one's changes have been run.
+export function followMove() {
+  const { moved } = document.getElementById("stage").dataset;
+  if (moved === undefined) return;
+  state.values = new URLSearchParams(moved);
+  board.dispatchEvent(new Event("moved"));
 }
 
 export async function paint() {

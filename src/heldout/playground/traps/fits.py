@@ -1,5 +1,6 @@
 """Traps in reading training error against validation error."""
 
+from collections.abc import Sequence
 from operator import attrgetter
 
 import numpy as np
@@ -19,6 +20,7 @@ from heldout.views.theme import BLUE, GREY, INK, ORANGE
 
 _RULES = {"train": "Training error", "gap": "Gap", "validation": "Validation error"}
 _TRAIN, _VALIDATION, _TRUE = 0.25, 0.20, 0.27
+_R_IN_STORY = 0.38
 _DRAWS = 4_000
 _POINTS = 10
 _NOISE = 0.8
@@ -26,19 +28,21 @@ _NOISE = 0.8
 
 def _three_models(form: Form) -> Drawing:
     rule = form.choice("rule", "Choose the lowest", _RULES)
-    held = form.slider("r", "R's validation error", 0.38, (0.01, 0.5), 0.01)
+    held = form.slider("r", "R's validation error", _R_IN_STORY, (0.01, 0.5), 0.01)
     diagnosis = heldout.diagnose({"P": (0.40, 0.42), "Q": (0.12, 0.15), "R": (0.01, held)})
     chosen = min(diagnosis.models, key=attrgetter(rule))
     best = diagnosis[diagnosis.best]
     yield Tile("Your rule picks", chosen.name, chosen.label, GREY)
     yield Tile("Reported error", number(chosen.train), "on its own training rows", BLUE)
     yield truth(chosen.validation, "as the validation rows estimate it")
+    moved = f"With R moved from the story's {_R_IN_STORY} to {held:g}: " * (held != _R_IN_STORY)
     if chosen.validation == best.validation:
-        yield Verdict(f"{chosen.name} is the one to keep: none does better on new rows.", "good")
+        yield Verdict(f"{moved}{chosen.name} can be kept, as none does better on new rows.", "good")
     else:
         cost = number(chosen.validation - best.validation)
         yield Verdict(
-            f"That rule costs {cost} in error: {best.name} does better on new rows.", "warning"
+            f"{moved}{best.name} does better on new rows, so that rule costs {cost} in error.",
+            "warning",
         )
     lanes = np.arange(len(diagnosis.models))
     train, validation = np.array([(fit.train, fit.validation) for fit in diagnosis.models]).T
@@ -76,7 +80,7 @@ def _negative_gap(form: Form) -> Drawing:
     yield Tile(
         "Draws this lucky",
         f"{times[lucky].sum() / _DRAWS:.1%}",
-        f"of {_DRAWS:,} simulated validation parts",
+        f"{times[lucky].sum():,} of {_DRAWS:,} simulated validation parts",
         BLUE,
     )
     if fit.verdict == "negative_gap":
@@ -97,7 +101,7 @@ def _negative_gap(form: Form) -> Drawing:
     yield Plot(
         "What validation parts of this size report",
         "The model is the same each time. Only the rows differ.",
-        Axis("validation error", 0, 0.55),
+        Axis("validation error", 0, max(0.55, errors.max() + 0.5 / rows)),
         y,
         [
             bars("0.20 or lower", ORANGE, lucky),
@@ -118,14 +122,21 @@ def _interpolation(form: Form) -> Drawing:
     model = Polynomial(degree).fit(own, y)
     train = squared_error(y, model.predict(own))
     validation = squared_error(new_y, model.predict(new))
-    (fit,) = heldout.diagnose(train=train, validation=validation).models
-    yield Tile("Reported error", f"{train:.3f}", f"MSE on its {_POINTS} training points", BLUE)
-    yield truth(wave.true_error(model, _NOISE))
+    is_exact = degree + 1 == _POINTS
+    yield Tile(
+        "Reported error",
+        "0.000" if is_exact else number(train),
+        f"MSE on its {_POINTS} training points",
+        BLUE,
+    )
+    trues = [wave.true_error(Polynomial(d).fit(own, y), _NOISE) for d in range(1, _POINTS)]
+    yield truth(trues[degree - 1])
     yield Tile("Validation error", number(validation), f"MSE on {len(new)} new points", ORANGE)
-    if fit.interpolates:
+    if is_exact:
         yield Verdict(f"It interpolates: {degree + 1} coefficients for {_POINTS} points.", "bad")
     else:
         yield Verdict(f"{degree + 1} coefficients for {_POINTS} points: it cannot hit them all.")
+    yield Text(_against_exact(degree, trues))
     yield Plot(
         f"The fit of degree {degree}",
         "Look at what the curve does between the training points, and beyond them.",
@@ -141,6 +152,17 @@ def _interpolation(form: Form) -> Drawing:
     )
 
 
+def _against_exact(degree: int, trues: Sequence[float]) -> str:
+    """`trues` are the true errors from degree 1 up. Which way they go depends on the points."""
+    here, exact, best = number(trues[degree - 1]), number(trues[-1]), int(np.argmin(trues)) + 1
+    lowest = f"On these points the true error is lowest at degree {best}: {number(min(trues))}."
+    if degree == len(trues):
+        return lowest
+    way = "lower" if trues[degree - 1] < trues[-1] else "higher"
+    compared = f"{here} here, {way} than the {exact}" if here != exact else "about the same as that"
+    return f"The true error is {compared} of degree {len(trues)}. {lowest}"
+
+
 THREE_MODELS = lesson(
     slug="three-models",
     name="P, Q or R",
@@ -150,8 +172,9 @@ THREE_MODELS = lesson(
     question="Which do you keep?",
     answers=["P, with the smallest gap", "Q, in between", "R, nearly perfect in training"],
     right=1,
-    why="Only the error on new rows counts. The gap is for diagnosis: P is evenly poor, so it "
-    "underfits, and R has learnt its training rows by heart. Try each rule.",
+    why="Only the error on new rows counts. The gap is for diagnosis: there P is evenly poor, so it "
+    "underfits, and R has learnt its training rows by heart. Try each rule, and then change the "
+    "story by moving R.",
     experiment=_three_models,
 )
 
@@ -177,7 +200,7 @@ INTERPOLATION = lesson(
     answers=["They will fit closely too", "The data has no noise", "Nothing"],
     right=2,
     why="Ten coefficients can pass through any ten points, whatever their values, so the zero was "
-    "certain before any data came. Lower the degree: the reported error rises, and the "
-    "true one falls.",
+    "certain before any data came. Lower the degree: the reported error can only rise, while the "
+    "true one may go either way.",
     experiment=_interpolation,
 )

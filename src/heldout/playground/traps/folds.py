@@ -60,7 +60,7 @@ def _folds(form: Form) -> Drawing:
     )
     yield Plot(
         "Each fold's error",
-        "Smaller folds scatter more. Their mean does not.",
+        "Smaller folds tend to scatter more. The error over all the rows stays the same.",
         Axis("round", 0.5, k + 0.5, format="d", whole=True),
         Axis("error", min(0.15, errors.min() - 0.02), max(0.5, errors.max() + 0.02)),
         [

@@ -18,6 +18,7 @@ from heldout.views.theme import GREEN, INK, ORANGE
 
 _FIRST_YEAR, _LAST_YEAR, _A_YEAR = 2019, 2023, 2_000
 _RECENT = 400
+_SPLITS = {"random": "By row", "group": "By patient"}
 _PATIENTS, _NEW_PATIENTS, _SHOWN_PATIENTS = 400, 4_000, 20
 
 
@@ -71,7 +72,7 @@ def _shuffled_time(form: Form) -> Drawing:
 
 def _patients(form: Form) -> Drawing:
     visits = form.whole("visits", "Visits a patient", 8, (1, 12))
-    kind = form.choice("split", "Show the split", {"random": "By row", "group": "By patient"})
+    kind = form.choice("split", "Show the split", _SPLITS)
     random = np.random.default_rng(3)
     people = random.uniform(0, 1, (_PATIENTS + _NEW_PATIENTS, 2))
     ill = random.random(len(people)) < 0.2 + 0.6 * people[:, 0]
@@ -93,8 +94,8 @@ def _patients(form: Form) -> Drawing:
     ]:
         train, test = splits[name] == TRAIN, splits[name] == TEST
         estimate = error(train, readings[test], ill[patient[test]])
-        seen = np.isin(patient[test], patient[train]).mean()
-        note = f"{seen:.0%} of test visits are by a patient seen in training"
+        seen = np.isin(patient[test], patient[train])
+        note = f"{seen.sum():,} of {len(seen):,} test visits are by a patient seen in training"
         yield Tile(f"Reported by {label}", number(estimate), note, colour)
     new = slice(_PATIENTS, None)
     yield truth(
@@ -102,10 +103,11 @@ def _patients(form: Form) -> Drawing:
     )
     visit = np.arange(len(patient)) // _PATIENTS + 1
     shown = {part: (patient < _SHOWN_PATIENTS) & (splits[kind] == part) for part in (TRAIN, TEST)}
+    sides = (patient[splits[kind] == part] for part in (TRAIN, TEST))
+    both = len(np.intersect1d(*sides))
+    where = f"{both} of the {_PATIENTS} patients are on both sides"
     yield Plot(
-        "By row: patients are on both sides"
-        if kind == "random"
-        else "By patient: each is on one side",
+        f"{_SPLITS[kind]}: {where if both else 'each patient is on one side'}",
         f"A column a patient, for {_SHOWN_PATIENTS} of the {_PATIENTS}. The model copies the "
         "diagnosis of the most similar training visit.",
         Axis("patient", 0.3, _SHOWN_PATIENTS + 0.7),
@@ -124,7 +126,7 @@ SHUFFLED_TIME = lesson(
     answers=["Higher", "About the same", "Lower"],
     right=0,
     why="After shuffling, the model has seen the days before and after each test row. In use it "
-    "will only ever know the past. Take the drift away, and the splits agree.",
+    "will only ever know the past. Take the drift away, and the splits differ only by luck.",
     experiment=_shuffled_time,
 )
 

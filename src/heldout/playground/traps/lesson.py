@@ -27,19 +27,21 @@ def lesson(
     why: str,
     experiment: Callable[[Form], Drawing],
 ) -> Scene:
+    """`why` is fixed, so it may speak only of the story. What is on screen, `experiment` says."""
+
     def draw(form: Form) -> Drawing:
         keys = "abcd"[: len(answers)]
         guess = form.given.get("guess")
         buttons = (
-            Button(answer, {"guess": key}, pressed=key == guess)
+            Button(answer, {"guess": key}, pressed=key == guess, mends=True)
             for key, answer in zip(keys, answers, strict=True)
         )
         form.buttons("guess", question, *buttons, place="question")
         if guess not in tuple(keys):
             yield Text("Make a guess, and the experiment appears here.", "quiet")
             return
-        wrong = f"✗ Not quite.\nThe answer is “{answers[right]}”."
-        mark = "✓ Right." if guess == keys[right] else wrong
+        wrong = f"✗ Not quite.\nIn the story, the answer is “{answers[right]}”."
+        mark = "✓ Right, for the story." if guess == keys[right] else wrong
         form.controls["guess"].hint = f"{mark}\n{why}"
         yield from experiment(form)
 

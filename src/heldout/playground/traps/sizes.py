@@ -10,7 +10,7 @@ from heldout.playground.plots import Axis, Plot
 from heldout.playground.scene import Drawing, Tile
 from heldout.playground.traps.lesson import error_rate, lesson, truth
 from heldout.stats.sizes import rate_error, rate_margin
-from heldout.views.blocks import Verdict
+from heldout.views.blocks import Text, Verdict
 from heldout.views.theme import BLUE, GREEN, INK, ORANGE
 
 _TRUE = 0.30
@@ -21,14 +21,17 @@ _REPEATS = 25
 def _shares(form: Form) -> Drawing:
     rows = form.size("rows", "Rows in the table", 2_000_000, (100, 10_000_000))
     share = form.whole("share", "Each held-out part, %", 1, (1, 25))
+    seed = form.seed(1, "bar")
     tables = (
-        Button(f"{n:,} at {s}%", {"rows": n, "share": s}, pressed=(n, s) == (rows, share))
+        Button(
+            f"{n:,} at {s}%", {"rows": n, "share": s}, pressed=(n, s) == (rows, share), mends=True
+        )
         for n, s in _TABLES
     )
     form.buttons("tables", "", *tables, place="bar")
     plan = heldout.plan(rows, ratios=(100 - 2 * share, share, share))
     test = plan.parts["test"]
-    mistakes = np.random.default_rng(0).binomial(test.rows, _TRUE, _REPEATS)
+    mistakes = np.random.default_rng(seed).binomial(test.rows, _TRUE, _REPEATS)
     rates = [error_rate(int(wrong), test.rows) for wrong in mistakes]
     yield Tile.of("Reported error", rates[0], ORANGE)
     yield truth(_TRUE)
@@ -41,6 +44,11 @@ def _shares(form: Form) -> Drawing:
         "good" if test.grade in ("enough", "plenty") else "warning",
     )
     values, lows, highs = np.array([(one.value, one.low, one.high) for one in rates]).T
+    luck = "Yours hits the truth exactly, by luck. " * bool(abs(values[0] - _TRUE) < 1e-9)
+    yield Text(
+        f"{luck}These {_REPEATS} tests of the same model report from {number(values.min())} to "
+        f"{number(values.max())}. Redraw for other test rows."
+    )
     repeats = np.arange(1, _REPEATS + 1)
     yield Plot(
         f"The same model on {_REPEATS} test parts of this size",
@@ -67,7 +75,7 @@ def _root(form: Form) -> Drawing:
     formula = f"√({_TRUE} × {1 - _TRUE:g} / {rows:,})"
     yield Tile("Standard error", f"{rate_error(_TRUE, rows):.3g}", formula, BLUE)
     margins = np.array([rate_margin(_TRUE, size, 0.95) for size in sizes])
-    y = Axis("reported error", 0, 0.7)
+    y = Axis("reported error", 0, max(0.7, rate.value, *others))
     yield Plot(
         "The funnel narrows slowly",
         "Drag the line. Each small point is one test of the same model.",

@@ -6,7 +6,7 @@ from itertools import islice
 import numpy as np
 
 from heldout.core.estimate import Estimate, Measured
-from heldout.core.wording import count, number
+from heldout.core.wording import number
 from heldout.data.task import Binary
 from heldout.metrics.predictions import Predictions
 from heldout.metrics.rank import rank
@@ -29,13 +29,16 @@ def _best_of_many(form: Form) -> Drawing:
     comparison = rank(samples, "accuracy")
     errors = np.array([_as_error(comparison[name].estimate).value for name in samples])
     best = int(comparison.best)
-    yield Tile(
-        "Reported error", number(errors[best]), f"the best of {count(tried, 'model')}", ORANGE
-    )
-    yield truth(_TRUE, "of every one of them")
+    which = f"the best of {tried} models" if tried > 1 else "of the only model"
+    yield Tile("Reported error", number(errors[best]), which, ORANGE)
+    yield truth(_TRUE, "of every model here")
     yield Tile.of("Corrected for the picking", _as_error(comparison.corrected), GREEN)
-    if (short := _TRUE - errors[best]) > 0:
-        share = f"{short / _TRUE:.0%}"
+    if tried == 1:
+        yield Verdict(
+            "With one model nothing is picked, so there is no curse: only luck, either way."
+        )
+    elif (short := round(_TRUE - errors[best], 9)) > 0:
+        share = f"{100 * short / _TRUE:.2g}%"
         yield Verdict(
             f"The winner's error is understated by {number(short)}, or {share}.", "warning"
         )
@@ -58,7 +61,9 @@ def _best_of_many(form: Form) -> Drawing:
             ),
             plots.points("a model", BLUE, x=np.arange(1, tried + 1), y=errors),
             *plots.handle(tried, y),
-            plots.points("the winner", ORANGE, "diamond", 240, 1, x=best + 1, y=errors[best]),
+            plots.points(
+                "the winner" * (tried > 1), ORANGE, "diamond", 240, 1, x=best + 1, y=errors[best]
+            ),
         ],
         drags="models",
     )
