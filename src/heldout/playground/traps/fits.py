@@ -172,9 +172,9 @@ THREE_MODELS = lesson(
     question="Which do you keep?",
     answers=["P, with the smallest gap", "Q, in between", "R, nearly perfect in training"],
     right=1,
-    why="Only the error on new rows counts. The gap is for diagnosis: there P is evenly poor, so it "
-    "underfits, and R has learnt its training rows by heart. Try each rule, and then change the "
-    "story by moving R.",
+    why="Only the error on new rows counts. The gap is for diagnosis: in the story P is evenly "
+    "poor, so it underfits, and R has learnt its training rows by heart. Try each rule, and then "
+    "change the story by moving R.",
     experiment=_three_models,
 )
 

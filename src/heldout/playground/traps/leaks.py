@@ -103,8 +103,7 @@ def _patients(form: Form) -> Drawing:
     )
     visit = np.arange(len(patient)) // _PATIENTS + 1
     shown = {part: (patient < _SHOWN_PATIENTS) & (splits[kind] == part) for part in (TRAIN, TEST)}
-    sides = (patient[splits[kind] == part] for part in (TRAIN, TEST))
-    both = len(np.intersect1d(*sides))
+    both = len(np.intersect1d(patient[splits[kind] == TRAIN], patient[splits[kind] == TEST]))
     where = f"{both} of the {_PATIENTS} patients are on both sides"
     yield Plot(
         f"{_SPLITS[kind]}: {where if both else 'each patient is on one side'}",

@@ -21,7 +21,7 @@ _REPEATS = 25
 def _shares(form: Form) -> Drawing:
     rows = form.size("rows", "Rows in the table", 2_000_000, (100, 10_000_000))
     share = form.whole("share", "Each held-out part, %", 1, (1, 25))
-    seed = form.seed(1, "bar")
+    seed = form.seed(4, "bar")
     tables = (
         Button(
             f"{n:,} at {s}%", {"rows": n, "share": s}, pressed=(n, s) == (rows, share), mends=True
