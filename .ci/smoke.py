@@ -13,7 +13,7 @@ from importlib.util import find_spec
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from urllib.parse import urljoin
-from urllib.request import ProxyHandler, build_opener
+from urllib.request import HTTPCookieProcessor, ProxyHandler, build_opener
 
 HELDOUT = Path(sysconfig.get_path("scripts"), "heldout")
 PENGUINS = Path(__file__).resolve().parent.parent / "examples" / "penguins.csv"
@@ -59,12 +59,16 @@ def check_playground():
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
     with subprocess.Popen(command, env=ENVIRONMENT, encoding="utf-8", **pipes) as server:
         try:
-            address = re.search(r"http://127\.0\.0\.1:\d+/", server.stdout.readline())
+            address = re.search(
+                r"(http://127\.0\.0\.1:\d+/)(\?token=\S+)", server.stdout.readline()
+            )
             assert address, "The playground gave no address"
-            fetched = fetch_with_static_files(address[0], home=address[0], seen=set())
+            fetched = fetch_with_static_files(address[1], home=address[1], seen=set())
             for name in ("static/page.css", "static/plots.js", "vega.js"):
-                assert address[0] + name in fetched, fetched
-            assert "datasets" in fetch(address[0] + "diagnose"), "The scene drew no plot"
+                assert address[1] + name in fetched, fetched
+            assert "datasets" in fetch(address[1] + "diagnose"), "The scene drew no plot"
+            listed = fetch(f"{address[1]}data/table{address[2]}")
+            assert "penguins.csv: predicting sex" in listed, "The study is not listed"
         finally:
             server.terminate()
             errors = server.communicate(timeout=30)[1]
@@ -82,7 +86,7 @@ def fetch_with_static_files(url, home, seen):
 
 
 def fetch(url):
-    with build_opener(ProxyHandler({})).open(url, timeout=60) as response:
+    with build_opener(ProxyHandler({}), HTTPCookieProcessor()).open(url, timeout=60) as response:
         return response.read().decode()
 
 
@@ -91,6 +95,7 @@ if __name__ == "__main__":
     assert installed.parent == Path(sysconfig.get_path("purelib")), f"{installed} is a checkout"
     assert not any(map(find_spec, ["pandas", "pyarrow", "distributed"])), "Extras are installed"
     with TemporaryDirectory() as folder, chdir(folder):
+        ENVIRONMENT["HELDOUT_HOME"] = str(Path(folder, "home"))
         check_commands()
         check_playground()
     print(f"run, predict, score and play work from {installed}")

@@ -31,7 +31,8 @@ class Drawn:
 
     @property
     def text(self):
-        visible = re.sub(r"(?s)<style>.*?</style>|<[^>]+>", " ", self.html)
+        visible = re.sub(r"</?(code|span class=.whole.)>|</span>(?=[ ,.])", "", self.html)
+        visible = re.sub(r"(?s)<style>.*?</style>|<[^>]+>", " ", visible)
         return " ".join(html.unescape(visible).split())
 
     @property
@@ -144,7 +145,12 @@ def start_server(tmp_path_factory):
         with (
             log.open("w") as errors,
             subprocess.Popen(
-                command, cwd=folder, env=environment, stdout=subprocess.PIPE, stderr=errors, text=True
+                command,
+                cwd=folder,
+                env=environment,
+                stdout=subprocess.PIPE,
+                stderr=errors,
+                text=True,
             ) as process,
         ):
             try:

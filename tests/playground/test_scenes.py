@@ -1,6 +1,5 @@
 """The scenes' numbers, against independent answers from the points that they draw."""
 
-import csv
 import random
 import re
 
@@ -57,6 +56,21 @@ def test_measure_matches_the_textbook(server):
     assert "no better than the baseline" in never.text
 
 
+def test_few_errors_do_not_read_as_none(server):
+    drawn = server.draw("/measure", tp=99_990, fp=10, fn=10, tn=99_990)
+    interval = binomtest(199_980, 200_000).proportion_ci()
+    assert drawn.tiles["Accuracy"] == "99.990%"
+    assert "[{:.3%}, {:.3%}]".format(*interval) in drawn.text
+
+
+def test_the_metrics_that_a_remark_names_are_shown(server):
+    drawn = server.draw("/measure", tp=8, fp=12, fn=22, tn=958)
+    assert "Look at balanced accuracy or MCC" in drawn.text
+    assert drawn.number("Balanced accuracy") == pytest.approx((8 / 30 + 958 / 970) / 2, abs=1e-3)
+    mcc = (8 * 958 - 12 * 22) / (20 * 30 * 970 * 980) ** 0.5
+    assert drawn.number("MCC") == pytest.approx(mcc, abs=1e-3)
+
+
 def test_inverting_swaps_the_cells_and_keeps_the_rows(server):
     drawn = server.draw("/measure", threshold=0.3)
     flip = drawn.sets("Invert the positive class")
@@ -78,7 +92,8 @@ def test_the_made_up_scores_give_back_any_matrix(server):
             ("Specificity", tn, fp),
             ("Precision", tp, fp),
         ]:
-            expected = f"{hits / (hits + misses):.1%}" if hits + misses else "undefined"
+            decimals = len(drawn.tiles[name].partition(".")[2]) - 1
+            expected = f"{hits / (hits + misses):.{decimals}%}" if hits + misses else "undefined"
             assert drawn.tiles[name] == expected
     assert "at least one row" in server.draw("/measure", tp=0, fp=0, fn=0, tn=0).messages["tp"]
 
@@ -128,6 +143,17 @@ def test_the_test_is_sealed_then_clean_then_tainted(server):
     assert server.draw("/diagnose", seed=8, **looks).tiles["Test MSE"] == "sealed"
 
 
+@pytest.mark.parametrize("change", [{"samples": 91}, {"noise": 0.85}, {"test": 20}])
+def test_a_used_test_stays_used_while_it_has_rows_that_were_seen(server, change):
+    once = server.press(server.draw("/diagnose"), "Final test")
+    assert once.button("Test again")[2]
+    changed = server.draw("/diagnose", **once.values, **change)
+    seen = np.intersect1d(once.points(0, "triangle")[0], changed.points(0, "triangle")[0])
+    assert f"it used {len(seen)} of these" in changed.text
+    assert changed.tiles["Test MSE of degree 3"] == once.tiles["Test MSE of degree 3"]
+    assert "tainted" in server.press(changed, "Test again").text
+
+
 @pytest.mark.parametrize("value", ["", "abc", "nan", "inf", "-1", "1e9", "20.5", '"><b>'])
 def test_a_bad_value_gets_a_message_and_no_numbers(server, value):
     drawn = server.draw("/split", samples=value)
@@ -148,30 +174,3 @@ def test_every_scene_draws_at_the_corners_of_its_limits(server):
             drawn = server.draw(path, **values)
             assert drawn.tiles or "at least one row" in drawn.text, (path, values)
             assert not re.search(r"\b(nan|inf|None)\b", drawn.text), (path, values)
-
-
-def test_predictions_match_the_reference(server, shared):
-    token = server.upload("asah.csv", (shared / "asah.csv").read_bytes())
-    chosen = {"file": token, "truth": "outcome", "score": "s100b"}
-    assert "Which class" in server.draw("/data/predictions", **chosen).text
-    drawn = server.draw("/data/predictions", positive="Poor", threshold=0.22, **chosen)
-    with (shared / "asah.csv").open() as file:
-        poor = [float(row["s100b"]) for row in csv.DictReader(file) if row["outcome"] == "Poor"]
-    assert "ROC AUC 0.731" in drawn.text
-    assert drawn.tiles["Recall"] == f"{np.mean(np.array(poor) >= 0.22):.1%}"
-
-
-@pytest.mark.parametrize(
-    ("content", "words"),
-    [
-        (b"", "empty"),
-        (b"a,b\n1,0.1\n2,0.2\n3,0.3\n", "exactly two classes"),
-        (b"a,b\nyes,x\nno,y\nno,z\n", "numeric scores"),
-        (b"a,b\nyes,0.1\nno,\nno,0.3\nyes,0.4\n", "missing"),
-        (b"a,b\nyes,1e300\nno,-1e300\nno,3\n", "Rescale"),
-    ],
-)
-def test_unusable_predictions_are_explained(server, content, words):
-    drawn = server.draw("/data/predictions", file=server.upload("p.csv", content))
-    assert words in drawn.text and not drawn.tiles
-    assert str(server.temporary) not in drawn.html

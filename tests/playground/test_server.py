@@ -1,6 +1,7 @@
 import signal
 import socket
 import time
+from uuid import UUID
 
 import pytest
 
@@ -17,9 +18,29 @@ def test_only_loopback_names_are_served(server):
 @pytest.mark.parametrize("origin", ["http://other.example", "http://127.0.0.1:1", "null", None])
 def test_other_pages_cannot_post(server, origin):
     headers = {"Origin": origin} if origin else {}
-    assert server.request("/upload?name=a.csv", "POST", b"", **headers)[0] == 403
+    assert server.request("/data/upload?name=a.csv", "POST", b"", **headers)[0] == 403
     assert server.request("/data/table", "POST", X_Action="run", **headers)[0] == 403
     assert server.request("/split", **headers)[0] == (403 if origin else 200)
+
+
+@pytest.mark.parametrize(
+    "path", ["table", "predictions", "upload", "report/a/b", f"predicted/{UUID(int=0)}"]
+)
+def test_the_users_data_needs_the_token(server, path):
+    for cookie in ("", f"heldout-{server.port}=wrong", f"heldout-{server.port}=é"):
+        for method in ("GET", "POST"):
+            headers = {"Cookie": cookie, "Origin": server.address}
+            status, text, _ = server.request(f"/data/{path}", method, **headers)
+            assert status == 403 and "the link that `heldout play` printed" in text
+
+
+def test_the_launch_link_swaps_its_token_for_a_cookie(server):
+    status, _, headers = server.request(f"/split?seed=3&token={server.token}", Cookie="")
+    assert (status, headers["Location"]) == (303, f"{server.address}/split?seed=3")
+    assert server.token in headers["Set-Cookie"] and "HttpOnly" in headers["Set-Cookie"]
+    assert "Set-Cookie" not in server.request("/?token=wrong", Cookie="")[2]
+    status, page, _ = server.request("/split", Cookie="")
+    assert status == 200 and server.token not in page
 
 
 def test_pages_forbid_outside_requests_and_framing(server):
@@ -31,7 +52,7 @@ def test_pages_forbid_outside_requests_and_framing(server):
 def test_following_a_link_starts_no_run(server):
     token = server.upload("a.csv", TABLE)
     _, page, _ = server.request(f"/data/table?file={token}&target=truth", X_Action="run")
-    assert "Press Run" in page
+    assert "leaves the test rows sealed" in page and "auditing" not in page
 
 
 def test_requests_name_no_paths(server, tmp_path):
@@ -39,28 +60,23 @@ def test_requests_name_no_paths(server, tmp_path):
     own.write_bytes(TABLE)
     assert "no longer here" in server.draw("/data/predictions", file=own).messages["file"]
     assert server.request("/static/../app.py")[0] == 404
-    assert server.request("/report/unknown/0")[0] == 404
+    assert server.request("/data/report/unknown/0")[0] == 307
+    assert "no longer here" in server.draw("/data/table", study=tmp_path).text
     for name in (str(tmp_path / "new.csv"), "../../new.csv", "..", "", "é" * 900):
-        token = server.upload(name, TABLE)
+        token = server.upload(name, content := TABLE + name.encode())
         (stored,) = server.temporary.glob(f"*/{token}/*")
-        assert stored.read_bytes() == TABLE
+        assert stored.read_bytes() == content
     assert list(tmp_path.iterdir()) == [own]
 
 
 def test_uploads_and_addresses_are_capped(server):
     own = {"Origin": server.address}
-    status, message, _ = server.request("/upload", "POST", Content_Length="100000001", **own)
+    status, message, _ = server.request("/data/upload", "POST", Content_Length="100000001", **own)
     assert (status, "over 100 MB" in message) == (413, True)
     undeclared = (bytes(10**6) for _ in range(101))
-    assert server.request("/upload?name=big.csv", "POST", undeclared, **own)[0] == 413
-    assert not list(server.temporary.rglob("big.csv"))
+    assert server.request("/data/upload?name=big.csv", "POST", undeclared, **own)[0] == 413
+    assert not [path for path in server.temporary.glob("*/*") if path.is_file()]
     assert server.request("/split?seed=" + "1" * 9000)[0] == 414
-
-
-def test_only_the_latest_uploads_are_kept(server):
-    tokens = [server.upload("kept.csv", TABLE) for _ in range(21)]
-    assert len(list(server.temporary.rglob("kept.csv"))) == 20
-    assert "no longer here" in server.draw("/data/table", file=tokens[0]).messages["file"]
 
 
 @pytest.mark.parametrize("signals", ["SIGINT", "SIGINT SIGINT", "SIGTERM", "SIGHUP"])

@@ -48,7 +48,8 @@ class Answers:
     def worded(self, text: str) -> str:
         pieces, end = [], 0
         for start, mention in self._mentions(text):
-            pieces += [text[end:start], f"“{mention.words}”"]
+            between = text[end:start]
+            pieces += [", " if end and between == " " else between, f"“{mention.words}”"]
             end = start + mention.length
         return "".join([*pieces, text[end:]])
 

@@ -14,7 +14,7 @@ from heldout.data.keys import key_columns
 from heldout.models.builtin import DEFAULT_MODELS
 from heldout.playground import settings
 from heldout.playground.answers import Answers
-from heldout.playground.form import Button, Control, Form, plain_text
+from heldout.playground.form import Button, Control, Form, Place, plain_text
 from heldout.playground.preview import Preview, ask_types, ask_uses, control_name, read
 from heldout.playground.scene import Document, Drawing, Link, Offer, Working
 from heldout.playground.studies.jobs import Job, Jobs
@@ -25,7 +25,8 @@ from heldout.playground.uploads import Uploads
 from heldout.study.records import State
 from heldout.study.report import Report
 from heldout.views import story
-from heldout.views.blocks import Text, Verdict
+from heldout.views.blocks import Heading, Text, Verdict
+from heldout.views.layouts import run as layout
 
 PATH = "/data/table"
 ALL_STUDIES = Link("← All studies", PATH)
@@ -121,6 +122,7 @@ def draw(uploads: Uploads, jobs: Jobs, folder: Path, form: Form) -> Drawing:
     if file:
         again = f"{PATH}?{urlencode({'file': folder.parent.name})}"
         yield Link("Predict another column of this file", again)
+    yield Heading(layout.title(report))
 
     _ask_questions(form, report)
     known = settings.remembered(state)
@@ -131,11 +133,14 @@ def draw(uploads: Uploads, jobs: Jobs, folder: Path, form: Form) -> Drawing:
     others = [name for name in frame.columns if name != state.target]
     options |= settings.ask_settings(form, others, known, state) | ask_uses(form, others, known)
     told, models = changes(known, options), ask_models(form, report.sources)
-    answers = Answers(list(form.controls.values()))
     is_current = not told and models == ask_models(Form({}), report.sources)
     is_ready = is_current and report.has_candidates
-    test = _ask_test(form, study, is_ready)
-    on_rows = _ask_rows(uploads, form, study, is_ready)
+    reason = _ask_reason(form, report)
+    test = _ask_test(form, study, is_ready, reason)
+    on_rows = _ask_rows(uploads, form, study, is_ready, reason)
+    # A message on the new rows means their options for reading, and any other the table's.
+    answers = Answers([c for c in form.controls.values() if not c.name.startswith(f"{_ROWS}_")])
+    of_rows = Answers([c for c in form.controls.values() if c.name.startswith((_ROWS, "reopen"))])
 
     run = Step("run", str(folder), study.stamp, told | models, str(file) if is_reread else None)
     steps = {"run": run, **test, **on_rows} if form.valid and not is_stale else {}
@@ -148,8 +153,7 @@ def draw(uploads: Uploads, jobs: Jobs, folder: Path, form: Form) -> Drawing:
     if (asked := verb.removeprefix("ask-")) in steps:
         yield from _confirmation(study, asked, steps[asked])
     is_of_rows = job is not None and job.step.verb != "run" and job.step.file is not None
-    own = [c for c in form.controls.values() if (c.place == "rows") == is_of_rows]
-    yield from outcome(job, form, Answers(own))
+    yield from outcome(job, form, of_rows if is_of_rows else answers)
     now = roles(frame.columns, state.target, options, None if told else state)
     yield Preview.of(form, frame, now, "row" if is_reread else "training row", is_open=False)
     if not is_current:
@@ -178,16 +182,19 @@ def _ask_questions(form: Form, report: Report) -> None:
         form.buttons(f"known_{name}", f"Is “{column}” known when you predict?", *buttons)
 
 
-def _ask_test(form: Form, study: Opened, is_ready: bool) -> dict[str, Step]:
+def _ask_reason(form: Form, report: Report) -> Options:
+    place: Place = "side" if report.looks else "more"
+    control = form.add(Control("text", "reopen", "Reason for another look", place, option="reopen"))
+    return {"reopen": reason} if (reason := control.value.strip()) else {}
+
+
+def _ask_test(form: Form, study: Opened, is_ready: bool, reason: Options) -> dict[str, Step]:
     """Declare Run and the final test, and return the test's step if it may be taken."""
-    report, hint = study.report, f"The test: {story.seal_fact(study.report)}"
+    report, fact = study.report, story.seal_fact(study.report)
+    hint = f"The test rows: {fact[0].lower()}{fact[1:]}"
     is_blocked = bool(report.state.suspects(blocking=True))
     can_test = is_ready and report.split.sizes["test"] > 0 and not is_blocked
     can_test &= not study.has_tested_leader
-    reason = ""
-    if can_test and report.looks:
-        control = form.add(Control("text", "reopen", "Reason for another look", "side"))
-        control.option, reason = "reopen", control.value.strip()
     if is_blocked and not report.looks:
         hint = "Answer the questions, and run again, before the final test."
     label = "Test again…" if report.looks else "Final test…"
@@ -199,13 +206,17 @@ def _ask_test(form: Form, study: Opened, is_ready: bool) -> dict[str, Step]:
         place="bar",
     )
     form.controls["actions"].hint = plain_text(hint)
-    step = Step("test", str(study.folder), study.stamp, {"reopen": reason} if reason else {})
+    step = Step("test", str(study.folder), study.stamp, reason)
     return {"test": step} if can_test else {}
 
 
-def _ask_rows(uploads: Uploads, form: Form, study: Opened, is_ready: bool) -> dict[str, Step]:
+def _ask_rows(
+    uploads: Uploads, form: Form, study: Opened, is_ready: bool, reason: Options
+) -> dict[str, Step]:
     """Declare the new rows' controls, and return the steps that may be taken with them."""
-    if not (path := uploads.ask(form, "New rows", _ROWS, "rows")):
+    path = uploads.ask(form, "New rows", _ROWS, "rows")
+    form.controls[_ROWS].option = "data"
+    if path is None:
         return {}
     folder, stamp, state = study.folder, study.stamp, study.report.state
     form.buttons(
@@ -220,7 +231,7 @@ def _ask_rows(uploads: Uploads, form: Form, study: Opened, is_ready: bool) -> di
     output = {"keep": keep, "out": str(predictions_file(uploads, uuid4()))}
     steps = {
         "predict": Step("predict", str(folder), stamp, reading | output, str(path)),
-        "test-rows": Step("test", str(folder), stamp, reading, str(path)),
+        "test-rows": Step("test", str(folder), stamp, reading | reason, str(path)),
     }
     return steps if is_ready else {}
 

@@ -57,8 +57,12 @@ async function fetchBoard(number, action) {
 function show(text) {
   const fresh = document.createElement("template");
   fresh.innerHTML = text;
+  const wasWorking = board.querySelector("progress");
   morphChildren(board, fresh.content);
   followMove();
+  // On a phone the controls come first, and would hide how the work has ended.
+  const stage = document.getElementById("stage");
+  if (wasWorking && !board.querySelector("progress") && stage.offsetTop > innerHeight / 2) stage.scrollIntoView();
 }
 
 // The server can give the page another address, once the old one's changes have been run.

@@ -10,12 +10,15 @@ from pathlib import Path
 from threading import Lock, Thread
 
 import msgspec
+from msgspec.structs import replace
 
 from heldout.core.errors import HeldoutError
+from heldout.models.builtin import BASELINE
 from heldout.playground.scene import Working
 from heldout.playground.studies import worker
 from heldout.playground.studies.shelf import Shelf, key_of, stamp_of
 from heldout.playground.studies.steps import Step
+from heldout.study.store import Store
 from heldout.study.study import Study
 
 _BEGINNINGS = {
@@ -33,6 +36,7 @@ class Job:
     address: Mapping[str, str]
     process: subprocess.Popen[bytes]
     working: Working | None
+    entries: int  # on the study's record when it began
     notes: list[str] = field(default_factory=list)
     error: str = ""
     is_cancelled: bool = False
@@ -69,10 +73,12 @@ class Jobs:
         with self._starting:
             if (job := self.get(key)) and job.working:
                 return job
+            entries = len(Store(step.folder).entries()) if step.stamp else 0
             # In its own session, Ctrl+C reaches only the server, which then stops it.
             command = [sys.executable, "-P", "-m", worker.__name__]
             process = subprocess.Popen(command, stdin=pipe, stdout=pipe, start_new_session=True)
-            job = self._jobs[key] = Job(step, address, process, Working(_BEGINNINGS[step.verb]))
+            first = Working(_BEGINNINGS[step.verb])
+            job = self._jobs[key] = Job(step, address, process, first, entries)
             # A thread starts with no context, and would spell options as Python does.
             self._threads.append(Thread(target=copy_context().run, args=(self._follow, job)))
             self._threads[-1].start()
@@ -102,6 +108,9 @@ class Jobs:
             if all(other == folder or other.parent != folder.parent for other in self.under_way()):
                 self.shelf.release(folder)
         elif stamp != step.stamp and not job.error:
+            if job.is_cancelled and len(Store(folder).entries()) == job.entries:
+                # Its settings and its split stand, but none of its models.
+                step = replace(step, options=step.options | {"models": (BASELINE,)})
             self.shelf.record(folder, step.stamp, step.command)
             if not job.is_cancelled:
                 job.working = Working("Writing the report")

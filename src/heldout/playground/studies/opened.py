@@ -7,7 +7,6 @@ from pathlib import Path
 
 import polars as pl
 
-from heldout.core.wording import quoted
 from heldout.data.parts import TEST
 from heldout.playground.answers import Answers
 from heldout.playground.studies.shelf import Shelf, stamp_of
@@ -49,9 +48,8 @@ class Opened:
 
     def fragment(self, answers: Answers) -> str:
         if not self._fragment:
-            title = Text(quoted(layout.title(self.report), 200), "quiet")
             blocks = (self._as_buttons(block) for block in self._blocks())
-            self._fragment = html.fragment(map(answers.block, [title, *blocks]))
+            self._fragment = html.fragment(map(answers.block, blocks))
         return self._fragment
 
     def _blocks(self) -> Iterator[Block]:

@@ -76,7 +76,9 @@ class Shelf:
             for ledger in place.glob(inside + LEDGER):
                 with suppress(OSError):
                     ledgers[ledger.parent.resolve()] = ledger.stat().st_mtime
-        return sorted(ledgers, key=ledgers.__getitem__, reverse=True)
+        # Another program may have a file of the ledger's name.
+        studies = (folder for folder in ledgers if self.is_own(folder) or _is_study(folder))
+        return sorted(studies, key=ledgers.__getitem__, reverse=True)
 
     def find(self, key: str) -> Path | None:
         return next((folder for folder in self.folders() if key_of(folder) == key), None)
@@ -153,6 +155,10 @@ def _state(folder: Path) -> State | None:
     with suppress(StudyError):
         return Store(folder).state()
     return None
+
+
+def _is_study(folder: Path) -> bool:
+    return any(folder.glob("parts-*.parquet"))
 
 
 def _journal(folder: Path) -> Path:
