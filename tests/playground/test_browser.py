@@ -376,7 +376,7 @@ def test_a_whole_job_with_a_second_tab_that_falls_behind(page, visit, tmp_path):
 
     final.click()
     press(page, "Use the test")
-    expect(page.locator(".bar")).to_contain_text("looked at once")
+    expect(page.locator(".bar")).to_contain_text("Looked at once")
     assert not serious_findings(page)
     with page.expect_download() as saved:
         page.get_by_role("link", name="Save this report").click()

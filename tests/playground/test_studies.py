@@ -75,7 +75,7 @@ def test_a_study_outlives_the_server_and_its_commands_reproduce_it(start_server,
     assert not list((home / "studies").iterdir())
 
 
-def test_a_study_made_by_the_command_opens_and_only_its_files_are_deleted(server, cli):
+def test_a_study_made_by_the_command_opens_and_only_its_files_are_deleted(server, cli, monkeypatch):
     table(2).write_csv("made.csv")
     folder, foreign = server.folder / "made", server.folder / "accounts"
     command = "run", "made.csv", "--target", "y", "--models", "linear", "--study", folder
@@ -88,6 +88,10 @@ def test_a_study_made_by_the_command_opens_and_only_its_files_are_deleted(server
     assert "accounts" not in listed.text
     study = server.draw(PATH, study=key_of(listed, "made.csv: predicting y"))
     assert "linear leads" in study.text and f"heldout report {folder}" in study.text
+    with monkeypatch.context() as patch:
+        patch.setenv("HELDOUT_HOME", str(server.home))
+        assert cli(*command[:-1], "twin", "--test").status == 0
+    assert "only repeats that" in server.draw(PATH, **study.values).text
     asked = server.press(listed, "Delete…")
     assert cli(*command, "--drop", "b").status == 0
     assert "nothing was done" in server.press(asked, "Delete it").text

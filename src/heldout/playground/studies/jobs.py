@@ -21,6 +21,8 @@ from heldout.playground.studies.steps import Step
 from heldout.study.store import Store
 from heldout.study.study import Study
 
+# Python tidies up after a process that was cancelled, and would warn that it had to.
+_WORKER = [sys.executable, "-P", "-W", "ignore:resource_tracker", "-m", worker.__name__]
 _BEGINNINGS = {
     "run": "Reading, auditing and splitting the table",
     "test": "Refitting the model and scoring it",
@@ -75,8 +77,7 @@ class Jobs:
                 return job
             entries = len(Store(step.folder).entries()) if step.stamp else 0
             # In its own session, Ctrl+C reaches only the server, which then stops it.
-            command = [sys.executable, "-P", "-m", worker.__name__]
-            process = subprocess.Popen(command, stdin=pipe, stdout=pipe, start_new_session=True)
+            process = subprocess.Popen(_WORKER, stdin=pipe, stdout=pipe, start_new_session=True)
             first = Working(_BEGINNINGS[step.verb])
             job = self._jobs[key] = Job(step, address, process, first, entries)
             # A thread starts with no context, and would spell options as Python does.

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import polars as pl
 
+from heldout.core.wording import option
 from heldout.data.parts import TEST
 from heldout.playground.answers import Answers
 from heldout.playground.studies.shelf import Shelf, stamp_of
@@ -25,13 +26,14 @@ _BUTTONS = {"run": "Run", "test": "Final test", "predict": "Predict"}
 
 @dataclass
 class Opened:
-    """`commands` made it, if they are known. Only training rows are previewed."""
+    """`commands` made it, if they are known. `scored` counts models, of any study, on its test."""
 
     folder: Path
     stamp: str
     report: Report
     train: pl.DataFrame
     commands: Sequence[str]
+    scored: int
     _fragment: str = ""
 
     @property
@@ -42,6 +44,11 @@ class Opened:
             and look.key in report.keys
             for look in (test.record for test in report.tests)
         )
+
+    @property
+    def was_tested_elsewhere(self) -> bool:
+        """With this very model, which the report does not count as a look."""
+        return bool(self.scored) and not (self.report.looks or self.report.looks_elsewhere)
 
     def page(self) -> str:
         return html.page(layout.title(self.report), self._blocks())
@@ -65,7 +72,8 @@ class Opened:
         for verb, button in _BUTTONS.items():
             start = study_command(verb, self.report.study)
             if isinstance(block, Command) and block.line.startswith(start):
-                given = block.line.removeprefix(start).strip()
+                same_models = option("models", *self.report.sources)
+                given = block.line.removeprefix(start).removesuffix(same_models).strip()
                 if verb == "predict" or (verb == "test" and "--data" in given):
                     button = button if verb == "predict" else "Test on them"
                     return Text(f"{block.why} give “New rows”, and press {button}.")
@@ -86,7 +94,7 @@ def opened(shelf: Shelf, folder: Path) -> Opened:
 @lru_cache(maxsize=2)
 def _opened(folder: Path, stamp: str, commands: tuple[str, ...], scored: int) -> Opened:
     study = Study(folder)
-    return Opened(folder, stamp, study.report(), study.train, commands)
+    return Opened(folder, stamp, study.report(), study.train, commands, scored)
 
 
 @lru_cache(maxsize=2)
