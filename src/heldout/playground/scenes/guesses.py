@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from functools import cached_property
 
 import polars as pl
 
@@ -34,26 +35,34 @@ class Candidates:
         scores = {c.name: found for c in frame if (found := _numbers(c)) is not None}
         return cls(frame, classes, scores, id_columns(frame))
 
+    @cached_property
+    def predictions(self) -> set[str]:
+        return set(filter(self._is_prediction, self.classes))
+
+    @cached_property
+    def _whole(self) -> set[str]:
+        return {name for name, values in self.scores.items() if are_whole(values)}
+
     def truth(self) -> str:
-        plausible = [name for name in self.classes if not self.is_prediction(name)]
+        plausible = [name for name in self.classes if name not in self.predictions]
         return _only([name for name in plausible if _TRUTH.search(_words(name))] or plausible)
 
     def score(self, truth: str) -> str:
         classes = self.classes[truth]
         names = [
             name
-            for name, values in self.scores.items()
+            for name in self.scores
             if name != truth and name not in self.classes
-            if not (are_whole(values) and (name in self.ids or _ID.search(_words(name))))
+            if not (name in self._whole and (name in self.ids or _ID.search(_words(name))))
         ]
         of_classes = {scored_class(name, classes): name for name in reversed(names)}
         for label in (conventional_positive(classes), *classes):
             if label is not None and label in of_classes:
                 return of_classes[label]
-        fractional = [name for name in names if not are_whole(self.scores[name])] or names
+        fractional = [name for name in names if name not in self._whole] or names
         return _only([name for name in fractional if _SCORE.search(_words(name))] or fractional)
 
-    def is_prediction(self, name: str) -> bool:
+    def _is_prediction(self, name: str) -> bool:
         """By its name; or it is a cut of some score, beside another column of its classes."""
         if _PREDICTION.search(_words(name)):
             return True

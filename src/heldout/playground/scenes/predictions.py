@@ -91,7 +91,7 @@ def _chosen(form: Form, path: Path, reading: ReadOptions) -> Drawing:
         fix = "Turn on “Leave out other labels” to go on without them."
         yield Verdict(f"{scored.strays} {fix}", "warning")
         return
-    if found.is_prediction(truth):
+    if truth in found.predictions:
         yield Text(f"{quoted(truth)} looks like the model's answer, not the truth.", "warning")
     for left_out in filter(None, [*scored.blanks, scored.strays]):
         yield Text(f"{left_out} Such rows are left out.", "warning")

@@ -22,7 +22,6 @@ from heldout.playground.studies.opened import Opened, opened
 from heldout.playground.studies.shelf import key_of
 from heldout.playground.studies.steps import CHANGED, READING, Options, Step, changes, reading_of
 from heldout.playground.uploads import Uploads
-from heldout.study.records import State
 from heldout.study.report import Report
 from heldout.views import story
 from heldout.views.blocks import Heading, Text, Verdict
@@ -95,17 +94,19 @@ def outcome(job: Job | None, form: Form, answers: Answers) -> Drawing:
 
 
 def roles(
-    columns: Sequence[str], target: str, options: Options, state: State | None = None
+    columns: Sequence[str], target: str, options: Options, report: Report | None = None
 ) -> dict[str, str]:
-    """What each column is for. Without a state, as far as the user has said."""
+    """What each column is for. Without a report, as far as the user has said."""
     said = dict.fromkeys(columns, "feature")
-    if state:
-        said |= {name: "id, not used" for name in state.ids if name not in state.features}
-        options = options | {"group": state.split.group, "time": state.split.time}
+    features = report.state.features if report else ()
+    if report:
+        said |= {name: "id, not used" for name in report.state.ids if name not in features}
+        split = report.split
+        options = options | {"group": split.group, "time": split.time, "series": report.series}
     said |= dict.fromkeys(options.get("drop", ()), "dropped")
     for role in settings.ROLES:
         for name in key_columns(options.get(role), columns):
-            also = " and feature" * bool(state and name in state.features)
+            also = " and feature" * (name in features)
             said[name] = role.replace("_", " ") + also
     return said | {target: "target"}
 
@@ -155,7 +156,7 @@ def draw(uploads: Uploads, jobs: Jobs, folder: Path, form: Form) -> Drawing:
         yield from _confirmation(study, asked, steps[asked])
     is_of_rows = job is not None and job.step.verb != "run" and job.step.file is not None
     yield from outcome(job, form, of_rows if is_of_rows else answers)
-    now = roles(frame.columns, state.target, options, None if told else state)
+    now = roles(frame.columns, state.target, options, None if told else report)
     yield Preview.of(form, frame, now, "row" if is_reread else "training row", is_open=False)
     if not is_current:
         yield Verdict("This report is from before your changes. Press Run to renew it.", "warning")
