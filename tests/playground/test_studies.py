@@ -5,6 +5,7 @@ import io
 import re
 import shlex
 import sqlite3
+import time
 from contextlib import closing
 
 import numpy as np
@@ -42,10 +43,11 @@ def role(drawn, column):
 def test_a_study_outlives_the_server_and_its_commands_reproduce_it(start_server, cli, tmp_path):
     frame, home = table(1), tmp_path / "home"
     with start_server(home) as server:
-        drawn = server.draw(PATH, file=upload(server, frame), target="y", seed=3)
+        drawn = server.draw(PATH, file=upload(server, frame), target="y", folds=20)
         # All the usual models take long enough to be cancelled once the split has been saved.
         running = server.press(drawn, "Run", wait=False)
         while "Reading" in running.text:
+            time.sleep(0.05)
             running = server.draw(PATH, **running.values)
         stopped = server.press(running, "Cancel")
         assert "Cancelled" in stopped.text and stopped.button("Final test…")[2]

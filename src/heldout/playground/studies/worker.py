@@ -1,5 +1,6 @@
 """The process that carries out one step. It reads the step, and writes a line for each event."""
 
+import gc
 import sys
 
 import msgspec
@@ -24,6 +25,7 @@ def main() -> None:
         events.flush()
 
     on_command_line.set(True)
+    gc.set_threshold(200_000)  # as the command does: libraries are slow to load without it
     try:
         msgspec.json.decode(sys.stdin.buffer.read(), type=Step).carry_out(
             lambda done, total, _: send(Event(done=done, total=total)),
@@ -37,3 +39,4 @@ def main() -> None:
 
 if __name__ == "__main__":
     main()
+    gc.freeze()
