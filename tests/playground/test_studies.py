@@ -144,3 +144,15 @@ def test_a_refused_run_is_answered_on_the_page_and_keeps_no_file(server):
     assert not list(server.home.rglob("refused*"))
     bad = server.draw(PATH, **drawn.values, folds="many")
     assert "whole number" in bad.messages["folds"] and bad.button("Run")[2]
+
+
+def test_a_group_a_drop_and_a_way_of_reading_can_be_taken_back(server):
+    drawn = server.draw(PATH, file=upload(server, table(6), "back.csv"), target="y")
+    use, kind = drawn.chosen("Use of b")[0], drawn.chosen("Type of a")[0]
+    told = {"group": "site", use: "drop", kind: "as_text"}
+    ran = server.press(server.draw(PATH, **drawn.values, **told, models="linear"), "Run")
+    assert "by group site" in ran.text and role(ran, "b") == "dropped"
+    back = server.press(server.draw(PATH, **ran.values, **dict.fromkeys(told, "")), "Run")
+    assert "by group" not in back.text and "a numbers" in back.text
+    assert (role(back, "b"), back.chosen("Use of b")[1]) == ("feature", "")
+    assert commands(back)[1].count("--forget") == 3

@@ -326,3 +326,13 @@ def test_advice_is_spelt_for_the_interface_that_shows_it(cli, table):
         assert python["findings"][0]["fix"] == "If not, drop='leak'; if so, accept='leak'."
         assert "--as-number code" in shell["notes"][1]
         assert "as_number='code'" in python["notes"][1]
+
+
+def test_a_remembered_setting_can_be_forgotten(cli, penguins):
+    start = "run", penguins, "--target", "sex", "--study", "s", "--models", "baseline"
+    assert cli(*start, "--group", "island", "--drop", "year").status == 0
+    again = "run", "s", "--models", "baseline", "--json", "--forget"
+    report = cli(*again, "group", "--forget", "drop").json
+    assert report["split"]["group"] is None and "year" in report["features"]
+    assert "other than its target" in cli(*again, "target").err
+    assert "needs the table" in cli(*again, "date-order").err

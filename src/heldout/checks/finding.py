@@ -82,10 +82,6 @@ _ACTIONS = {
     "was_hidden": (", so models do not use {them}.", "Overrule with {accept}."),
     "hide": (".", "Keep it from models: {drop}."),
     "ask_known": (". {are_they} known when you predict?", "If not, {drop}; if so, {accept}."),
-    "ask_on_page": (
-        ". {are_they} known when you predict?",
-        "Answer among the controls, and press Run.",
-    ),
     "check_population": (".", "Unless new rows will differ so, split again."),
     "check_new_rows": (
         ".",

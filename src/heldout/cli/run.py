@@ -21,6 +21,7 @@ def run(
     calibrate: Annotated[bool | None, Parameter(negative="--no-calibrate")] = None,
     no_probe: bool = False,
     by: tuple[str, ...] = (),
+    forget: tuple[str, ...] = (),
     require: flags.Require = (),
     test: bool = False,
     study: flags.StudyFolder = None,
@@ -50,6 +51,8 @@ def run(
     by
         Also score each slice of this column; repeat it to cross columns. Remembered, until ''.
         --require 'recall>=0.8 in every slice' gates them all.
+    forget
+        Take back a remembered setting or option for reading, such as group. Repeatable.
     test
         Go on to score the leader on the test rows, once.
     """
@@ -60,7 +63,7 @@ def run(
     from heldout.study import commands
 
     given = {**flags.given(settings), "metric": metric, "threshold": threshold, "tried": tried}
-    given |= {"calibrate": calibrate, "by": by}
+    given |= {"calibrate": calibrate, "by": by, "forget": forget}
     names = [name.strip() for several in models for name in several.split(",")]
     with fitting_progress() as progress:
         workers = Workers(jobs, scheduler, progress)

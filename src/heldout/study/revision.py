@@ -1,6 +1,6 @@
 """A study with a new table or new settings, checked in full before anything is written."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -39,7 +39,7 @@ from heldout.splits.timeline import parse_span
 from heldout.study import format_1
 from heldout.study.partition import Partition, crossing_copies, partition, partition_again
 from heldout.study.records import Origin, Snapshot, State, Version, file_name
-from heldout.study.settings import Settings, tidied
+from heldout.study.settings import Settings, forgotten, tidied, to_forget
 from heldout.study.store import Store
 
 _FEWEST_ROWS = 12
@@ -88,8 +88,11 @@ class Revision:
             before = getattr(old.settings, role) if old else ()
             if added := [name for name in getattr(new.settings, role) if name not in before]:
                 yield f"{verb} {listed(added)}."
-        if new.settings.weight != (old.settings.weight if old else None):
-            yield f"Weighted the rows by {quoted(new.settings.weight)}."
+        said = (*old.settings.drop, *old.settings.accept) if old else ()
+        if back := [n for n in said if n not in (*new.settings.drop, *new.settings.accept)]:
+            yield f"Took back what was said of {listed(back)}."
+        if (weight := new.settings.weight) != (old.settings.weight if old else None):
+            yield f"Weighted the rows by {quoted(weight)}." if weight else "Took back the weights."
         if new.settings.tried != (old.settings.tried if old else 0):
             yield f"Declared {count(new.settings.tried, 'model')} tried outside the study."
         if old and old.split.folds != new.split.folds and old.split.sizes == new.split.sizes:
@@ -99,13 +102,18 @@ class Revision:
 def revise(
     store: Store | None, data: Any, given: Mapping[str, Any], reading: ReadOptions | None = None
 ) -> Revision:
-    """The stored study, or a new one, with this table and these settings. It may have no store."""
-    old, given = store.state() if store else None, tidied(given)
+    """The stored study, or a new one, with this table and these settings. It may have no store.
+
+    Among the settings, `forget` names those to take back first.
+    """
+    old, given = store.state() if store else None, dict(given)
+    forget = to_forget(given.pop("forget", None), has_table=data is not None)
+    given = tidied(given)
     events: tuple[Note, ...] = ()
     if store:
         store.refuse_own_code(given.get("metric", old and old.settings.metric))
     if store and old:
-        state, snapshot, events = _next_state(store, old, data, given, reading)
+        state, snapshot, events = _next_state(store, old, data, given, reading, forget)
     else:
         if store and data is None:
             raise InputError(
@@ -126,13 +134,20 @@ def revise(
 
 
 def _next_state(
-    store: Store, old: State, data: Any, given: Mapping[str, Any], reading: ReadOptions | None
+    store: Store,
+    old: State,
+    data: Any,
+    given: Mapping[str, Any],
+    reading: ReadOptions | None,
+    forget: Sequence[str],
 ) -> tuple[State, Snapshot, tuple[Note, ...]]:
+    source = replace(old.source, reading=forgotten(old.source.reading, forget))
+    kept = replace(old, settings=forgotten(old.settings, forget), source=source)
     if data is None:
-        frame, source = store.read_frame(old.versions[-1].table), old.source
-        settings = old.settings.updated(given, frame.columns)
+        frame = store.read_frame(old.versions[-1].table)
+        settings = kept.settings.updated(given, frame.columns)
     else:
-        frame, _, settings, source = _read(data, given, reading, old)
+        frame, _, settings, source = _read(data, given, reading, kept)
     is_same = data is None or file_name("table", frame) == old.versions[-1].table
     if is_same and settings.places_like(old.settings):
         snapshot, findings = _stored(store, frame, old), old.design_findings

@@ -7,13 +7,14 @@ from typing import Any
 import numpy as np
 
 from heldout.core.errors import InputError
-from heldout.core.names import added_up
+from heldout.core.names import Names, added_up, as_list
 from heldout.core.wording import listed, option, quoted
 from heldout.data.roles import ONE_COLUMN, Roles
 from heldout.data.task import Task
 from heldout.data.weights import ratio_columns
 from heldout.experiment.leaderboard import Criterion
 from heldout.files.columns import find_column
+from heldout.files.options import ReadOptions
 from heldout.metrics.gates import is_difference
 from heldout.metrics.requirements import parse_requirement, read_requirement
 from heldout.splits.ratios import parse_ratios
@@ -96,6 +97,27 @@ class Settings(Roles, Resampling, Criterion):
 
 
 SETTINGS = frozenset(field.name for field in fields(Settings))
+
+
+def forgotten[Told: (Settings, ReadOptions)](told: Told, names: Iterable[str]) -> Told:
+    """As if these options had never been given."""
+    usual = vars(type(told)())
+    return replace(told, **{name: usual[name] for name in names if name in usual})
+
+
+def to_forget(given: Names | None, *, has_table: bool) -> list[str]:
+    """The keywords of these options, which may be spelt as flags."""
+    names = [name.replace("-", "_") for name in as_list(given or ())]
+    for name in names:
+        is_for_reading = name in vars(ReadOptions())
+        if name == "target" or not (name in SETTINGS or is_for_reading):
+            raise InputError(
+                f"{option('forget')} takes a setting that a study remembers, other than its "
+                f"target, such as `group`. {quoted(name)} is none."
+            )
+        if is_for_reading and not has_table:
+            raise InputError(f"{option('forget', name)} needs the table, to read it again.")
+    return names
 
 
 def tidied(given: Mapping[str, Any]) -> dict[str, Any]:

@@ -80,6 +80,8 @@ class Study:
         Cross-validate in this many folds, however large the validation part.
     drop, accept
         Columns that models may not use, and suspect ones that they may.
+    forget
+        Remembered settings or options for reading to take back, such as "group".
     reading
         How to read `data` if it is a file. The metric, threshold and level are `select`'s.
 
@@ -115,9 +117,10 @@ class Study:
         seed: int | None = None,
         drop: Names = (),
         accept: Names = (),
+        forget: Names = (),
         reading: ReadOptions | None = None,
     ) -> None:
-        given = {name: value for name, value in locals().items() if name in SETTINGS}
+        given = {name: value for name, value in locals().items() if name in {*SETTINGS, "forget"}}
         self._store, self._news = Store(folder), list[str]()
         self.folder, self._candidates = self._store.folder, Candidates(self._store)
         # Commands check their other arguments against a revision before they let it be saved.
