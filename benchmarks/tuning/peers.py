@@ -55,9 +55,9 @@ def with_optuna(table, rows):
     return _loss(table, kind(**search.best_params, **fixed).fit(X, y), apart)
 
 
-def _logistic(n_jobs=None, **others):
-    """FLAML 2.8 gives it `n_jobs`, which scikit-learn 1.10 no longer takes."""
-    return LogisticRegression(**others)
+def _logistic(n_jobs=None, penalty="l1", **others):
+    """FLAML 2.8 gives it `n_jobs` and `penalty`, which scikit-learn 1.10 no longer takes."""
+    return LogisticRegression(l1_ratio=float(penalty == "l1"), **others)
 
 
 def _frames(table, rows):
