@@ -31,6 +31,8 @@ def test_a_model_that_never_predicts_positive():
     assert values(result, "accuracy", "recall", "precision", "mcc", "f1") == [0.95, 0, *[None] * 3]
     assert result.baselines["accuracy"].value == 0.95
     assert "no better than the baseline" in result.remarks[0]
+    rarer = heldout.score([0] * 9_996 + [1] * 4, [0] * 10_000)
+    assert "0.9996 is no better than the baseline of 0.9996" in rarer.remarks[0]
     assert result["balanced_accuracy"].high > 0.6
     means = heldout.score(counts=(0, 0, 5, 95), metrics=["precision_macro", "f1_macro"])
     assert isinstance(means["precision_macro"], Undefined)

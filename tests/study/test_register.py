@@ -51,6 +51,13 @@ def test_the_very_same_run_is_no_new_look(tested, table):
     assert [look for _, look, _ in looks] == [1, 1, 2, 1, 2]
 
 
+def test_a_repeat_does_not_call_its_rows_sealed(tested, table, tmp_path):
+    tested(table, "linear")
+    report = heldout.Study(tmp_path / "again", table, target="churned").select("linear")
+    assert "only repeats that" in " ".join(str(report).split())
+    assert "still sealed" not in report.to_html() and "never looked at" not in str(report)
+
+
 def test_other_rows_and_other_targets_are_clean(tested, table, make_table):
     table = table.with_columns(part=pl.Series(["train", "train", "validation", "test"] * 100))
     assert tested(table, "linear", split_column="part")[2]

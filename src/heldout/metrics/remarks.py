@@ -131,8 +131,10 @@ def _flattery(predictions: Predictions, accuracy: Estimate) -> Iterator[str]:
         verb = "flatters" if accuracy.value >= share - 1e-12 else "says little"
         better = "balanced accuracy or MCC" if present.all() else "MCC"
         recalled = f"only {recalls.min():.0%}" if recalls.min() else "none"
+        finer = sum(1 - share < 10.0**-digits for digits in range(3, 9))  # 0.9996 is not 1.000
+        ours, theirs = (number(value, finer=finer) for value in (accuracy.value, share))
         yield (
-            f"Accuracy {verb} here: {number(accuracy.value)} is {relation} the baseline of "
-            f"{number(share)} from always answering {quoted(predictions.classes[commonest])}, "
+            f"Accuracy {verb} here: {ours} is {relation} the baseline of "
+            f"{theirs} from always answering {quoted(predictions.classes[commonest])}, "
             f"and it finds {recalled} of {quoted(worst)}. Look at {better}."
         )

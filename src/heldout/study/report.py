@@ -99,6 +99,7 @@ class Report(Result):
     prose: tuple[str, ...]  # the features that hold sentences
     sources: tuple[str, ...]  # what `--models` would take to fit the candidates again
     looks_elsewhere: int  # other models that other studies scored on its test rows
+    is_repeat: bool  # not tested here, but another study scored its leader on its test rows
     keys: frozenset[str]  # what a look at each standing candidate is recorded under
     failures: Mapping[str, str] = field(default_factory=dict)
     news: tuple[str, ...] = ()
@@ -248,6 +249,7 @@ def read_report(store: Store, revision: Revision, require: Sequence[str] = ()) -
             explaining = partial(explanation, revision, board, best, validation, measured)
     # Once the test rows have moved on in time, the models that came since are the news.
     is_outgrown = bool(records) and 0 < len(tests) == state.since
+    others, is_repeat = _looks_elsewhere(revision, tests, board)
     return Report(
         study=str(store.folder),
         state=state,
@@ -285,7 +287,8 @@ def read_report(store: Store, revision: Revision, require: Sequence[str] = ()) -
         sources=tuple(
             dict.fromkeys(r["source"] for name, r in recipes.items() if name not in board.rivals)
         ),
-        looks_elsewhere=_looks_elsewhere(revision, tests, board),
+        looks_elsewhere=others,
+        is_repeat=is_repeat,
         keys=frozenset(map(board.key, records)),
         news=(f"{lost} The usual one stands in.",) if lost else (),
     )
@@ -309,13 +312,15 @@ def _caution(board: Leaderboard) -> Note | None:
     return caution(leader, board.metric, "validation rows", board.criterion.level)
 
 
-def _looks_elsewhere(revision: Revision, tests: Sequence[FinalTest], board: Leaderboard) -> int:
-    """As the last look found; before any, as a test of the leader would."""
+def _looks_elsewhere(
+    revision: Revision, tests: Sequence[FinalTest], board: Leaderboard
+) -> tuple[int, bool]:
+    """As the last look found; before any, as a test of the leader would, and if it would repeat."""
     if own := series_of([test.record for test in tests], None, revision.state.since):
-        return own[-1].elsewhere
+        return own[-1].elsewhere, False
     dataset = revision.snapshot.dataset
     scored = register.models_scored(
         dataset.frame.filter(dataset.parts == TEST), revision.state.target
     )
     leader = board.key(board.comparison.best) if board.fits else None
-    return register.others_before(scored, leader, set())
+    return register.others_before(scored, leader, set()), leader in scored

@@ -187,6 +187,10 @@ def seal_fact(report: Report) -> str:
     if others := report.looks_elsewhere:
         here = f"Looked at {count(report.looks, 'time')} here" if report.looks else "Sealed here"
         return f"{here}, but not clean: another study scored {count(others, 'model')} on it.{also}"
+    if report.is_repeat:
+        return (
+            f"Another study scored this model on these rows. A test here only repeats that.{also}"
+        )
     if report.looks < 2:
         return ("Looked at once." if report.looks else "Sealed: never looked at.") + also
     return f"Looked at {report.looks} times: no longer a clean test.{also}"

@@ -36,7 +36,6 @@ _MODELS = {
     "boosting": "Boosting only",
     "forest": "Random forest only",
 }
-_REPEATS = "Another study has scored this model on these test rows. A test here only repeats that."
 _ROWS = "rows"  # the control of the file of new rows
 
 
@@ -193,7 +192,7 @@ def _ask_reason(form: Form, report: Report) -> Options:
 def _ask_test(form: Form, study: Opened, is_ready: bool, reason: Options) -> dict[str, Step]:
     """Declare Run and the final test, and return the test's step if it may be taken."""
     report = study.report
-    hint = _REPEATS if study.was_tested_elsewhere else story.seal_fact(report)
+    hint = story.seal_fact(report)
     is_blocked = bool(report.state.suspects(blocking=True))
     can_test = is_ready and report.split.sizes["test"] > 0 and not is_blocked
     can_test &= not study.has_tested_leader
@@ -245,8 +244,8 @@ def _confirmation(study: Opened, verb: str, step: Step) -> Drawing:
     yield Verdict(f"Score {quoted(report.selected)} on {rows}?", "warning")
     if not step.file and (report.looks or report.looks_elsewhere):
         yield Text("These rows have been scored before, so the result will be marked as not clean.")
-    elif not step.file and study.was_tested_elsewhere:
-        yield Text(_REPEATS)
+    elif not step.file and report.is_repeat:
+        yield Text(story.seal_fact(report))
     else:
         yield Text("This works once and cannot be undone. Any later look at them is not clean.")
     if asked := [name for question in report.open_questions for name in question.columns]:

@@ -26,14 +26,13 @@ _BUTTONS = {"run": "Run", "test": "Final test", "predict": "Predict"}
 
 @dataclass
 class Opened:
-    """`commands` made it, if they are known. `scored` counts models, of any study, on its test."""
+    """`commands` made it, if they are known."""
 
     folder: Path
     stamp: str
     report: Report
     train: pl.DataFrame
     commands: Sequence[str]
-    scored: int
     _fragment: str = ""
 
     @property
@@ -44,11 +43,6 @@ class Opened:
             and look.key in report.keys
             for look in (test.record for test in report.tests)
         )
-
-    @property
-    def was_tested_elsewhere(self) -> bool:
-        """With this very model, which the report does not count as a look."""
-        return bool(self.scored) and not (self.report.looks or self.report.looks_elsewhere)
 
     def page(self) -> str:
         return html.page(layout.title(self.report), self._blocks())
@@ -93,8 +87,9 @@ def opened(shelf: Shelf, folder: Path) -> Opened:
 
 @lru_cache(maxsize=2)
 def _opened(folder: Path, stamp: str, commands: tuple[str, ...], scored: int) -> Opened:
+    """`stamp` and `scored`, the models that its test rows have seen, say when to read again."""
     study = Study(folder)
-    return Opened(folder, stamp, study.report(), study.train, commands, scored)
+    return Opened(folder, stamp, study.report(), study.train, commands)
 
 
 @lru_cache(maxsize=2)

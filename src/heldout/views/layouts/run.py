@@ -221,7 +221,8 @@ def _score_figures(report: Report) -> Iterator[tuple[str, str, str]]:
 
 def _seal_figures(report: Report) -> Iterator[tuple[str, str, str]]:
     standing = ["still sealed", "used once", "no longer a clean test"][min(report.looks, 2)]
-    standing = "already used by another study" if report.looks_elsewhere else standing
+    if report.looks_elsewhere or report.is_repeat:
+        standing = "already used by another study"
     rows = count(report.split.sizes["test"], "row")
     about = f"{rows}, {standing}" if report.split.sizes["test"] else "no test rows"
     yield "Looks at the test", str(report.looks), about
