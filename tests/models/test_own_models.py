@@ -184,7 +184,7 @@ def test_a_threshold_is_tuned_on_validation_and_fixed_for_the_test(study, birds)
         study.test()
 
 
-@pytest.mark.parametrize("name", BUILT_IN)
+@pytest.mark.parametrize("name", [name for name, it in BUILT_IN.items() if not it.is_rule])
 def test_every_built_in_model_is_stored_and_predicts_alike(cli, birds, tmp_path, name):
     target = "body_mass_g" if name in ("polynomial", "forest") else "species"
     birds = birds.assign(

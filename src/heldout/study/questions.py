@@ -114,12 +114,11 @@ def price_questions(revision: Revision, candidates: Candidates, workers: Workers
     """Fit the leader under each other answer."""
     (board, entries), state = leaderboard(candidates.store, revision), revision.state
     entry, record = entries[board.comparison.best], board.fits[board.comparison.best].record
-    if record.is_rule:  # it uses none of the columns in question
-        return
-    others = [(board.experiment, gone, False) for _, _, gone in _suspects(state)]
+    suspects = [] if record.is_rule else _suspects(state)  # a rule uses none of them
+    others = [(board.experiment, gone, False) for _, _, gone in suspects]
     others += [(e, (), False) for f in _split_doubts(state) if (e := _stricter(revision, f))]
     # Every run asks this, so it waits for other questions, and spares a model that may take hours.
-    if entry.recipe and entry.recipe["source"] in BUILT_IN:
+    if entry.recipe and entry.recipe["source"] in BUILT_IN and not record.is_rule:
         with suppress(InputError):
             importances(candidates, board, entry, workers, QUICK)
         if not _suspects(state):
@@ -197,7 +196,7 @@ def _leader_score(
         return None
     name = board.comparison.best
     record = board.fits[name].record
-    if record.is_rule:
+    if record.is_rule and without:
         return None
     columns = [column for column in record.columns if column not in without]
     fit = experiment.cached(_identity(record, settled), columns)
