@@ -7,6 +7,7 @@ import numpy as np
 import polars as pl
 import pytest
 from browser import NARROW, WIDE, chromium, scrolls_sideways, serious_findings, watched_page  # noqa: F401
+from sklearn.tree import DecisionTreeClassifier
 
 import heldout
 
@@ -69,7 +70,7 @@ def test_a_report_is_small_and_holds_no_raw_rows(tmp_path):
         }
     ).with_columns(y="class " + pl.col("y"))
     study = heldout.Study(tmp_path / "s", table, target="y")
-    study.select("linear")
+    study.select(DecisionTreeClassifier(max_depth=4), probe=False)
     page = study.report().to_html()
     assert len(page.encode()) < 1_500_000
     assert "hunter2" not in page
