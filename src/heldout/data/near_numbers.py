@@ -48,7 +48,8 @@ def jittered_pairs(features: pl.DataFrame) -> Integers:
     gaps = np.zeros(pairs.shape[1])
     for series in _standard(features[names]):
         values = series.to_numpy()
-        gaps = np.maximum(gaps, np.abs(values[pairs[0]] - values[pairs[1]]))
+        one, other = values.take(pairs)
+        gaps = np.maximum(gaps, abs(one - other))
     # Rows that are exactly equal have been judged already, as copies or as coincidences.
     return pairs[:, (gaps > 0) & (gaps <= 2 * radius)]
 

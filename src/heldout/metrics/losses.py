@@ -35,7 +35,8 @@ def absolute_error(predictions: Predictions, rows: slice) -> Floats:
 
 
 def relative_error(predictions: Predictions, rows: slice) -> Floats:
-    return np.asarray(np.abs(_errors(predictions, rows) / predictions.truth[rows]), np.float64)
+    ratios: Floats = _errors(predictions, rows) / predictions.truth[rows]
+    return np.abs(ratios)
 
 
 def scaled_error(predictions: Predictions, rows: slice) -> Floats:

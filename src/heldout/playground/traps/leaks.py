@@ -81,7 +81,9 @@ def _patients(form: Form) -> Drawing:
 
     def error(known: Array, asked: Floats, actual: Array) -> float:
         _, nearest = KDTree(readings[known]).query(asked)
-        mistakes = np.count_nonzero(actual != ill[patient[known][nearest]])
+        like: Array = patient[known].take(nearest)
+        said: Array = ill.take(like)
+        mistakes = np.count_nonzero(actual != said)
         return error_rate(int(mistakes), len(actual)).value
 
     splits = {
